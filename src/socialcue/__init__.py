@@ -1,0 +1,1 @@
+"""Test whether an audio-visual model can take part in a conversation."""

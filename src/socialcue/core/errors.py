@@ -1,0 +1,73 @@
+"""Errors that a user can act on. The command line prints them as they are, with no traceback."""
+
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+
+
+class SocialcueError(Exception):
+    """The base of every error that socialcue raises on purpose."""
+
+    exit_status = 2
+
+
+class InputError(SocialcueError):
+    """A file, an option or the installation is wrong. The message names the place and the remedy."""
+
+
+class ProbeError(SocialcueError):
+    """The route did not show that it hears or sees what the run would send."""
+
+    exit_status = 1
+
+
+class CallError(SocialcueError):
+    """One call failed, and sending it again would not help."""
+
+
+class TransientError(CallError):
+    """One call failed, and may succeed when it is sent again."""
+
+    def __init__(self, message: str, retry_after_s: float | None = None) -> None:
+        super().__init__(message)
+        self.retry_after_s = retry_after_s
+
+
+class ThrottledError(TransientError):
+    """The service asked for fewer calls."""
+
+
+class ServiceError(SocialcueError):
+    """No call can succeed until the user acts: a bad key, an unknown model, exhausted funds."""
+
+
+def missing_extra(feature: str, extra: str) -> InputError:
+    return InputError(
+        f"{feature} needs an extra. In socialcue's source folder, run: pip install '.[{extra}]'"
+    )
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """A sentence to append to an error about an unknown name: the nearest name, or else all of them."""
+    names = list(known)
+    if close := get_close_matches(word.lower(), names, n=1):
+        return f"Did you mean {close[0]!r}?"
+    return f"Choose from: {', '.join(names)}."
+
+
+def listing(heading: str, problems: Sequence[str], most: int = 30) -> str:
+    """Many problems as one message, so that they can all be mended in one go."""
+    lines = [heading, *(f"  - {problem}" for problem in problems[:most])]
+    if len(problems) > most:
+        lines.append(f"  ... and {len(problems) - most} more")
+    return "\n".join(lines)
+
+
+def check_format(found: object, newest: int, where: object) -> None:
+    """Refuse a stored format that this release cannot read."""
+    if not isinstance(found, int) or isinstance(found, bool) or found < 1:
+        raise InputError(f'{where}: "format" must be a version number, such as {newest}, not {found!r}.')
+    if found > newest:
+        raise InputError(
+            f"{where} has format {found}, which is newer than this socialcue reads ({newest}). "
+            "Upgrade socialcue."
+        )

@@ -1,0 +1,116 @@
+"""What happened to one item: a row of items.jsonl, with everything costly already computed."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from socialcue.core.calls import Cut, Reply
+from socialcue.core.items import Step
+from socialcue.core.record import Record
+
+Status = Literal["answered", "unread", "failed", "pending", "unavailable"]
+Entry = Literal["interrupted", "perfect", "delayed", "too_late", "no_response"]
+Aspect = Literal["overall", "relevance", "social_fit"]
+
+Part = Literal["who", "when", "sweep", "live", "how", "how_entry", "judges", "why"]
+"""What is asked of an item. `when` is the point question; `how_entry` the reply at the model's entry."""
+
+_WORST_FIRST: tuple[Status, ...] = ("unavailable", "failed", "pending", "unread", "answered")
+
+
+class Exchange(Reply):
+    """A raw reply of the model under test, with what it answered."""
+
+    part: Part
+    cut: Cut | None = None
+
+
+class Look(Record):
+    """One cut of a sweep."""
+
+    offset_s: float
+    choice: Literal["yes", "no"] | None
+
+
+class Verdict(Record):
+    judge: str
+    part: Literal["how", "how_entry"] = "how"
+    aspect: Aspect = "overall"
+    score: float | None
+    """None where the judge gave no value on the scale."""
+    reason: str = ""
+
+
+class Match(Record):
+    """The reference step nearest to one of the model's."""
+
+    step: int
+    cosine: float
+
+
+class Outcome(Record):
+    id: str
+    axis: str
+    status: Status = "answered"
+    """The worst of `parts`."""
+    recording: str
+    tags: dict[str, str] = Field(default_factory=dict)
+    twin: str | None = None
+    parts: dict[Part, Status] = Field(default_factory=dict)
+    """Each question that was planned, and how it ended."""
+    prompts: dict[Part, str] = Field(default_factory=dict)
+    replies: tuple[Exchange, ...] = ()
+
+    gold: str | None = None
+    """A letter, "yes" or "no"."""
+    choice: str | None = None
+    option_count: int | None = None
+    speaker_correct: bool | None = None
+    """None where the options cannot be split into a speaker and an utterance."""
+    content_correct: bool | None = None
+
+    looks: tuple[Look, ...] = ()
+    early_looks: int = 0
+    """The looks that came early enough for a yes to be an interruption."""
+    offset_s: float | None = None
+    entry: Entry | None = None
+    hit: bool = False
+    """Whether the entry lay within the tolerance."""
+    false_entry: bool | None = None
+    lagged: bool = False
+    """Live only: our own sending fell too far behind for the entry time to be trusted."""
+
+    has_reference: bool = False
+    """Whether the how axis applies."""
+    utterance: str | None = None
+    """What the model said as the target. None if it was not asked, or its text was not published."""
+    replied: bool = False
+    entry_utterance: str | None = None
+    verdicts: tuple[Verdict, ...] = ()
+    score: float | None = None
+    """The panel's mean."""
+    entry_score: float | None = None
+    relevance: float | None = None
+    social_fit: float | None = None
+    stock_score: float | None = None
+    """What a stock phrase earns from the key-free judge, where that judge gives the score."""
+
+    steps: tuple[Step, ...] | None = None
+    tagged_by: str | None = None
+    alignment: tuple[Match, ...] = ()
+    """For each of `steps`, where the item has a reference trace."""
+    trace_scores: dict[str, float] = Field(default_factory=dict)
+
+    def with_part(self, part: Part, status: Status, **changes: object) -> "Outcome":
+        parts = {**self.parts, part: status}
+        return self.replace(parts=parts, status=worst(*parts.values()), **changes)
+
+
+def worst(*statuses: Status) -> Status:
+    return min(statuses, key=_WORST_FIRST.index, default="answered")
+
+
+def status_of(reply: Reply, read: bool) -> Status:
+    if reply.arrived:
+        return "answered" if read else "unread"
+    return "failed" if reply.finish == "failed" else "pending"

@@ -1,0 +1,117 @@
+"""The two sets of options of a run: those that can change a result, and those that cannot."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, JsonValue, ValidationError, model_validator
+
+from socialcue.core.errors import InputError, listing
+from socialcue.core.record import Record, explain
+
+AxisName = Literal["who", "when", "how", "why"]
+Timing = Literal["point", "sweep", "both", "live"]
+Input = Literal["av", "audio", "video", "masked", "none"]
+Quality = Literal["compact", "source"]
+
+SIMILARITY = "similarity"
+"""The key-free judge."""
+IMPORTED = "imported:"
+"""The prefix of a judge whose scores were given elsewhere, and which is never called."""
+
+Positive = Annotated[float, Field(gt=0)]
+Count = Annotated[int, Field(gt=0)]
+
+
+class _Options(Record):
+    def __init__(self, **options: Any) -> None:
+        try:
+            super().__init__(**options)
+        except ValidationError as error:
+            raise InputError(listing("Some options are wrong:", explain(error, type(self)))) from None
+
+
+class Settings(_Options):
+    """Every option that can change a result. A run stores them, and its signature shows them."""
+
+    axes: tuple[AxisName, ...] | None = None
+    """By default, all that the suite has."""
+    limit: Count | None = None
+    """Ask only a seeded sample of this many items, spread evenly over axes and recordings."""
+    seed: int = 0
+
+    timing: Timing = "both"
+    stride_s: Annotated[float, Field(ge=0.01)] = 1.0
+    tolerance_s: Annotated[float, Field(ge=0)] = 0.2
+    windows_s: tuple[float, float, float] = (-1.0, 2.0, 5.0)
+    """Where `perfect` starts, where it ends, and where `delayed` ends."""
+
+    input: Input = "av"
+    with_transcript: Literal["heard", "given"] | None = None
+    quality: Quality = "compact"
+    fps: Annotated[float, Field(ge=0.1, le=120)] = 5.0
+    max_side: Annotated[int, Field(ge=16)] = 640
+    who_clip: Literal["whole", "to-span"] = "whole"
+    """Whether the clip of a who item stops where the span asked about does."""
+
+    system: str | None = None
+    """The text of the system prompt."""
+    prompts: dict[str, str] = Field(default_factory=dict)
+    """Templates that replace the bundled ones, by name."""
+    params: dict[str, JsonValue] = Field(default_factory=dict)
+    """Passed to the model: temperature, thinking, token limit."""
+
+    judges: tuple[str, ...] = (SIMILARITY,)
+    judge_params: dict[str, JsonValue] = Field(default_factory=dict)
+    """Passed to the judges, over a temperature of 0."""
+    rubric: str | None = None
+    """The text of a team's own rules."""
+    aspects: bool = False
+    """Also judge relevance and social fit, in a call of their own."""
+    judge_scale: Literal["0-100", "25-100"] = "0-100"
+    judge_context: Literal["before", "full"] = "before"
+    tagger: str | None = None
+    """A model that tags untagged why steps, in place of the key-free tagger."""
+
+    preset: Literal["paper"] | None = None
+    """`paper` changes the defaults to SocialOmni's: source quality, temperature 0.3, point timing."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _apply_preset(cls, options: dict[str, Any]) -> dict[str, Any]:
+        if options.get("preset") != "paper":
+            return options
+        params = {"temperature": 0.3, **options.get("params", {})}
+        return {"quality": "source", "timing": "point", **options, "params": params}
+
+    @model_validator(mode="after")
+    def _windows_are_in_order(self) -> Self:
+        early, perfect, delayed = self.windows_s
+        if not early <= 0 <= perfect <= delayed:
+            raise ValueError("windows must rise, with 0 between the first two, as in -1,2,5.")
+        return self
+
+
+class Execution(_Options):
+    """How a run is carried out. None of it changes a result, and none of it is stored."""
+
+    concurrency: Count = 8
+    """Calls in flight: the start and the ceiling."""
+    requests_per_minute: Positive | None = None
+    judge_concurrency: Count = 8
+    judge_requests_per_minute: Positive | None = None
+    timeout_s: Positive = 300.0
+    """How long one call may take before it is given up and sent again."""
+    probe: bool = True
+    budget_usd: Annotated[float, Field(ge=0)] | None = None
+    prices: dict[str, tuple[float, float]] = Field(default_factory=dict)
+    """Dollars for a million input and output tokens, by model name. The name "" is the model under test."""
+    headers: dict[str, str] = Field(default_factory=dict, repr=False)
+    """Extra HTTP headers for the model under test."""
+    key_env: str | None = None
+    """The environment variable that holds the key of the model under test."""
+    judge_headers: dict[str, str] = Field(default_factory=dict, repr=False)
+    judge_key_env: str | None = None
+    ray: str | None = None
+    """`local` starts Ray on this machine; an address joins a cluster."""
+    ray_workers: Count | None = None
+    ray_gpus: Annotated[float, Field(ge=0)] = 0
+    """GPUs for each worker."""

@@ -1,0 +1,104 @@
+"""A clip as a reference, and as the bytes that a model gets."""
+
+import io
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Self
+
+from socialcue.core.calls import Cut
+from socialcue.core.record import Record
+from socialcue.core.settings import Input, Settings
+from socialcue.media import picture, sound
+from socialcue.media.inspect import MediaInfo, Source
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+
+class Rendering(Record):
+    """Which streams of a recording are sent, and how finely."""
+
+    sound: bool = False
+    picture: bool = False
+    masked: bool = False
+    """The picture is black."""
+    fps: float | None = None
+    """None keeps every frame, and the sound's own rate: source quality."""
+    max_side: int | None = None
+
+    @classmethod
+    def of(cls, info: MediaInfo, settings: Settings, streams: Input | None = None) -> Self:
+        """What a run with these settings sends of this recording."""
+        streams = streams or settings.input
+        compact = settings.quality == "compact"
+        return cls(
+            sound=info.has_sound and streams in ("av", "audio", "masked"),
+            picture=streams == "masked" or (info.has_picture and streams in ("av", "video")),
+            masked=streams == "masked",
+            fps=settings.fps if compact else None,
+            max_side=settings.max_side if compact else None,
+        )
+
+
+class ClipRef(Record):
+    """Media travels in this form, and becomes bytes only when it is about to be sent."""
+
+    source: Source
+    cut: Cut
+    rendering: Rendering
+
+    @property
+    def end_s(self) -> float:
+        return self.source.info.duration_s if self.cut.end_s is None else self.cut.end_s
+
+    @property
+    def duration_s(self) -> float:
+        return round(self.end_s - self.cut.start_s, 6)
+
+    def identity(self) -> list[object]:
+        """Everything that decides the clip's content. The file's name and place are no part of it."""
+        return [self.source.digest, self.cut.to_data(), self.rendering.to_data()]
+
+
+@dataclass(frozen=True)
+class Clip:
+    """A cut clip. It holds nothing from after the cut, and nothing that leads back to its file."""
+
+    _mp4: bytes = field(repr=False)
+    duration_s: float
+    has_sound: bool
+    size: tuple[int, int] | None = None
+    """Width and height. None without a picture."""
+    fps: float | None = None
+
+    @property
+    def has_picture(self) -> bool:
+        return self.size is not None
+
+    def mp4(self) -> bytes:
+        """H.264 and AAC, or the one of them that is sent."""
+        return self._mp4
+
+    def samples(self, rate: int = sound.SPEECH_RATE) -> sound.Samples:
+        """The sound as mono floats from -1 to 1. Empty if no sound is sent."""
+        return sound.to_samples(self._pcm(rate)[:, 0])
+
+    def wav(self, rate: int = sound.SPEECH_RATE) -> bytes:
+        """The sound as a mono 16-bit WAV file."""
+        return sound.wav_bytes(self._pcm(rate), rate)
+
+    def frames(self, fps: float | None = None) -> list[tuple[float, "Image"]]:
+        """Each picture with its time in seconds. A lower `fps` thins them out, and keeps the last."""
+        if self.size is None:
+            return []
+        times = picture.frame_times(io.BytesIO(self._mp4), 0, self.duration_s + 1)
+        thinner = fps if fps is not None and fps < (self.fps or 0) else None
+        showings = picture.schedule(times, 0, self.duration_s, thinner)
+        frames = picture.decode(io.BytesIO(self._mp4), showings, self.size)
+        return [
+            (round(showing.at_s, 3), frame.to_image())  # type: ignore[no-untyped-call]
+            for showing, frame in zip(showings, frames, strict=True)
+        ]
+
+    def _pcm(self, rate: int) -> sound.Pcm:
+        # The decoder pads its last frame, so the length comes from the cut.
+        return sound.read_pcm(io.BytesIO(self._mp4), 0, self.duration_s if self.has_sound else 0, rate)

@@ -1,0 +1,131 @@
+"""Encode H.264 and AAC so that no packet depends on what comes after it, and pack them as MP4."""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from heapq import merge
+from operator import itemgetter
+from pathlib import Path
+from typing import NamedTuple
+
+import av
+import numpy as np
+from av.audio.frame import AudioFrame
+from av.container import OutputContainer
+from av.packet import Packet
+from av.stream import Stream
+from av.video.frame import PictureType, VideoFrame
+
+from socialcue.media.sound import Pcm, to_samples
+
+AAC_FRAME = 1024
+TICKS_PER_S = 90_000
+
+
+class Coded(NamedTuple):
+    """One packet. Its time counts ticks for a picture, and samples for sound."""
+
+    time: int
+    data: bytes
+    is_keyframe: bool = True
+
+
+@dataclass(frozen=True)
+class PictureTrack:
+    size: tuple[int, int]
+    fps: float
+    packets: list[Coded]
+
+
+@dataclass(frozen=True)
+class SoundTrack:
+    rate: int
+    channels: int
+    packets: list[Coded]
+
+
+def encode_picture(
+    frames: Iterable[tuple[float, VideoFrame]], size: tuple[int, int], fps: float, crf: int
+) -> PictureTrack:
+    encoder = av.CodecContext.create("libx264", "w")
+    encoder.width, encoder.height = size
+    encoder.pix_fmt = "yuv420p"
+    encoder.time_base = Fraction(1, TICKS_PER_S)
+    encoder.framerate = Fraction(fps).limit_denominator(1001)
+    encoder.thread_count = 1
+    # `zerolatency` turns off B-frames and look-ahead, through which later frames would shape earlier ones.
+    encoder.options = {"preset": "veryfast", "tune": "zerolatency", "crf": str(crf), "a53cc": "0"}
+    packets, ticks = [], -1
+    for at_s, frame in frames:
+        frame.pts = ticks = max(round(at_s * TICKS_PER_S), ticks + 1)
+        frame.time_base = encoder.time_base
+        frame.pict_type = PictureType.NONE
+        packets += encoder.encode(frame)
+    packets += encoder.encode(None)
+    coded = [Coded(packet.pts or 0, bytes(packet), packet.is_keyframe) for packet in packets]
+    return PictureTrack(size, fps, coded)
+
+
+def encode_sound(pcm: Pcm, rate: int, first_sample: int = 0) -> SoundTrack:
+    """The first packet primes the decoder and has an earlier time. Without it, the sound would shift."""
+    channels = pcm.shape[1]
+    encoder = av.CodecContext.create("aac", "w")
+    encoder.sample_rate, encoder.format, encoder.layout = rate, "fltp", _layout(channels)
+    encoder.time_base = Fraction(1, rate)
+    encoder.bit_rate = min(3 * rate, 96_000) * channels
+    # Noise substitution would put the decoder's own noise in place of quiet speech.
+    encoder.options = {"aac_coder": "fast", "aac_pns": "0"}
+    frame = AudioFrame.from_ndarray(np.ascontiguousarray(to_samples(pcm).T), "fltp", _layout(channels))
+    frame.sample_rate, frame.pts, frame.time_base = rate, first_sample, encoder.time_base
+    packets = [*encoder.encode(frame), *encoder.encode(None)]
+    coded = [Coded(packet.pts or 0, bytes(packet)) for packet in packets]
+    return SoundTrack(rate, channels, coded)
+
+
+def mux(picture: PictureTrack | None, sound: SoundTrack | None, duration_s: float) -> bytes:
+    """An MP4 file with no metadata, of the packets that start before `duration_s`."""
+
+    def fill(output: OutputContainer) -> None:
+        tracks = []
+        if picture:
+            width, height = picture.size
+            rate = Fraction(picture.fps).limit_denominator(1001)
+            stream = output.add_mux_stream("h264", rate, width=width, height=height)
+            tracks.append(_timed(stream, picture, TICKS_PER_S, duration_s))
+        if sound:
+            stream = output.add_stream("aac", sound.rate, layout=_layout(sound.channels))
+            tracks.append(_timed(stream, sound, sound.rate, duration_s))
+        for _, packet in merge(*tracks, key=itemgetter(0)):
+            output.mux_one(packet)
+
+    return write_mp4(fill)
+
+
+def write_mp4(fill: Callable[[OutputContainer], None]) -> bytes:
+    options = {"movflags": "faststart", "fflags": "bitexact", "movie_timescale": "48000"}
+    # Moving the index to the front, for servers that read from a pipe, needs a real file.
+    with tempfile.TemporaryDirectory(prefix="socialcue-") as folder:
+        path = Path(folder) / "clip.mp4"
+        with av.open(str(path), "w", format="mp4", container_options=options) as output:
+            fill(output)
+        return path.read_bytes()
+
+
+def _timed(
+    stream: Stream, track: PictureTrack | SoundTrack, per_s: int, duration_s: float
+) -> Iterator[tuple[float, Packet[Stream]]]:
+    base, end = Fraction(1, per_s), round(duration_s * per_s)
+    kept = [coded for coded in track.packets if coded.time < end - per_s // 10_000]
+    for index, coded in enumerate(kept):
+        packet = Packet(coded.data)
+        packet.stream, packet.time_base, packet.is_keyframe = stream, base, coded.is_keyframe
+        packet.pts = packet.dts = coded.time
+        packet.duration = (kept[index + 1].time if index + 1 < len(kept) else end) - coded.time
+        yield coded.time / per_s, packet
+
+
+def _layout(channels: int) -> str:
+    return "mono" if channels == 1 else "stereo"

@@ -1,0 +1,125 @@
+"""Encode a span once, then make each of its prefixes by copying packets."""
+
+from dataclasses import dataclass, replace
+from itertools import chain, repeat
+from math import ceil, floor
+from pathlib import Path
+
+import numpy as np
+
+from socialcue.core.calls import Cut
+from socialcue.media import picture, sound
+from socialcue.media.clip import Clip, ClipRef
+from socialcue.media.encode import AAC_FRAME, PictureTrack, SoundTrack, encode_picture, encode_sound, mux
+
+HOLD_S = 8.0
+"""A master holds the floor open for this long, or for a multiple of it."""
+
+_COMPACT_CRF, _SOURCE_CRF = 26, 18
+_MASK_SIZE = (320, 180)
+_MASK_FPS = 5.0
+_AAC_RATES = (16_000, 22_050, 24_000, 32_000, 44_100, 48_000)
+
+_GUARD_S = 0.003
+"""Resampling reads about 2 ms ahead, so the last of a clip's sound is silenced."""
+_AAC_REACH = 4
+"""Frames after an AAC packet's start that can shape it: its window, and the encoder's look-ahead."""
+
+
+@dataclass(frozen=True)
+class Master:
+    duration_s: float
+    picture: PictureTrack | None
+    sound: SoundTrack | None
+    pcm: bytes
+    """The samples behind `sound`, from which the end of each prefix is encoded again."""
+
+
+def master_of(ref: ClipRef) -> ClipRef:
+    """The longer clip of which this one is an exact prefix. All the cuts of a sweep share one, or a few."""
+    cut, fps = ref.cut, ref.rendering.fps
+    if cut.floor_s is None:
+        return ref
+    if ref.end_s < cut.floor_s and fps and ref.rendering.picture:
+        # A cut off the frame grid needs its own last frame, and so a grid in its own phase.
+        periods = floor(round((cut.floor_s - ref.end_s) * fps, 4))
+        anchor_s = round(ref.end_s + periods / fps, 5)
+        if abs(anchor_s - cut.floor_s) > 1e-4:
+            return ref.replace(cut=Cut(start_s=cut.start_s, end_s=anchor_s, floor_s=anchor_s))
+    holds = max(ceil(round((ref.end_s - cut.floor_s) / HOLD_S, 6)), 1)
+    return ref.replace(cut=cut.replace(end_s=round(cut.floor_s + holds * HOLD_S, 6)))
+
+
+def encode_master(ref: ClipRef) -> Master:
+    real_end_s = ref.end_s if ref.cut.floor_s is None else ref.cut.floor_s
+    picture_track = _picture_track(ref, real_end_s) if ref.rendering.picture else None
+    if not ref.rendering.sound:
+        return Master(ref.duration_s, picture_track, None, b"")
+    pcm, rate = _sound(ref, real_end_s)
+    has_prefixes = ref.cut.floor_s is not None
+    return Master(
+        ref.duration_s, picture_track, encode_sound(pcm, rate), pcm.tobytes() if has_prefixes else b""
+    )
+
+
+def prefix(master: Master, duration_s: float) -> Clip:
+    frames, track = master.picture, master.sound
+    if track and master.pcm:
+        track = _sound_prefix(track, np.frombuffer(master.pcm, np.int16), duration_s)
+    return Clip(
+        mux(frames, track, duration_s),
+        duration_s,
+        has_sound=track is not None,
+        size=frames.size if frames else None,
+        fps=frames.fps if frames else None,
+    )
+
+
+def _picture_track(ref: ClipRef, real_end_s: float) -> PictureTrack:
+    info, rendering, start_s = ref.source.info, ref.rendering, ref.cut.start_s
+    size = picture.fitted(info.size or _MASK_SIZE, rendering.max_side)
+    fps = rendering.fps or info.fps or _MASK_FPS
+    path = Path(ref.source.path)
+    times = [] if rendering.masked else picture.frame_times(path, start_s, real_end_s)
+    showings = picture.schedule(times, start_s, real_end_s, rendering.fps)
+    # Black stands where there is no picture yet, and throughout a masked clip.
+    opening = picture.Showing(start_s, start_s)
+    blank_until_s = showings[0].at_s if showings else ref.end_s
+    blanks = [opening, *picture.held(opening, blank_until_s, fps)] if blank_until_s > start_s + 0.1 else []
+    if showings:
+        showings[0] = showings[0] if blanks else showings[0]._replace(at_s=start_s)
+        showings += picture.held(showings[-1], ref.end_s, fps)
+    blanks = blanks or ([] if showings else [opening])
+    frames = chain(repeat(picture.black(size), len(blanks)), picture.decode(path, showings, size))
+    timed = zip((showing.at_s - start_s for showing in blanks + showings), frames, strict=True)
+    return encode_picture(timed, size, fps, _COMPACT_CRF if rendering.fps else _SOURCE_CRF)
+
+
+def _sound(ref: ClipRef, real_end_s: float) -> tuple[sound.Pcm, int]:
+    info = ref.source.info
+    rate, channels = sound.SPEECH_RATE, 1
+    if ref.rendering.fps is None:
+        rate = next((each for each in _AAC_RATES if each >= (info.sample_rate or 0)), _AAC_RATES[-1])
+        channels = min(info.channels, 2)
+    real = _guarded(sound.read_pcm(Path(ref.source.path), ref.cut.start_s, real_end_s, rate, channels), rate)
+    held = sound.room_tone(real, max(round(ref.duration_s * rate) - len(real), 0), rate)
+    return np.concatenate([real, held]), rate
+
+
+def _sound_prefix(track: SoundTrack, pcm: sound.Pcm, duration_s: float) -> SoundTrack:
+    """Copying packets up to the cut would let the future be heard, so the last few are encoded again."""
+    samples = pcm.reshape(-1, track.channels)[: round(duration_s * track.rate)]
+    join = max(len(samples) // AAC_FRAME - _AAC_REACH, 0) * AAC_FRAME
+    # The second encoder starts early, so that it is in step with the first where they join.
+    restart = max(join - _AAC_REACH * AAC_FRAME, 0)
+    tail = encode_sound(_guarded(samples[restart:], track.rate), track.rate, restart)
+    if not join:
+        return tail
+    copied = [packet for packet in track.packets if packet.time < join]
+    return replace(track, packets=copied + [packet for packet in tail.packets if packet.time >= join])
+
+
+def _guarded(pcm: sound.Pcm, rate: int) -> sound.Pcm:
+    guarded = pcm.copy()
+    guarded[-ceil(_GUARD_S * rate) :] = 0
+    return guarded

@@ -1,0 +1,33 @@
+"""Pass a whole clip on without decoding it, less its metadata and its other tracks."""
+
+from pathlib import Path
+
+from av.container import OutputContainer
+
+from socialcue.media.clip import Clip, ClipRef
+from socialcue.media.encode import write_mp4
+from socialcue.media.inspect import opened, picture_stream, sound_stream
+
+
+def can_remux(ref: ClipRef) -> bool:
+    """Only a whole clip can be copied: a copy that stops early would carry frames from after the cut."""
+    info, cut, rendering = ref.source.info, ref.cut, ref.rendering
+    whole = cut.start_s == 0 and cut.floor_s is None and ref.end_s >= info.duration_s
+    return whole and info.portable and rendering.fps is None and not rendering.masked
+
+
+def remux(ref: ClipRef) -> Clip:
+    info, rendering = ref.source.info, ref.rendering
+
+    def fill(output: OutputContainer) -> None:
+        with opened(Path(ref.source.path)) as source:
+            wanted = (rendering.picture and picture_stream(source), rendering.sound and sound_stream(source))
+            streams = [stream for stream in wanted if stream]
+            copies = {stream.index: output.add_stream_from_template(stream, True) for stream in streams}
+            for packet in source.demux(streams):
+                if packet.size:
+                    packet.stream = copies[packet.stream_index]
+                    output.mux_one(packet)
+
+    size, fps = (info.size, info.fps) if rendering.picture else (None, None)
+    return Clip(write_mp4(fill), info.duration_s, rendering.sound, size, fps)

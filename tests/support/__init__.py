@@ -1,0 +1,1 @@
+"""What several test modules share: generated recordings and loopback stand-ins for services."""

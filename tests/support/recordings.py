@@ -1,0 +1,119 @@
+"""Generated recordings in which every frame and every instant of sound tells its own time."""
+
+import io
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import numpy as np
+import pytest
+
+SHARED = Path(__file__).resolve().parents[3] / "shared" / "data"
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the real test data is not beside the checkout")
+
+_BITS = 12
+
+
+def numbered_frame(number, size=(192, 108)):
+    """Black and white bars that spell a number, and survive scaling and compression."""
+    width, height = size
+    bars = np.array([255 * (number >> bit & 1) for bit in range(_BITS)], np.uint8)
+    return np.broadcast_to(bars[np.arange(width) * _BITS // width][None, :, None], (height, width, 3)).copy()
+
+
+def frame_number(pixels):
+    row = np.asarray(pixels)[len(np.asarray(pixels)) // 2].mean(axis=-1)
+    return sum(int(row[int((bit + 0.5) * len(row) / _BITS)] > 127) << bit for bit in range(_BITS))
+
+
+def tones(duration_s, spans=(), rate=16_000, noise=0.001):
+    """Faint noise, with a tone for each (start_s, end_s, hertz)."""
+    time = np.arange(round(duration_s * rate)) / rate
+    samples = np.random.default_rng(0).normal(0, noise, len(time))
+    for start_s, end_s, hertz in spans:
+        samples += 0.4 * np.sin(2 * np.pi * hertz * time) * ((time >= start_s) & (time < end_s))
+    return samples.astype(np.float32)
+
+
+def strength(samples, hertz, rate=16_000):
+    """The amplitude of one tone in some sound."""
+    time = np.arange(len(samples)) / rate
+    return 2 * abs(np.mean(samples * np.exp(2j * np.pi * hertz * time)))
+
+
+def write_recording(
+    path,
+    duration_s=6.0,
+    *,
+    samples="noise",
+    rate=16_000,
+    layout="mono",
+    fps=25,
+    size=(192, 108),
+    draw=numbered_frame,
+    frame_times=None,
+    codecs=None,
+    offset_s=0,
+    rotation=0,
+    title=None,
+):
+    """The kind follows the suffix. `fps=None` leaves out the picture, `samples=None` the sound."""
+    path = Path(path)
+    video_codec, audio_codec = codecs or {
+        ".wav": (None, "pcm_s16le"),
+        ".mp3": (None, "libmp3lame"),
+        ".m4a": (None, "aac"),
+        ".mkv": ("ffv1", "pcm_s16le"),
+        ".webm": ("libvpx", "libopus"),
+    }.get(path.suffix, ("libx264", "aac"))
+    if isinstance(samples, str):
+        samples = tones(duration_s, rate=rate)
+    with av.open(str(path), "w") as output:
+        if title:
+            output.metadata["title"] = title
+        video = audio = None
+        if video_codec and fps:
+            video = output.add_stream(video_codec, fps, width=size[0], height=size[1])
+            video.pix_fmt = "yuv444p" if size[0] % 2 or size[1] % 2 else "yuv420p"
+            video.codec_context.time_base = Fraction(1, 1000)
+            if video_codec == "libx264":
+                video.options = {"preset": "veryfast", "g": "50"}
+            if rotation:
+                video.set_display_rotation(rotation)
+        if samples is not None:
+            audio = output.add_stream(audio_codec, rate, layout=layout)
+        if video:
+            times = frame_times or [index / fps for index in range(round(duration_s * fps))]
+            for index, time_s in enumerate(times):
+                frame = av.VideoFrame.from_ndarray(draw(index, size))
+                frame.pts, frame.time_base = round((time_s + offset_s) * 1000), Fraction(1, 1000)
+                output.mux(video.encode(frame))
+            output.mux(video.encode(None))
+        if audio:
+            planes = np.broadcast_to(samples, (audio.layout.nb_channels, samples.shape[-1]))
+            for first in range(0, planes.shape[1], 1000):
+                block = np.ascontiguousarray(planes[:, first : first + 1000], np.float32)
+                frame = av.AudioFrame.from_ndarray(block, "fltp", layout)
+                frame.sample_rate, frame.time_base = rate, Fraction(1, rate)
+                frame.pts = first + round(offset_s * rate)
+                output.mux(audio.encode(frame))
+            output.mux(audio.encode(None))
+    return path
+
+
+def decode_frames(data):
+    """(time, RGB pixels) for each frame of a file's bytes, read with PyAV alone."""
+    with av.open(io.BytesIO(data)) as container:
+        if not container.streams.video:
+            return []
+        return [(frame.time, frame.to_ndarray(format="rgb24")) for frame in container.decode(video=0)]
+
+
+def decode_sound(data, rate=16_000):
+    """Every mono sample in a file's bytes, the decoder's padding included. None without a sound track."""
+    with av.open(io.BytesIO(data)) as container:
+        if not container.streams.audio:
+            return None
+        resampler = av.AudioResampler("flt", "mono", rate)
+        frames = [*container.decode(audio=0), None]
+        return np.concatenate([out.to_ndarray()[0] for frame in frames for out in resampler.resample(frame)])
