@@ -1,4 +1,4 @@
-"""Progress and warnings. They go to stderr, so that stdout holds results only."""
+"""The terminal. Progress and warnings go to stderr, so that stdout holds results only."""
 
 import logging
 from collections.abc import Callable, Iterator
@@ -10,6 +10,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 log = logging.getLogger("socialcue")
 
 # Markup is off because names and replies are users' text.
+stdout = Console(markup=False, emoji=False, highlight=False)
 stderr = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
 
 
