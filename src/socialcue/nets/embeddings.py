@@ -1,0 +1,53 @@
+"""Sentence embeddings: all-MiniLM-L6-v2, through ONNX."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from socialcue.nets.weights import loaded_once, weights
+
+MODEL = "Xenova/all-MiniLM-L6-v2"
+
+_WIDTH = 384
+_MOST_TOKENS = 256
+"""The length that the model was trained on. The rest of a longer text is left out."""
+_BATCH_TOKENS = 1024
+
+
+def embed(texts: Sequence[str]) -> NDArray[np.float32]:
+    """A unit vector for each text, so that a dot product is a cosine."""
+    vectors = np.zeros((len(texts), _WIDTH), np.float32)
+    if not texts:
+        return vectors
+    tokenizer, session = _load(MODEL)
+    # A reply cut in the middle of an emoji holds half a surrogate pair, which the tokenizer refuses.
+    tokens = [tokenizer.encode(text.encode(errors="replace").decode()).ids for text in texts]
+    by_length = sorted(range(len(texts)), key=lambda row: len(tokens[row]))
+    # A batch holds texts of one length, so no time goes on padding.
+    for length, group in groupby(by_length, key=lambda row: len(tokens[row])):
+        rows, size = list(group), _BATCH_TOKENS // length
+        for batch in (rows[first : first + size] for first in range(0, len(rows), size)):
+            ids = np.array([tokens[row] for row in batch], np.int64)
+            inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": ids * 0}
+            vectors[batch] = session.run(None, inputs)[0].mean(axis=1)
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    return vectors
+
+
+@loaded_once
+def _load(name: str) -> tuple[Any, Any]:
+    import onnxruntime
+    from tokenizers import Tokenizer
+
+    folder = weights(name, ["onnx/model.onnx", "tokenizer.json"])
+    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(_MOST_TOKENS)
+    options = onnxruntime.SessionOptions()
+    # Idle threads would otherwise spin, on cores that the other networks need.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    path = folder / "onnx" / "model.onnx"
+    return tokenizer, onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])

@@ -1,0 +1,59 @@
+"""When someone is speaking, by the Silero network that faster-whisper carries. It needs no download."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from socialcue.media.sound import SPEECH_RATE, Samples
+
+_FRAME = 512
+FRAME_S = _FRAME / SPEECH_RATE
+
+_STARTS_AT, _STOPS_AT = 0.5, 0.35
+"""Two thresholds, so that a probability that hovers does not chop a word up."""
+_SHORTEST_S = 0.09
+"""A shorter sound is a click, and a shorter gap is a consonant."""
+_LOUD_RMS = 0.1
+_MOST_DOUBLINGS = 7
+
+
+def frame_levels(samples: Samples) -> NDArray[np.float32]:
+    """The root mean square of each whole frame, without any constant offset."""
+    levels: NDArray[np.float32] = samples[: len(samples) // _FRAME * _FRAME].reshape(-1, _FRAME).std(axis=1)
+    return levels
+
+
+def amplified(samples: Samples) -> Samples:
+    """A quiet recording brought up to the level of ordinary speech.
+
+    The gain is a power of two, so that a clip and a longer cut of it nearly always get the same.
+    """
+    levels = frame_levels(samples)
+    # The tenth loudest frame, since a knock or a click fills fewer.
+    loud = float(np.sort(levels)[-10:][0]) if len(levels) else 0.0
+    doublings = np.clip(np.floor(np.log2(_LOUD_RMS / max(loud, 1e-9))), 0, _MOST_DOUBLINGS)
+    return np.clip(samples * np.float32(2**doublings), -1, 1)
+
+
+def speech_probabilities(samples: Samples) -> NDArray[np.float32]:
+    """For each frame of `FRAME_S`, the probability that it holds speech. The last frame may be partial."""
+    from faster_whisper.vad import get_vad_model
+
+    if not len(samples):
+        return np.zeros(0, np.float32)
+    padded = np.pad(amplified(samples), (0, -len(samples) % _FRAME)).astype(np.float32, copy=False)
+    return np.ravel(get_vad_model()(padded))
+
+
+def speech_spans(samples: Samples) -> list[tuple[float, float]]:
+    """The start and end of each stretch of speech, in seconds, with no padding."""
+    probabilities = speech_probabilities(samples)
+    edges = np.flatnonzero(np.diff(probabilities >= _STOPS_AT, prepend=False, append=False))
+    spans: list[tuple[float, float]] = []
+    for first, last in edges.reshape(-1, 2).tolist():
+        if probabilities[first:last].max() < _STARTS_AT:
+            continue
+        start_s, end_s = first * FRAME_S, min(last * FRAME_S, len(samples) / SPEECH_RATE)
+        if spans and start_s - spans[-1][1] < _SHORTEST_S:
+            start_s = spans.pop()[0]
+        spans.append((round(start_s, 3), round(end_s, 3)))
+    return [(start_s, end_s) for start_s, end_s in spans if end_s - start_s >= _SHORTEST_S]

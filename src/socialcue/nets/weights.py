@@ -1,0 +1,106 @@
+"""Weights: fetched from the Hugging Face hub on first use, and from then on read from the user's cache."""
+
+import functools
+import shutil
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, TypeVar
+
+import xxhash
+from filelock import FileLock
+
+from socialcue.core.console import log, progress
+from socialcue.core.errors import InputError
+from socialcue.core.paths import cache_folder
+
+Net = TypeVar("Net")
+
+_REVISIONS = {
+    "Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9",
+    "openai/whisper-base": "e37978b90ca9030d5170a5c07aadb050351a65bb",
+    "openai/whisper-tiny": "169d4a4341b33bc18d8881c4b69c2e104e1cc0af",
+    "HuggingFaceTB/SmolLM2-135M-Instruct": "12fd25f77366fa6b3b4b768ec3050bf629380bac",
+}
+"""The default networks are pinned, so that a new upload cannot change a score."""
+
+
+def loaded_once(load: Callable[[str], Net]) -> Callable[[str], Net]:
+    """Like `functools.cache`, but threads that come during a load wait for it."""
+    lock = threading.Lock()
+    cached = functools.cache(load)
+
+    def get(name: str) -> Net:
+        with lock:
+            return cached(name)
+
+    return get
+
+
+def weights(name: str, files: Sequence[str], convert: Callable[[Path, Path], None] | None = None) -> Path:
+    """The folder of a network that is ready to load. `name` is a repository on the hub, or a folder.
+
+    `files` are the patterns to download, and `convert` fills a new folder from a folder of them. What
+    already holds CTranslate2's `model.bin` needs no conversion.
+    """
+    given = Path(name).expanduser()
+    if given.is_dir() and (given / "model.bin").exists():
+        return given
+    folder = cache_folder("weights") / (_stamp(given) if given.is_dir() else name.replace("/", "--"))
+    if folder.is_dir():
+        return folder
+    with FileLock(f"{folder}.lock"):
+        if folder.is_dir():
+            return folder
+        # Both are named after the folder, so that an interrupted attempt is taken up again, not left behind.
+        download, converted = Path(f"{folder}.download"), Path(f"{folder}.converted")
+        ready = source = given if given.is_dir() else _download(name, files, download)
+        if convert and not (source / "model.bin").exists():
+            shutil.rmtree(converted, ignore_errors=True)
+            converted.mkdir()
+            try:
+                convert(source, ready := converted)
+            except (FileNotFoundError, KeyError, ValueError) as error:
+                raise InputError(
+                    f"Cannot convert {name} ({type(error).__name__}: {error}). Name a model of the same kind "
+                    "as the default, in safetensors, or a folder made by ct2-transformers-converter."
+                ) from None
+        ready.rename(folder)
+        shutil.rmtree(download, ignore_errors=True)
+    return folder
+
+
+def _stamp(folder: Path) -> str:
+    """A name for the conversion of a user's folder, which changes when the folder does."""
+    state = [(path, path.stat().st_mtime_ns) for path in sorted(folder.resolve().iterdir())]
+    return f"{folder.resolve().name}-{xxhash.xxh64_hexdigest(repr(state).encode())}"
+
+
+def _download(name: str, patterns: Sequence[str], folder: Path) -> Path:
+    from httpx2 import HTTPError
+    from huggingface_hub import hf_hub_download, model_info
+    from huggingface_hub.utils import filter_repo_objects  # type: ignore[attr-defined]
+
+    try:
+        info = model_info(name, revision=_REVISIONS.get(name), timeout=30)
+        log.info("Downloading %s, once, into %s", name, folder.parent)
+        for file in filter_repo_objects([s.rfilename for s in info.siblings or ()], allow_patterns=[*patterns]):
+            hf_hub_download(name, file, revision=info.sha, local_dir=folder, tqdm_class=_Bar)  # type: ignore[call-overload]
+    except (OSError, ValueError, HTTPError) as error:
+        raise InputError(
+            f"Cannot download {name} from the Hugging Face hub ({type(error).__name__}). Check the name and "
+            f"the connection, or copy {folder.parent} from a machine that has it. It is needed only once."
+        ) from None
+    return folder
+
+
+class _Bar(ExitStack):
+    """Stands in for the hub's own bar, which would scribble over a run's."""
+
+    def __init__(self, desc: str = "", total: int | None = None, initial: int = 0, **_: Any) -> None:
+        super().__init__()
+        self._advance = self.enter_context(progress(f"{desc} (MB)", (total or 0) / 1e6, initial // 10**6))
+
+    def update(self, count: float = 1) -> None:
+        self._advance(count / 1e6)
