@@ -1,1 +1,1 @@
-"""."""
+"""Text files and tables, as people save and type them."""

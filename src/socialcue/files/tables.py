@@ -1,0 +1,158 @@
+"""Tables with named columns: CSV, TSV, Excel or JSON Lines, told apart by content."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from socialcue.core.errors import InputError
+from socialcue.core.paths import replacing
+from socialcue.files import grids
+from socialcue.files.grids import Line
+from socialcue.files.text import parse_json, read_head, read_text
+
+_DELIMITERS = ",;\t|"
+_TITLE_ROWS = 50
+_JSON = re.compile(r'\s*(\[\s*)?\{\s*["}]')
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    line: int
+    """The line of a text file, or the row of a workbook."""
+    cells: dict[str, str]
+    """By column name, without the spaces around them. A key that a JSON row lacks is absent."""
+    place: str = ""
+    """Where a person finds the row, for messages: "row 4", or "line 4" in JSON Lines."""
+
+
+def read_table(path: Path, required: Sequence[str], aliases: Mapping[str, str] = {}) -> list[Row]:
+    """The rows below the header, which is the first row that names every `required` column.
+
+    `aliases` maps other spellings to a column's name. Both are written as `column_name` gives them.
+    """
+    text = None if grids.is_workbook(path) else read_text(path)
+    if text is not None and _JSON.match(text):
+        return list(_json_rows(text, path, required, aliases))
+    delimiter, header, lines = _find_header(path, text, required, aliases)
+    names = _names(header.cells, aliases)
+    _check_columns(names, required, f"{path}, row {header.row}")
+    if text is not None:
+        lines = grids.read_delimited(text, delimiter, path)
+    rows = []
+    for number, row, cells in lines:
+        # Exports that were pasted together repeat their header.
+        if row <= header.row or not any(cells) or cells == header.cells:
+            continue
+        place = f"row {row}" if row == number else f"row {row} (line {number})"
+        if any(cells[len(names) :]):
+            raise InputError(
+                f"{path}, {place} has {len(cells)} cells, and the header has {len(names)}. "
+                f"Put quotes around a cell that holds {delimiter!r}."
+            )
+        padded = cells + [""] * (len(names) - len(cells))
+        rows.append(Row(number, {n: cell for n, cell in zip(names, padded, strict=False) if n}, place))
+    return rows
+
+
+def peek_columns(path: Path, wanted: Sequence[str], aliases: Mapping[str, str] = {}) -> list[str]:
+    """The header with the most `wanted` columns near the top of a file. Empty if the file is no table."""
+    try:
+        text = None if grids.is_workbook(path) else read_head(path)
+        if text is not None and _JSON.match(text):
+            return list(next(_json_rows(text, path, (), aliases)).cells)
+        return _names(_find_header(path, text, wanted, aliases)[1].cells, aliases)
+    except InputError:
+        return []
+
+
+def write_table(path: Path, rows: Sequence[Mapping[str, object]]) -> None:
+    """Write .csv, .tsv or .xlsx. None is an empty cell, and lists and dicts become JSON."""
+    suffix = path.suffix.lower()
+    if suffix not in (".csv", ".tsv", ".xlsx"):
+        raise InputError(f"{path}: a table is written as .csv, .tsv or .xlsx. End its name in one of them.")
+    names = list(dict.fromkeys(name for row in rows for name in row))
+    grid: list[Sequence[object]] = [names, *([row.get(name) for name in names] for row in rows)]
+    try:
+        with replacing(path) as scratch:
+            if suffix == ".xlsx":
+                scratch.write_bytes(grids.workbook_bytes(grid))
+            else:
+                grids.write_delimited(scratch, grid, "," if suffix == ".csv" else "\t")
+    except ValueError as error:
+        raise InputError(f"{path}: {error}. Write a .csv file instead.") from None
+    except OSError as error:
+        raise InputError(
+            f"{path} cannot be written: {error.strerror}. Close it, or choose another."
+        ) from None
+
+
+def column_name(heading: str) -> str:
+    """The name of a column: "Start (s)" is start_s, and "Judge: GPT-4o" is judge:GPT-4o."""
+    kind, colon, name = heading.replace("：", ":").partition(":")
+    words = re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", kind).lower())
+    return "_".join(words) + (colon + name.strip() if name.strip() else "")
+
+
+def _names(headings: Iterable[str], aliases: Mapping[str, str]) -> list[str]:
+    """An alias applies unless another column has that name. Of two, the one listed first applies."""
+    names = [column_name(heading) for heading in headings]
+    for alias, name in aliases.items():
+        if alias in names and name not in names:
+            names[names.index(alias)] = name
+    return names
+
+
+def _find_header(
+    path: Path, text: str | None, required: Sequence[str], aliases: Mapping[str, str]
+) -> tuple[str, Line, Iterable[Line]]:
+    """The row that is most like the header, on any sheet or under any delimiter, with that reading."""
+    readings: Iterable[tuple[str, list[Line]]]
+    if text is None:
+        readings = (("", sheet) for sheet in grids.read_workbook(path))
+    else:
+        readings = (
+            (mark, list(islice(grids.read_delimited(text, mark, path, strict=False), _TITLE_ROWS)))
+            for mark in _DELIMITERS
+        )
+
+    def likeness(line: Line) -> tuple[int, int]:
+        names = set(_names(line.cells, aliases)) - {""}
+        found = len(names.intersection(required))
+        # With nothing to go by, a header is the first row of more than one cell.
+        return found, len(names) if found else min(len(names), 2)
+
+    candidates = ((mark, max(lines[:_TITLE_ROWS], key=likeness), lines) for mark, lines in readings if lines)
+    best = max(candidates, key=lambda candidate: likeness(candidate[1]), default=None)
+    if best is None or not any(best[1].cells):
+        raise InputError(f"{path} is empty. It should hold a table with the columns {', '.join(required)}.")
+    return best
+
+
+def _check_columns(names: Sequence[str], required: Sequence[str], where: str) -> None:
+    if missing := [name for name in required if name not in names]:
+        found = ", ".join(filter(None, names))
+        raise InputError(
+            f"{where}: no column named {' or '.join(map(repr, missing))}. "
+            f"The table needs {', '.join(required)}, and has: {found:.200}."
+        )
+    if repeated := [name for name in names if name and names.count(name) > 1]:
+        raise InputError(f"{where}: two columns are named {repeated[0]!r}. Rename or delete one.")
+
+
+def _json_rows(text: str, path: Path, required: Sequence[str], aliases: Mapping[str, str]) -> Iterator[Row]:
+    records: Iterable[tuple[int, object]]
+    if is_list := text.lstrip().startswith("["):
+        records = enumerate(parse_json(text, path), 1)
+    else:
+        lines = enumerate(text.split("\n"), 1)
+        records = ((number, parse_json(line, path, number)) for number, line in lines if line.strip())
+    for number, record in records:
+        place = f"entry {number}" if is_list else f"line {number}"
+        if not isinstance(record, dict):
+            raise InputError(f'{path}, {place}: each row must be a JSON object, such as {{"id": "w1"}}.')
+        names = _names(record, aliases)
+        _check_columns(names, required, f"{path}, {place}")
+        yield Row(number, dict(zip(names, map(grids.cell_text, record.values()), strict=True)), place)

@@ -1,0 +1,82 @@
+"""Users' files as text, whichever editor or system saved them."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from socialcue.core.errors import InputError
+from socialcue.core.limits import TEXT_FILE_BYTES
+
+# Unicode and the Windows code pages. Each rarer candidate would make short Western files less sure.
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256"),
+    *("cp874", "cp932", "cp949", "gb18030", "big5"),
+)
+_HEAD_BYTES = 64_000
+
+
+def read_text(path: Path, most_bytes: int = TEXT_FILE_BYTES) -> str:
+    """A file's text, with no byte-order mark and with every line ending in a bare newline."""
+    data = read_bytes(path, most_bytes)
+    try:
+        return _decode(data, "strict")
+    except UnicodeError:
+        raise InputError(f"{path} is not text in a known encoding. Save it as UTF-8 text.") from None
+
+
+def read_head(path: Path) -> str:
+    """Enough of a file's text to tell its format. Empty if the file is not text."""
+    try:
+        return _decode(first_bytes(path, _HEAD_BYTES), "replace")
+    except UnicodeError:
+        return ""
+
+
+def read_json(path: Path) -> Any:
+    text = read_text(path)
+    if not text.strip():
+        raise InputError(f"{path} is empty. It should hold JSON.")
+    return parse_json(text, path)
+
+
+def parse_json(text: str, path: Path, first_line: int = 1) -> Any:
+    """Parse text that starts at `first_line` of the file at `path`."""
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"{path}, line {first_line + error.lineno - 1}, column {error.colno}: not valid JSON "
+            f"({error.msg.removesuffix(' at')}). Check the commas, quotes and brackets there."
+        ) from None
+    except (RecursionError, ValueError):
+        raise InputError(f"{path}: the JSON nests too deeply, or a number in it is too long.") from None
+
+
+def read_bytes(path: Path, most_bytes: int) -> bytes:
+    if path.is_file() and (size := path.stat().st_size) > most_bytes:
+        raise InputError(
+            f"{path} is too large: {size / 1e6:.3g} MB, and the limit is {most_bytes / 1e6:.3g} MB. "
+            "Check that it is the right file, or split it."
+        )
+    return first_bytes(path, most_bytes)
+
+
+def first_bytes(path: Path, count: int) -> bytes:
+    try:
+        with path.open("rb") as file:
+            return file.read(count)
+    except FileNotFoundError:
+        raise InputError(f"{path} does not exist. Check the path.") from None
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}. Give a readable file.") from None
+
+
+def _decode(data: bytes, errors: str) -> str:
+    import chardet
+
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, prefer_superset=True)
+    if found["encoding"] is None:
+        raise UnicodeError
+    text = data.decode(found["encoding"], errors)
+    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
