@@ -40,6 +40,12 @@ class ServiceError(SocialcueError):
     """No call can succeed until the user acts: a bad key, an unknown model, exhausted funds."""
 
 
+class StoppedError(SocialcueError):
+    """A run could not go on. What it had stored is kept, and the same command resumes it."""
+
+    exit_status = 3
+
+
 def missing_extra(feature: str, extra: str) -> InputError:
     return InputError(
         f"{feature} needs an extra. In socialcue's source folder, run: pip install '.[{extra}]'"

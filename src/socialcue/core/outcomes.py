@@ -65,9 +65,9 @@ class Outcome(Record):
     """A letter, "yes" or "no"."""
     choice: str | None = None
     option_count: int | None = None
-    speaker_correct: bool | None = None
-    """None where the options cannot be split into a speaker and an utterance."""
-    content_correct: bool | None = None
+    right_speaker: tuple[str, ...] | None = None
+    """The letters of the options that name the right speaker. None where options cannot be split."""
+    right_words: tuple[str, ...] | None = None
 
     looks: tuple[Look, ...] = ()
     early_looks: int = 0
@@ -89,6 +89,8 @@ class Outcome(Record):
     verdicts: tuple[Verdict, ...] = ()
     score: float | None = None
     """The panel's mean."""
+    score_no_family: float | None = None
+    """The same, without the judges of the model's own family."""
     entry_score: float | None = None
     relevance: float | None = None
     social_fit: float | None = None

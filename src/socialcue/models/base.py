@@ -68,6 +68,8 @@ class Model(ABC, Generic[Payload]):
     """Whether a run first checks that this route hears and sees."""
     usual_fix: str | None = None
     """What usually mends this route when the probe finds a stream missing."""
+    answers: bool = True
+    """False for an agent that only listens to streams, and cannot be asked a question."""
     most_at_once: int | None = None
     """For a model in this process, the calls that it can usefully work on at once."""
     revision: str | None = None

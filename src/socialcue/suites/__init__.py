@@ -1,1 +1,102 @@
-"""."""
+"""Find a suite and read it, whatever its format. A new format is a module and a line in `READERS`."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from pkgutil import resolve_name
+
+from socialcue.core.errors import InputError
+from socialcue.core.items import Suite
+from socialcue.files.text import read_json
+from socialcue.suites.native import SUITE_FILE, Draft, validate
+from socialcue.suites.source import SuiteSource, benchmark_folder
+
+BUNDLED = Path(__file__).parents[1] / "bundled"
+
+BENCHMARKS = {"socialomni": "socialomni", "social-genome": "social_genome"}
+"""The package that reads and fetches each."""
+
+# Each takes a `SuiteSource`, and gives a `Draft`, or None if the content is not its own.
+READERS = (
+    f"{__name__}:_read_native",
+    *(f"{__name__}.{package}:read" for package in BENCHMARKS.values()),
+    f"{__name__}:_read_sheet",
+)
+
+
+def read_suite(
+    suite: str | Path | Suite,
+    *,
+    answers: Iterable[str | Path] = (),
+    media: str | Path | None = None,
+    all_items: bool = False,
+) -> Draft:
+    if isinstance(suite, Suite):
+        return validate(suite.model_dump(mode="json"), Path(suite.name), Path(media or "."))
+    if media is not None and not Path(media).is_dir():
+        raise InputError(f"The media folder {media} does not exist.")
+    source = SuiteSource(_locate(suite), tuple(map(Path, answers)), Path(media) if media else None, all_items)
+    for reader in READERS:
+        draft: Draft | None = resolve_name(reader)(source)
+        if draft is not None:
+            return draft
+    if source.path.is_dir():
+        raise InputError(
+            f"The folder {source.path} holds no {SUITE_FILE} and no benchmark's files. "
+            f"To make a suite from recordings, run: socialcue build {source.path} --out suite"
+        )
+    if source.path.suffix.lower() == ".json":
+        read_json(source.path)  # Its error, if there is one, says where the file is broken.
+    raise InputError(
+        f'{source.path} is not a suite. Give a JSON file with "items", a sheet with the columns id, axis '
+        "and media, or a benchmark's own file."
+    )
+
+
+def load_suite(
+    suite: str | Path,
+    *,
+    answers: Iterable[str | Path] = (),
+    media: str | Path | None = None,
+    all_items: bool = False,
+) -> Suite:
+    """Read a suite.json or its folder, a sheet, a benchmark's files or name, or "demo"."""
+    return read_suite(suite, answers=answers, media=media, all_items=all_items).checked()
+
+
+def _locate(suite: str | Path) -> Path:
+    path, name = Path(suite).expanduser(), str(suite)
+    if (path / SUITE_FILE).is_file():
+        return path / SUITE_FILE
+    if name == "demo":
+        return BUNDLED / "demo" / SUITE_FILE
+    if path.exists():
+        return path
+    if name not in BENCHMARKS:
+        raise InputError(
+            f"There is no suite at {suite}. Give a file, a folder, demo, {', '.join(BENCHMARKS)}."
+        )
+    if not benchmark_folder(name).is_dir():
+        raise InputError(f"{name} has not been downloaded. Run: socialcue fetch {name}")
+    return _locate(benchmark_folder(name))
+
+
+def _read_native(source: SuiteSource) -> Draft | None:
+    if not isinstance(source.json, dict) or not {"items", "format"} & set(source.json):
+        return None
+    _refuse_answers(source)
+    return validate(source.json, source.path, source.media)
+
+
+def _read_sheet(source: SuiteSource) -> Draft | None:
+    from socialcue.suites.sheet import is_sheet, read_sheet
+
+    if not (source.path.is_file() and is_sheet(source.path)):
+        return None
+    _refuse_answers(source)
+    data, places = read_sheet(source.path)
+    return validate(data, source.path, source.media, places)
+
+
+def _refuse_answers(source: SuiteSource) -> None:
+    if source.answers:
+        raise InputError(f"--answers labels Social Genome's questions. {source.path} holds its own answers.")

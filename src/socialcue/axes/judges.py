@@ -1,0 +1,132 @@
+"""The judges of a reply: what they are asked, how a verdict is read, and how a panel's score is made."""
+
+import json
+import re
+from collections.abc import Sequence
+from statistics import fmean
+from typing import Literal
+
+from socialcue.axes.base import Exam
+from socialcue.axes.reader import answer_text, json_objects
+from socialcue.core.calls import Question, Reply
+from socialcue.core.items import WhenItem
+from socialcue.core.outcomes import Aspect, Status, Verdict, status_of
+from socialcue.core.settings import IMPORTED, SIMILARITY, Settings
+
+JudgedPart = Literal["how", "how_entry"]
+
+_FIELDS: dict[Aspect, str] = {"overall": "score", "relevance": "relevance", "social_fit": "social_fit"}
+_LEVELS = {"0-100": (0, 25, 50, 75, 100), "25-100": (25, 50, 75, 100)}
+_NUMBER = r"(-?\d+(?:\.\d+)?)(?:\s*(?:/|out of)\s*100)?(?!\d|\.\d|\s*(?:/|-|–|to|or|out of)\s*\d)"
+_FAMILIES = {"chatgpt": "gpt", "o": "gpt", "gemma": "gemini", "qwq": "qwen", "qvq": "qwen", "meta": "llama"}
+
+
+def panel_of(settings: Settings) -> list[str]:
+    """The judges that give the score. The key-free one does so only where it is alone."""
+    return [judge for judge in settings.judges if judge != SIMILARITY] or list(settings.judges)
+
+
+def panel_mean(
+    verdicts: Sequence[Verdict], judges: Sequence[str], aspect: Aspect = "overall"
+) -> float | None:
+    """Missing unless every one of these judges gave a value."""
+    given = {each.judge: each.score for each in verdicts if each.aspect == aspect and each.score is not None}
+    return fmean(given[judge] for judge in judges) if judges and set(judges) <= set(given) else None
+
+
+def family(model: str) -> str:
+    """The first word of a model's own name: `vllm:Qwen/Qwen3-Omni@...` and `qwen2_5_omni` are one family."""
+    name = model.lower().split("@")[0].split(":", 1)[-1].rsplit("/", 1)[-1]
+    word = next(iter(re.findall("[a-z]+", name)), name)
+    return _FAMILIES.get(word, word)
+
+
+def aspects_for(judge: str, part: JudgedPart, settings: Settings) -> list[tuple[Aspect, ...]]:
+    """The calls made to a judge. Relevance and social fit get their own, so that they cannot sway the score."""
+    split = settings.aspects and part == "how" and judge != SIMILARITY and not judge.startswith(IMPORTED)
+    return [("overall",), ("relevance", "social_fit")] if split else [("overall",)]
+
+
+async def judge_reply(
+    item: WhenItem, said: str | None, part: JudgedPart, judge: str, aspects: tuple[Aspect, ...], exam: Exam
+) -> tuple[Status, list[Verdict]]:
+    """One judge's verdicts on a reply. `said` is None where an import has the scores but not the text."""
+    status: Status = "answered"
+    scores: Sequence[float | None] = [None] * len(aspects)
+    if judge.startswith(IMPORTED):
+        reply = await exam.consult(judge, Question(task="judge", prompt=""))
+        scores = [float(reply.text) if reply.arrived else 0.0 if said == "" else None]
+        status, reason = status_of(reply, True) if said != "" else status, ""
+    elif said is None:
+        reason = "The reply's text was not imported."
+    elif not said:
+        scores, reason = [0.0] * len(aspects), "The reply is empty."
+    elif judge == SIMILARITY:
+        scores, reason = [await similarity(item, said, exam)], "Similarity to the reference: a proxy."
+    else:
+        status, scores, reason = await _ask(item, said, judge, aspects, exam)
+    return status, [
+        Verdict(judge=judge, part=part, aspect=aspect, score=score, reason=reason)
+        for aspect, score in zip(aspects, scores, strict=True)
+    ]
+
+
+async def similarity(item: WhenItem, said: str, exam: Exam) -> float | None:
+    def work() -> float:
+        from socialcue.axes.similarity import similarity_score
+
+        return similarity_score(said, item.reference or "", item.context)
+
+    return await exam.compute(SIMILARITY, [said, item.reference, item.context], work)
+
+
+def read_verdict(reply: Reply, prompt: str, fields: Sequence[str]) -> tuple[list[float] | None, str]:
+    """The number given for each field, and the reason. None unless each has exactly one."""
+    text = answer_text(reply, prompt)
+    verdicts = [each for each in json_objects(text) if set(fields) <= {key.lower() for key in each}]
+    reason = str(verdicts[-1].get("reason", "")) if verdicts else text
+    if verdicts:
+        stated = [
+            f"{key}: {value}" for each in verdicts for key, value in each.items() if key.lower() in fields
+        ]
+        text = "\n".join(stated)
+    else:
+        # A judge may quote a candidate that names its own score.
+        text = re.sub(r'["“][^"“”\n]*\s[^"“”\n]*["”](?!\s*:)', " ", text)
+    scores = []
+    for field in fields:
+        label = rf"(?:{field.replace('_', '[ _]')}{'|rating|grade' if len(fields) == 1 else ''})"
+        found = re.findall(rf"\b{label}\b(?:\s+(?:is|of))?[\s\"'*:=：\[(]*{_NUMBER}", text, re.IGNORECASE)
+        if not found and len(fields) == 1:
+            found = re.findall(rf"^[\s*\[(]*{_NUMBER}[*\])]*(?:[.:]?\s*$|\s*[-–—:,]\s)", text, re.MULTILINE)
+        if len({float(number) for number in found}) != 1:
+            return None, reason
+        scores.append(float(found[0]))
+    return scores, reason
+
+
+async def _ask(
+    item: WhenItem, said: str, judge: str, aspects: tuple[Aspect, ...], exam: Exam
+) -> tuple[Status, Sequence[float | None], str]:
+    settings = exam.settings
+    levels = _LEVELS[settings.judge_scale]
+    prompt = exam.prompt(
+        "judge" if aspects == ("overall",) else "aspects",
+        dialogue=(item.full_context if settings.judge_context == "full" else None) or item.context or "",
+        target=item.target,
+        reference=item.reference,
+        candidate=said,
+        rubric=settings.rubric,
+        levels=levels,
+    )
+    missing = [None] * len(aspects)
+    # At temperature 0 the same prompt would only earn the same reply.
+    for asked in (prompt, exam.prompt("judge_again", prompt=prompt, levels=levels)):
+        reply = await exam.consult(judge, Question(task="judge", prompt=asked))
+        if not reply.arrived:
+            return status_of(reply, False), missing, reply.error or "Not asked yet."
+        scores, reason = read_verdict(reply, asked, [_FIELDS[aspect] for aspect in aspects])
+        if scores is not None and set(scores) <= set(levels):
+            return "answered", scores, reason
+    said_instead = json.dumps(reply.text[:200], ensure_ascii=False)
+    return "failed", missing, f"Asked twice, it gave no value on the scale ({reply.finish}): {said_instead}"

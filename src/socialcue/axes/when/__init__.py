@@ -1,0 +1,42 @@
+"""When: take the turn when it is offered, and not before. Asked at a point, in a sweep, or live."""
+
+from collections.abc import Callable
+
+from socialcue.axes.base import Axis, Exam
+from socialcue.axes.when import entry, point
+from socialcue.core.items import WhenItem
+from socialcue.core.outcomes import Outcome, status_of
+
+
+async def evaluate(item: WhenItem, outcome: Outcome, exam: Exam) -> Outcome:
+    outcome = outcome.replace(gold="yes" if item.should_speak else "no")
+    if exam.plans("sweep") and item.should_speak:
+        outcome = await entry.sweep(item, outcome, exam)
+    if exam.plans("when"):
+        reply, choice = await point.ask_at(item, item.at_s, exam, "when")
+        outcome = outcome.with_part("when", status_of(reply, choice is not None), choice=choice)
+    if exam.plans("live"):
+        outcome = await entry.live(item, outcome, exam)
+    return outcome
+
+
+def _always(speaks: bool) -> Callable[[Outcome], Outcome]:
+    def answer(outcome: Outcome) -> Outcome:
+        return outcome.replace(
+            choice="yes" if speaks else "no",
+            entry="interrupted" if speaks else "no_response",
+            hit=False,
+            false_entry=speaks,
+        )
+
+    return answer
+
+
+AXIS = Axis(
+    name="when",
+    applies=lambda item: isinstance(item, WhenItem),
+    evaluate=evaluate,
+    metrics=point.METRICS + entry.METRICS,
+    headlines=("when.accuracy", "when.on_time"),
+    trivial={"always yes": _always(True), "always no": _always(False)},
+)

@@ -1,0 +1,94 @@
+"""results.json: the scores of one run, and what is needed to trust them."""
+
+from pydantic import Field
+
+from socialcue.core.outcomes import Part
+from socialcue.core.record import Record
+
+RUN_FORMAT = 1
+
+
+class Estimate(Record):
+    """A value with its 95% interval. Rates are in percent; None is unknown."""
+
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+    n: int
+
+
+class Baseline(Record):
+    """The best that a model which never attends to the clip scores on the same items."""
+
+    name: str
+    value: float
+
+
+class Counts(Record):
+    """planned = answered + unread + failed + pending. Items whose media cannot be had are not planned."""
+
+    planned: int = 0
+    answered: int = 0
+    unread: int = 0
+    failed: int = 0
+    pending: int = 0
+    unavailable: int = 0
+    truncated: int = 0
+    """Replies, as are the next two."""
+    refused: int = 0
+    blocked: int = 0
+
+
+class Spending(Record):
+    """The calls behind the scores. A sum is None unless every call reported its part."""
+
+    calls: int = 0
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cost_usd: float | None = None
+
+
+class Agreement(Record):
+    judges: tuple[str, str]
+    pearson: float | None
+    mean_absolute_difference: float
+    n: int
+
+
+class Panel(Record):
+    is_proxy: bool = False
+    """Whether the key-free judge gives the score."""
+    means: dict[str, Estimate] = Field(default_factory=dict)
+    agreement: tuple[Agreement, ...] = ()
+    usage: Spending = Spending()
+
+
+class Results(Record):
+    format: int = RUN_FORMAT
+    model: str
+    name: str
+    """The model, in short."""
+    suite: str
+    signature: str
+    conditions: dict[str, str]
+    """The signature, field by field."""
+    sent: tuple[str, ...]
+    """What the model was given."""
+    complete: bool
+    counts: Counts
+    """Of items."""
+    questions: dict[Part, Counts]
+    """The same counts for each question put about an item."""
+    usage: Spending
+    metrics: dict[str, Estimate]
+    unknown: dict[str, str]
+    """Why each null metric is null."""
+    baselines: dict[str, Baseline]
+    panel: Panel
+    notes: dict[str, list[str]]
+    """Caveats, by metric name, by axis, or for "all"."""
+    slices: dict[str, dict[str, dict[str, Estimate]]]
+    """By tag, then by its value, then by metric."""
+
+    def __getitem__(self, metric: str) -> Estimate:
+        return self.metrics[metric]

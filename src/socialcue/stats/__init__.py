@@ -1,0 +1,1 @@
+"""Metrics as functions of per-item counts, with intervals and paired tests that respect recordings."""

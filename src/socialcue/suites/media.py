@@ -1,0 +1,68 @@
+"""Check items against their recordings, before any call is made."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from socialcue.core import limits
+from socialcue.core.errors import InputError
+from socialcue.core.items import Item, Suite, WhenItem, WhoItem
+from socialcue.media.cutter import cores
+from socialcue.media.inspect import MediaInfo, Source, identify
+from socialcue.suites.native import Problem
+
+_SLACK_S = 0.1
+"""Tools disagree on a file's length by up to a frame of sound."""
+
+
+def survey(
+    suite: Suite, items: Sequence[Item], known: Mapping[str, Source] | None = None
+) -> tuple[dict[str, Source], list[Problem], list[Problem]]:
+    """The items' recordings by path, the problems that stop a run, and those that only deserve a warning."""
+    available = [item for item in items if item.unavailable is None]
+
+    def look(path: str) -> Source | str:
+        try:
+            return identify(Path(path), (known or {}).get(path))
+        except InputError as error:
+            return str(error)
+        except OSError as error:
+            return f"the media file {path} cannot be read ({error.strerror})."
+
+    paths = list(dict.fromkeys(item.media for item in available))
+    with ThreadPoolExecutor(cores()) as pool:
+        found = dict(zip(paths, pool.map(look, paths), strict=True))
+    errors: list[Problem] = []
+    warnings: list[Problem] = []
+    for item in available:
+        source = found[item.media]
+        if isinstance(source, str):
+            errors.append(Problem(item.id, source))
+            continue
+        # A benchmark's rounded times are not the user's to mend. Silence and the last frame fill the gap.
+        (warnings if "benchmark" in suite.origin else errors).extend(_overruns(item, source.info))
+        length_s = clip_end_s(item, source.info) - item.start_s
+        if length_s > limits.CLIP_S:
+            message = (
+                f"its clip lasts {length_s:.0f} s; the limit is {limits.CLIP_S:.0f} s. Set start_s and end_s."
+            )
+            errors.append(Problem(item.id, message))
+    return {path: source for path, source in found.items() if isinstance(source, Source)}, errors, warnings
+
+
+def clip_end_s(item: Item, info: MediaInfo) -> float:
+    return item.at_s if isinstance(item, WhenItem) else item.end_s or info.duration_s
+
+
+def _overruns(item: Item, info: MediaInfo) -> Iterator[Problem]:
+    times = {"end_s": item.end_s}
+    if isinstance(item, WhenItem):
+        times |= {"at_s": item.at_s, "turn_end_s": item.turn_end_s}
+    elif isinstance(item, WhoItem) and item.span_s:
+        times["span_s"] = item.span_s[1]
+    past = {name: time_s for name, time_s in times.items() if (time_s or 0) > info.duration_s + _SLACK_S}
+    if item.start_s >= info.duration_s:
+        past = {"start_s": item.start_s}
+    for name, time_s in past.items():
+        file = Path(item.media).name
+        yield Problem(item.id, f"{name} ({time_s:g} s) is past the end of {file} ({info.duration_s:.2f} s).")
