@@ -1,0 +1,84 @@
+"""A clip as the parts of a chat message."""
+
+import io
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from socialcue.media.clip import Clip
+from socialcue.models import fitting
+from socialcue.models.chat.dialects import Dialect
+from socialcue.models.params import ClipParams
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+_FRAMES_PER_GRID = 2
+"""Qwen's models merge frames in pairs."""
+
+
+@dataclass
+class Content:
+    parts: list[dict[str, Any]] = field(default_factory=list)
+    notes: list[str | None] = field(default_factory=list)
+    """How the clip was made smaller."""
+    settings: dict[str, Any] = field(default_factory=dict)
+    """What the request must also say for the parts to be read rightly."""
+
+
+def content_of(clip: Clip | None, dialect: Dialect, params: ClipParams) -> Content:
+    content = Content()
+    if clip is None:
+        return content
+    apart = clip.has_sound and (dialect.sound == "apart" or params.sound_apart or not clip.has_picture)
+    if clip.has_picture and dialect.picture == "frames":
+        _add_frames(content, clip, dialect, params)
+    elif clip.has_picture:
+        # With the track left in, a server that does read it would hear everything twice.
+        _add_video(content, fitting.muted(clip) if apart else clip, dialect, params)
+    if apart:
+        sound = fitting.fitted_sound(clip, dialect.most_bytes)
+        data = {"data": dialect.sound_prefix + fitting.base64(sound.data), "format": sound.format}
+        content.parts.append({"type": "input_audio", "input_audio": data})
+        content.notes.append(sound.note)
+    return content
+
+
+def _add_video(content: Content, clip: Clip, dialect: Dialect, params: ClipParams) -> None:
+    clip, note = fitting.fitted_video(clip, dialect.most_bytes)
+    url = dialect.video_prefix + fitting.base64(clip.mp4())
+    content.parts.append({"type": "video_url", "video_url": {"url": url}})
+    content.notes.append(note)
+    if not dialect.takes_mm_kwargs:
+        return
+    # vLLM takes its frames evenly from the file, but lines them up with the sound by the rate it is told.
+    most, fps = params.max_frames or dialect.max_frames, clip.fps or 1
+    if most and fitting.frame_count(clip.duration_s, fps) > most:
+        fps = round(most / clip.duration_s, 4)
+        content.notes.append(fitting.thinned(most))
+    processor: dict[str, Any] = {"fps": fps}
+    if clip.has_sound:
+        processor |= {"use_audio_in_video": True, "second_per_grid_ts": [_FRAMES_PER_GRID / fps]}
+    content.settings = {"mm_processor_kwargs": processor, "media_io_kwargs": {"video": {"num_frames": most}}}
+
+
+def _add_frames(content: Content, clip: Clip, dialect: Dialect, params: ClipParams) -> None:
+    most = params.max_frames or dialect.max_frames or 2
+    while True:
+        frames, note = fitting.fitted_frames(clip, most)
+        pictures = [(at_s, _jpeg(image)) for at_s, image in frames]
+        size = sum(len(data) for _, data in pictures)
+        if not dialect.most_bytes or size <= dialect.most_bytes or most == 2:
+            break
+        most = max(int(0.95 * len(pictures) * dialect.most_bytes / size), 2)
+    detail = {"detail": params.image_detail} if dialect.takes_image_detail else {}
+    for at_s, data in pictures:
+        url = f"data:image/jpeg;base64,{fitting.base64(data)}"
+        content.parts.append({"type": "text", "text": f"[{at_s:.2f} s]"})
+        content.parts.append({"type": "image_url", "image_url": {"url": url, **detail}})
+    content.notes.append(note)
+
+
+def _jpeg(image: "Image") -> bytes:
+    buffer = io.BytesIO()
+    image.save(buffer, "JPEG", quality=85)
+    return buffer.getvalue()

@@ -1,0 +1,138 @@
+"""The one client."""
+
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
+from pydantic_core import to_json
+
+from socialcue.core.calls import Reply, Usage
+from socialcue.core.errors import InputError
+from socialcue.core.spec import Spec
+from socialcue.models import fitting
+from socialcue.models.base import Access, Needs, Request
+from socialcue.models.chat.content import Content, content_of
+from socialcue.models.chat.dialects import VLLM_FLAGS, dialect_of
+from socialcue.models.chat.reading import read_chunks, read_stream
+from socialcue.models.params import ClipParams, for_service
+from socialcue.models.remote import Packed, RemoteModel, parsed
+
+if TYPE_CHECKING:
+    import httpx2
+
+_PLAIN_HEADERS = ("accept", "content-type", "user-agent")
+_VLLM_CEILING = 32
+"""The frames that vLLM keeps of a video, whatever a request asks, unless it was started with more."""
+
+
+class ChatModel(RemoteModel[bytes]):
+    def __init__(self, spec: Spec, access: Access) -> None:
+        self.dialect = dialect_of(spec)
+        super().__init__(spec, access, self.dialect.vendor)
+        self.usual_fix, self.rules = self.dialect.usual_fix, self.dialect.rules
+
+    def check(self, needs: Needs) -> None:
+        ClipParams.of(needs.params)
+        dialect, label = self.dialect, self.spec.label
+        if needs.sound and not dialect.sound:
+            raise InputError(
+                f"{label} takes pictures but no sound, and no OpenAI chat model takes both. Use --input "
+                f"{'video' if needs.picture else 'none'} --with-transcript heard, or an audio model with "
+                "--input audio."
+            )
+        if needs.picture and not dialect.picture:
+            raise InputError(
+                f"{label} takes sound but no pictures, and no OpenAI chat model takes both. Use "
+                "--input audio, or a model that sees with --input video --with-transcript heard."
+            )
+        video_s, sound_s = dialect.longest_video_s, dialect.longest_sound_s
+        if dialect.most_bytes and dialect.picture == "video":
+            video_s = min(video_s, dialect.most_bytes / fitting.LEAST_VIDEO_BYTES_PER_S)
+        if dialect.most_bytes:
+            sound_s = min(sound_s, dialect.most_bytes / fitting.LEAST_SOUND_BYTES_PER_S)
+        for wanted, stream, limit_s in ((needs.picture, "video", video_s), (needs.sound, "sound", sound_s)):
+            if wanted and needs.longest_s > limit_s:
+                works = "audio" if needs.longest_s <= sound_s else "none --with-transcript heard"
+                raise InputError(
+                    f"{label} takes at most {limit_s:.0f} s of {stream}, and the longest clip has "
+                    f"{needs.longest_s:.1f} s. Use --input {works}, or shorter items."
+                )
+
+    def form(self, needs: Needs) -> str:
+        params = ClipParams.of(needs.params)
+        if not needs.picture:
+            return "WAV" if needs.sound else "text"
+        most = params.max_frames or self.dialect.max_frames
+        picture = f"up to {most} JPEG frames" if self.dialect.picture == "frames" else "MP4"
+        apart = needs.sound and (self.dialect.sound == "apart" or params.sound_apart)
+        return f"{picture} and WAV" if apart else picture
+
+    def estimate(self, needs: Needs) -> Usage:
+        dialect = self.dialect
+        frames = fitting.frame_count(needs.longest_s, min(needs.fps or 30, dialect.sampled_fps))
+        frames = min(frames, ClipParams.of(needs.params).max_frames or dialect.max_frames or frames)
+        audio = round(needs.longest_s * dialect.tokens_per_sound_s) * needs.sound
+        return Usage(
+            input_tokens=audio + frames * dialect.tokens_per_frame * needs.picture, audio_tokens=audio
+        )
+
+    def encode(self, request: Request) -> Packed[bytes]:
+        content = content_of(request.clip, self.dialect, ClipParams.of(request.params))
+        # The clip goes first, so that a service can cache it across the questions about it.
+        user = [*content.parts, {"type": "text", "text": request.prompt}] if content.parts else request.prompt
+        system = [{"role": "system", "content": request.system}] if request.system else []
+        defaults = {**self.dialect.defaults, **self._mm_kwargs(request, content)}
+        body = {
+            **for_service(request.params, self.dialect.names, defaults),
+            "model": self.spec.name,
+            "messages": [*system, {"role": "user", "content": user}],
+        }
+        return Packed(to_json(body), "; ".join(filter(None, content.notes)) or None)
+
+    def connect(self, http: "httpx2.AsyncClient") -> None:
+        import openai
+
+        url = self.url.removesuffix("/chat/completions")
+        self._client = openai.AsyncOpenAI(
+            api_key=self.credentials.key,
+            base_url=url if urlsplit(url).path else f"{url}/v1",
+            http_client=http,
+            timeout=None,
+            max_retries=0,
+        )
+        # The SDK adds an organisation, a project and more headers from the environment: they are OpenAI's.
+        at_openai = self.spec.route == "openai" and self.vendor.owns(self.url)
+        ambient = () if at_openai else self._client.default_headers
+        self._headers: dict[str, Any] = {
+            **{name.lower(): openai.omit for name in ambient if name.lower() not in _PLAIN_HEADERS},
+            "authorization": f"Bearer {self.credentials.key}",
+            **{name.lower(): value for name, value in self.credentials.headers.items()},
+        }
+
+    async def exchange(self, body: bytes) -> Reply:
+        import httpx2
+        import openai
+
+        try:
+            # The typed method would walk and serialise megabytes on the event loop.
+            response = await self._client.post(
+                "/chat/completions", cast_to=httpx2.Response, content=body, options={"headers": self._headers}
+            )
+        except openai.APIStatusError as error:
+            response = error.response
+        except openai.APIConnectionError as error:
+            raise error.__cause__ or ConnectionError() from None
+        if response.is_success and "text/event-stream" in response.headers.get("content-type", ""):
+            return read_stream(event.data for event in httpx2.EventSource(response))
+        return read_chunks([parsed(response.text, response.status_code, response.headers)])
+
+    def _mm_kwargs(self, request: Request, content: Content) -> dict[str, Any]:
+        if not content.settings or request.params.get("mm_processor_kwargs", {}) is None:
+            return {}
+        clip = request.clip
+        many = clip and fitting.frame_count(clip.duration_s, clip.fps) > _VLLM_CEILING
+        if many and not request.params.get("max_frames"):
+            self.warn_once(
+                f"Unless it was started with {VLLM_FLAGS}, vLLM keeps {_VLLM_CEILING} frames of a clip and "
+                f"the picture runs ahead of the sound. If so, add --param max_frames={_VLLM_CEILING}."
+            )
+        return content.settings

@@ -1,0 +1,125 @@
+"""Put a clip into the form that a route takes, and within its limits. It may get coarser, never shorter."""
+
+import io
+from base64 import b64encode
+from itertools import repeat
+from typing import TYPE_CHECKING, NamedTuple
+
+import av
+import numpy as np
+from av.container import OutputContainer
+
+from socialcue.core.errors import CallError
+from socialcue.media import picture, sound
+from socialcue.media.clip import Clip
+from socialcue.media.encode import SoundTrack, encode_picture, encode_sound, mux, write_mp4
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+_STEPS = ((640, 5.0), (480, 2.0), (320, 2.0), (192, 1.0))
+"""The longer side and the frame rate, tried in turn until a video fits."""
+_CRF = 28
+_MP3_BITS_PER_S = 32_000
+_BLANK_SIZE, _BLANK_FPS = (320, 180), 2.0
+
+LEAST_VIDEO_BYTES_PER_S = 8000
+"""About what the last step takes, with its sound."""
+LEAST_SOUND_BYTES_PER_S = _MP3_BITS_PER_S // 8 + 100
+
+
+class Sound(NamedTuple):
+    data: bytes
+    format: str
+    note: str | None = None
+
+
+def base64(data: bytes) -> str:
+    return b64encode(data).decode("ascii")
+
+
+def fitted_video(clip: Clip, most_bytes: int | None) -> tuple[Clip, str | None]:
+    if most_bytes is None or len(clip.mp4()) <= most_bytes:
+        return clip, None
+    track = _sound_track(clip)
+    times = picture.frame_times(io.BytesIO(clip.mp4()), 0, clip.duration_s + 1)
+    for side, step_fps in _STEPS:
+        size, fps = picture.fitted(clip.size or _BLANK_SIZE, side), min(step_fps, clip.fps or step_fps)
+        showings = picture.schedule(times, 0, clip.duration_s, fps)
+        frames = picture.decode(io.BytesIO(clip.mp4()), showings, size)
+        timed = zip((showing.at_s for showing in showings), frames, strict=True)
+        data = mux(encode_picture(timed, size, fps, _CRF), track, clip.duration_s)
+        if len(data) <= most_bytes:
+            note = f"encoded again at {size[0]}x{size[1]} and {fps:g} fps, to fit {most_bytes / 1e6:.1f} MB"
+            return Clip(data, clip.duration_s, clip.has_sound, size, fps), note
+    raise _too_large(clip, most_bytes)
+
+
+def fitted_sound(clip: Clip, most_bytes: int | None) -> Sound:
+    wav = clip.wav()
+    if most_bytes is None or len(wav) <= most_bytes:
+        return Sound(wav, "wav")
+    mp3 = io.BytesIO()
+    with av.open(mp3, "w", format="mp3") as output:
+        stream = output.add_stream("mp3", sound.SPEECH_RATE, layout="mono", bit_rate=_MP3_BITS_PER_S)
+        frame = av.AudioFrame.from_ndarray(clip.samples()[None], "fltp", "mono")
+        frame.sample_rate = sound.SPEECH_RATE
+        output.mux([*stream.encode(frame), *stream.encode(None)])
+    if len(mp3.getvalue()) > most_bytes:
+        raise _too_large(clip, most_bytes)
+    note = f"sound as MP3 at {_MP3_BITS_PER_S // 1000} kbit/s, to fit {most_bytes / 1e6:.1f} MB"
+    return Sound(mp3.getvalue(), "mp3", note)
+
+
+def fitted_frames(clip: Clip, most: int) -> tuple[list[tuple[float, "Image"]], str | None]:
+    """Every frame, or `most` of them spread evenly from the first to the last."""
+    source = clip.mp4()
+    times = picture.frame_times(io.BytesIO(source), 0, clip.duration_s + 1)
+    picks = np.linspace(0, len(times) - 1, min(most, len(times))).round().astype(int)
+    showings = [picture.Showing(times[pick], times[pick]) for pick in picks]
+    frames = picture.decode(io.BytesIO(source), showings, clip.size or _BLANK_SIZE)
+    images = [(shown.at_s, frame.to_image()) for shown, frame in zip(showings, frames, strict=True)]  # type: ignore[no-untyped-call]
+    return images, thinned(most) if len(times) > most else None
+
+
+def thinned(most: int) -> str:
+    return f"thinned to {most} frames over the whole clip"
+
+
+def frame_count(duration_s: float, fps: float | None) -> int:
+    """About how many frames a clip has. Source quality has no stated rate, and is taken as 30 fps."""
+    return int(duration_s * (fps or 30)) + 1
+
+
+def muted(clip: Clip) -> Clip:
+    """The picture alone, copied and not encoded again."""
+
+    def fill(output: OutputContainer) -> None:
+        with av.open(io.BytesIO(clip.mp4()), "r") as source:
+            copy = output.add_stream_from_template(source.streams.video[0], True)
+            for packet in source.demux(video=0):
+                if packet.size:
+                    packet.stream = copy
+                    output.mux_one(packet)
+
+    return Clip(write_mp4(fill), clip.duration_s, False, clip.size, clip.fps) if clip.has_sound else clip
+
+
+def on_black(clip: Clip | None) -> bytes:
+    """A black video with the clip's sound, or a silent second of it, for a server that insists on video."""
+    duration_s = clip.duration_s if clip else 1.0
+    times = np.arange(0, duration_s, 1 / _BLANK_FPS).tolist()
+    frames = zip(times, repeat(picture.black(_BLANK_SIZE)))
+    track = encode_picture(frames, _BLANK_SIZE, _BLANK_FPS, _CRF)
+    return mux(track, _sound_track(clip) if clip else None, duration_s)
+
+
+def _sound_track(clip: Clip) -> SoundTrack | None:
+    return encode_sound(sound.to_pcm(clip.samples()[:, None]), sound.SPEECH_RATE) if clip.has_sound else None
+
+
+def _too_large(clip: Clip, most_bytes: int) -> CallError:
+    return CallError(
+        f"A clip of {clip.duration_s:.0f} s cannot be made to fit this route's {most_bytes / 1e6:.1f} MB. "
+        "Use shorter items, or --input none --with-transcript heard."
+    )

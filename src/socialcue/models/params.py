@@ -1,0 +1,47 @@
+"""The user's parameters: the few that a route reads itself, and the rest, which go to the service."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import ConfigDict, Field, JsonValue, ValidationError
+
+from socialcue.core.errors import InputError, listing
+from socialcue.core.record import Record, explain
+
+
+class ClipParams(Record):
+    """How a clip is put to a route."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    max_frames: Annotated[int, Field(ge=2)] | None = None
+    sound_apart: bool = False
+    """Send the sound beside the video, to a server that would not take it from the video."""
+    image_detail: Literal["low", "high", "auto"] = "low"
+
+    @classmethod
+    def of(cls, params: Mapping[str, JsonValue]) -> Self:
+        try:
+            return cls.model_validate({name: value for name, value in params.items() if value is not None})
+        except ValidationError as error:
+            raise InputError(listing("Some --param values are wrong:", explain(error, cls))) from None
+
+
+def for_service(
+    params: Mapping[str, JsonValue],
+    names: Mapping[str, str] | None = None,
+    defaults: Mapping[str, Any] | None = None,
+) -> dict[str, Any]:
+    """The parameters under the service's own names, laid over the route's defaults."""
+    own = ClipParams.model_fields
+    given = {(names or {}).get(name, name): value for name, value in params.items() if name not in own}
+    return _merged(defaults or {}, given)
+
+
+def _merged(defaults: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    """Objects are merged, so that adding one setting does not drop the sound switch beside it."""
+    merged = {**defaults, **given}
+    for name, value in given.items():
+        if isinstance(value, dict) and isinstance(defaults.get(name), dict):
+            merged[name] = _merged(defaults[name], value)
+    return {name: value for name, value in merged.items() if value is not None}

@@ -1,0 +1,49 @@
+"""What a call costs, by the price list that comes with genai-prices. Nothing is looked up online."""
+
+from functools import cache
+
+from socialcue.core.calls import Usage
+from socialcue.core.spec import Spec
+
+_PROVIDERS = {
+    "openai": "openai",
+    "openai-realtime": "openai",
+    "gemini": "google",
+    "gemini-live": "google",
+    "openrouter": "openrouter",
+}
+
+
+def cost_usd(spec: Spec, usage: Usage) -> float | None:
+    """The cost that the service itself reported, else the list price. None where either part is unknown."""
+    if usage.cost_usd is not None:
+        return usage.cost_usd
+    provider, name = _PROVIDERS.get(spec.route), spec.name.removeprefix("models/")
+    if usage.input_tokens is None or usage.output_tokens is None:
+        return None
+    if provider is None or not _is_listed(provider, name):
+        return None
+    import genai_prices
+
+    cached, audio = (min(part or 0, usage.input_tokens) for part in (usage.cached_tokens, usage.audio_tokens))
+    tokens = genai_prices.Usage(
+        input_tokens=usage.input_tokens,
+        output_tokens=usage.output_tokens,
+        cache_read_tokens=cached,
+        input_audio_tokens=audio,
+        # The overlap is not reported. The least that is possible gives the highest price.
+        cache_audio_read_tokens=max(cached + audio - usage.input_tokens, 0),
+    )
+    return float(genai_prices.calc_price(tokens, name, provider_id=provider).total_price)
+
+
+@cache
+def _is_listed(provider: str, name: str) -> bool:
+    """The library remembers the names that it finds, but searches again for one that it does not."""
+    import genai_prices
+
+    try:
+        genai_prices.calc_price(genai_prices.Usage(input_tokens=0), name, provider_id=provider)
+    except LookupError:
+        return False
+    return True

@@ -1,0 +1,134 @@
+"""What the routes over HTTP share: an address, a key, and one attempt whose failure is told by kind."""
+
+import asyncio
+import json
+from abc import abstractmethod
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from urllib.parse import urlsplit
+
+from socialcue.core.calls import Reply
+from socialcue.core.console import log
+from socialcue.core.errors import InputError, TransientError
+from socialcue.core.spec import Spec
+from socialcue.models.base import Access, Model, Request
+from socialcue.models.faults import BlockedError, HttpError, ParameterError, Rule, classify
+from socialcue.models.keys import Credentials, Vendor
+
+if TYPE_CHECKING:
+    import httpx2
+
+Body = TypeVar("Body")
+
+
+@dataclass(frozen=True)
+class Packed(Generic[Body]):
+    body: Body
+    sent: str | None = None
+    """How the clip was made smaller, if it was."""
+    without_temperature: Body | None = None
+    """A judge's request again, for a model that takes no temperature."""
+
+
+class RemoteModel(Model[Packed[Body]]):
+    probed = True
+    rules: tuple[Rule, ...] = ()
+    """The errors that mean something else on this route."""
+
+    def __init__(self, spec: Spec, access: Access, vendor: Vendor) -> None:
+        super().__init__(spec, access)
+        if not spec.name:
+            raise InputError(f"{spec.route} needs the model's name, as in {spec.route}:NAME.")
+        self.vendor = vendor
+        self.url = vendor.address(spec)
+        if urlsplit(self.url).scheme not in ("http", "https"):
+            raise InputError(f"The URL of {spec.label} must start with http:// or https://.")
+        self.host = urlsplit(self.url).netloc
+        # A URL from the environment is no part of the model's name, so a resumed run would not notice it.
+        self.revision = None if self.url in (spec.url, vendor.url) else self.url
+        self.credentials = Credentials()
+        self._http: httpx2.AsyncClient | None = None
+        self._takes_temperature = True
+        self._warned: set[str] = set()
+
+    async def start(self) -> None:
+        import httpx2
+
+        self.credentials = self.vendor.credentials(self.spec, self.access)
+        # The engine limits calls, and `send` their time. A redirect would take the headers elsewhere.
+        unlimited = httpx2.Limits(max_connections=None, max_keepalive_connections=None)
+        self._http = httpx2.AsyncClient(limits=unlimited, timeout=None, follow_redirects=False)
+        self.connect(self._http)
+
+    async def close(self) -> None:
+        if self._http:
+            await self._http.aclose()
+
+    @abstractmethod
+    def connect(self, http: "httpx2.AsyncClient") -> None:
+        """Make the SDK's client."""
+
+    @abstractmethod
+    def encode(self, request: Request) -> Packed[Body]: ...
+
+    @abstractmethod
+    async def exchange(self, body: Body) -> Reply:
+        """Raises `HttpError`, or lets the transport's own errors rise."""
+
+    def pack(self, request: Request) -> Packed[Body]:
+        packed = self.encode(request)
+        if request.task != "judge" or request.params.get("temperature") != 0:
+            return packed
+        plain = self.encode(replace(request, params={**request.params, "temperature": None}))
+        return replace(packed, without_temperature=plain.body)
+
+    async def send(self, payload: Packed[Body]) -> Reply:
+        plain = payload.without_temperature
+        try:
+            reply = await self._attempt(payload.body if plain is None or self._takes_temperature else plain)
+        except ParameterError as error:
+            if plain is None or "temperature" not in str(error).lower():
+                raise
+            self._takes_temperature = False
+            self.warn_once(f"{self.spec.label} takes no temperature, so it judges at its own default.")
+            reply = await self._attempt(plain)
+        texts = {"text": reply.text, "thinking": reply.thinking, "error": reply.error}
+        scrubbed = {name: text and self.credentials.scrub(text) for name, text in texts.items()}
+        return reply.replace(sent=payload.sent, **scrubbed)
+
+    def warn_once(self, message: str) -> None:
+        if message not in self._warned:
+            self._warned.add(message)
+            log.warning("%s", message)
+
+    async def _attempt(self, body: Body) -> Reply:
+        import httpx2
+
+        who = f"{self.spec.label} at {self.host}"
+        try:
+            async with asyncio.timeout(self.access.timeout_s):
+                return await self.exchange(body)
+        except HttpError as fault:
+            error = classify(fault, who, self.credentials, self.rules)
+        except TimeoutError:
+            error = TransientError(f"{who} gave no reply within {self.access.timeout_s:g} s.")
+        except (httpx2.HTTPError, OSError) as fault:
+            reason = self.credentials.scrub(str(fault)).rstrip(".") or type(fault).__name__
+            error = TransientError(f"The connection to {who} failed: {reason}. Is the server running there?")
+        except (AttributeError, LookupError, TypeError, ValueError) as fault:
+            error = TransientError(f"{who} sent a reply that cannot be read ({type(fault).__name__}).")
+        if isinstance(error, BlockedError):
+            return Reply(finish="blocked", error=str(error))
+        # Raised out here, it carries no earlier exception with the request's headers in it.
+        raise error
+
+
+def parsed(text: str, status: int = 200, headers: Any = None) -> dict[str, Any]:
+    """The JSON object of a response. Raises `HttpError` for an error, whatever status it came with."""
+    try:
+        data = json.loads(text)
+    except ValueError:
+        data = text
+    if status != 200 or not isinstance(data, dict) or data.get("error"):
+        raise HttpError(status, data, headers)
+    return data

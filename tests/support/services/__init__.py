@@ -1,0 +1,1 @@
+"""Strict stand-ins on loopback. Each rejects what its service would, and decodes the rest."""
