@@ -53,12 +53,16 @@ def parse_json(text: str, path: Path, first_line: int = 1) -> Any:
         raise InputError(f"{path}: the JSON nests too deeply, or a number in it is too long.") from None
 
 
-def read_bytes(path: Path, most_bytes: int) -> bytes:
+def check_size(path: Path, most_bytes: int) -> None:
     if path.is_file() and (size := path.stat().st_size) > most_bytes:
         raise InputError(
             f"{path} is too large: {size / 1e6:.3g} MB, and the limit is {most_bytes / 1e6:.3g} MB. "
             "Check that it is the right file, or split it."
         )
+
+
+def read_bytes(path: Path, most_bytes: int) -> bytes:
+    check_size(path, most_bytes)
     return first_bytes(path, most_bytes)
 
 

@@ -1,1 +1,81 @@
-"""."""
+"""Transcripts in many formats, each recognised by its content and read into one list of turns."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from socialcue.core import limits
+from socialcue.core.errors import InputError
+from socialcue.files.grids import is_workbook
+from socialcue.files.text import check_size, read_head, read_text
+from socialcue.transcripts import captions, elan, nist, records, textgrid
+from socialcue.transcripts.captions import write_vtt
+from socialcue.transcripts.combining import combine
+from socialcue.transcripts.draft import Draft
+from socialcue.transcripts.joining import join_sentences
+from socialcue.transcripts.turns import Turn, Word
+
+__all__ = ["Turn", "Word", "is_transcript", "read_transcript", "write_vtt"]
+
+
+class _Format(NamedTuple):
+    name: str
+    recognises: Callable[[str], bool]
+    read: Callable[[Draft], None]
+    suffixes: tuple[str, ...] = ()
+    """Used only when no content is recognised, so that the format's own reader says what is wrong."""
+
+
+_FORMATS = (
+    _Format("TextGrid", textgrid.recognises, textgrid.read, (".textgrid",)),
+    _Format("ELAN", elan.recognises, elan.read, (".eaf",)),
+    _Format("Whisper or SegLST JSON", records.recognises_json, records.read_json, (".seglst",)),
+    _Format("WebVTT, SRT", captions.recognises, captions.read, (".vtt", ".srt", ".sbv")),
+    _Format("RTTM", nist.recognises_rttm, nist.read_rttm, (".rttm",)),
+    _Format("STM", nist.recognises_stm, nist.read_stm, (".stm",)),
+    _Format("CTM", nist.recognises_ctm, nist.read_ctm, (".ctm",)),
+)
+# Other kinds of file have these suffixes too.
+_SHARED_SUFFIXES = {".json": records.read_json} | dict.fromkeys((".csv", ".tsv", ".xlsx"), records.read_rows)
+
+
+def read_transcript(paths: Sequence[Path], recording: str | None = None) -> list[Turn]:
+    """The turns of one recording, sorted by time, from all the files that describe it.
+
+    `recording` is the stem of the media file. It picks the session from a file that holds several.
+    """
+    return join_sentences(combine({path: _read(path, recording) for path in paths}))
+
+
+def is_transcript(path: Path) -> bool:
+    """Whether a file is meant as a transcript. A malformed or empty one is, so that it gets reported."""
+    try:
+        is_empty = path.suffix.lower() in _SHARED_SUFFIXES and path.stat().st_size == 0
+        return path.is_file() and (is_empty or _reader(path) is not None)
+    except (InputError, OSError):
+        return False
+
+
+def _read(path: Path, recording: str | None) -> list[Turn]:
+    check_size(path, limits.TRANSCRIPT_BYTES)
+    read = _reader(path) or _SHARED_SUFFIXES.get(path.suffix.lower())
+    draft = Draft(path, "" if is_workbook(path) else read_text(path))
+    if not draft.text.strip() and not is_workbook(path):
+        raise InputError(f"{path} is empty. Export the transcript again.")
+    if read is None:
+        raise InputError(
+            f"{path} is not a transcript that gives each turn a start, an end, and a speaker or words. "
+            f"Export it as {', '.join(known.name for known in _FORMATS)}, or a table of those four columns."
+        )
+    read(draft)
+    return draft.turns(recording)
+
+
+def _reader(path: Path) -> Callable[[Draft], None] | None:
+    head = read_head(path)
+    for known in _FORMATS:
+        if known.recognises(head):
+            return known.read
+    if records.is_table(path):
+        return records.read_rows
+    return next((known.read for known in _FORMATS if path.suffix.lower() in known.suffixes), None)

@@ -1,0 +1,128 @@
+"""WebVTT, SRT and SBV. The libraries for these drop or merge a malformed cue without a word."""
+
+import html
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from socialcue.core.paths import write_text
+from socialcue.transcripts.draft import Draft
+from socialcue.transcripts.labels import attribute
+from socialcue.transcripts.speech import spoken_text
+from socialcue.transcripts.turns import Turn
+
+_ARROW = re.compile(r"(\S*?) ?(?:--+>|[-–—]>|→) ?(\S*)(?: .*)?")
+_SBV = re.compile(r"(\d+:\d+:\d+\.\d+),(\d+:\d+:\S+)")
+_CLOCK = re.compile(r"\d+:\d+")
+_NOT_A_CUE = re.compile(r"(?:WEBVTT|NOTE|STYLE|REGION)(?:\s|$)")
+_WORD_TIME = re.compile(r"<\d+:[\d:.]+>")
+_UNPADDED = re.compile(r"\d+:(?:\d:\d+|\d+:\d)\.\d+")
+
+
+@dataclass
+class _Cue:
+    place: str
+    start: str
+    end: str
+    lines: list[str] = field(default_factory=list)
+
+
+def recognises(head: str) -> bool:
+    lines = head.lstrip().split("\n")
+    return lines[0].startswith("WEBVTT") or any(map(_timing, lines[:20]))
+
+
+def read(draft: Draft) -> None:
+    cues = list(_cues(draft))
+    _pad_milliseconds(cues)
+    if _WORD_TIME.search(draft.text):
+        _drop_rolled_lines(cues)
+    for cue, parts in zip(cues, attribute([cue.lines for cue in cues]), strict=True):
+        if span := draft.span(cue.place, cue.start, cue.end):
+            for part in parts:
+                draft.add(cue.place, part.speaker, *span, part.text)
+
+
+def write_vtt(path: Path, turns: Iterable[Turn]) -> None:
+    """Save turns as WebVTT with voice tags, for a person to correct."""
+    blocks = ["WEBVTT"]
+    for turn in turns:
+        voice = f"<v {_escape(turn.speaker)}>" if turn.speaker else ""
+        blocks.append(f"{_clock(turn.start_s)} --> {_clock(turn.end_s)}\n{voice}{_escape(turn.text)}")
+    write_text(path, "\n\n".join(blocks) + "\n")
+
+
+def _timing(line: str) -> tuple[str, str] | None:
+    """The two times of a line that is meant to give them, however badly they are written."""
+    line = " ".join(line.split())
+    match = _SBV.fullmatch(line) or _ARROW.fullmatch(line)
+    return (match[1], match[2]) if match and any(map(_CLOCK.match, match.groups())) else None
+
+
+def _cues(draft: Draft) -> Iterator[_Cue]:
+    lines = [line.strip() for line in draft.text.split("\n")]
+    timings = [_timing(line) for line in lines] + [None]
+    cue, is_skipping = None, False
+    for index, line in enumerate(lines):
+        place = f"line {index + 1}"
+        starts_block = not index or not lines[index - 1]
+        if timing := timings[index]:
+            cue, is_skipping = _Cue(place, *timing), False
+            yield cue
+        elif not line:
+            is_skipping = False
+        elif is_skipping or (starts_block and _NOT_A_CUE.match(line)):
+            is_skipping = True
+        elif _is_broken_timing(line):
+            draft.reject(
+                place, f"{line!r:.60} is not a start and an end, as in 00:01:23.500 --> 00:01:25.000."
+            )
+            cue = _Cue(place, "", "")
+        elif timings[index + 1] and (starts_block or line.isdecimal()):
+            continue  # the next cue's name or number
+        elif cue and not (starts_block and cue.lines):
+            cue.lines.append(line)
+        elif index + 1 < len(lines) and _is_broken_timing(lines[index + 1]):
+            continue
+        elif cue or line.isdecimal():
+            draft.reject(place, "this cue has no times. Add a line such as 00:01:23.500 --> 00:01:25.000.")
+            is_skipping = True
+
+
+def _is_broken_timing(line: str) -> bool:
+    return bool(re.match(r"\d+:\d\d(?::\d\d)?[.,]\d{3}\b|\S* ?--> ?\S*$|\d+:[\d:]+\W{1,5}\d+:[\d:]+$", line))
+
+
+def _pad_milliseconds(cues: list[_Cue]) -> None:
+    """Teams pads no field, the milliseconds included: its 0:0:2.90 is 2.090 s."""
+    times = [time for cue in cues for time in (cue.start, cue.end)]
+    fractions = [digits for time in times if (digits := time.partition(".")[2]).strip("0")]
+    if (
+        any(map(_UNPADDED.fullmatch, times))
+        and not any(digits.startswith("0") for digits in fractions)
+        and 3 * sum(len(digits) == 3 for digits in fractions) >= 2 * len(fractions)
+    ):
+        for cue in cues:
+            cue.start, cue.end = (
+                re.sub(r"(?<=\.)\d+$", lambda digits: digits[0].zfill(3), time)
+                for time in (cue.start, cue.end)
+            )
+
+
+def _drop_rolled_lines(cues: list[_Cue]) -> None:
+    """YouTube's automatic captions show each line again, above the next."""
+    shown = ""
+    for cue in cues:
+        if cue.lines and not _WORD_TIME.search(cue.lines[0]) and spoken_text(cue.lines[0]) == shown:
+            del cue.lines[0]
+        shown = next(filter(None, map(spoken_text, reversed(cue.lines))), shown)
+
+
+def _clock(time_s: float) -> str:
+    minutes, milliseconds = divmod(round(time_s * 1000), 60_000)
+    return f"{minutes // 60:02}:{minutes % 60:02}:{milliseconds / 1000:06.3f}"
+
+
+def _escape(text: str) -> str:
+    return html.escape(" ".join(text.split()), quote=False)

@@ -1,0 +1,112 @@
+"""Several files that describe one recording."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import accumulate, groupby
+from pathlib import Path
+
+from socialcue.transcripts.joining import from_words, in_order
+from socialcue.transcripts.speech import tokens
+from socialcue.transcripts.turns import Turn, Word
+
+_NEAR_S = 1.0
+_SAME_WORDS = 0.9
+
+Files = Mapping[Path, Sequence[Turn]]
+
+
+def combine(files: Files) -> list[Turn]:
+    worded = {path: turns for path, turns in files.items() if turns[0].text}
+    timed = {path: turns for path, turns in files.items() if path not in worded}
+    speaker_times = _merged(_without_copies(timed))
+    if not worded:
+        return speaker_times
+    worded = _without_copies(worded)
+    if not any(turn.speaker for turn in speaker_times):
+        return _merged(worded)
+    find_speaker = _speaker_finder(speaker_times)
+    return [named for turns in worded.values() for turn in turns for named in _named(turn, find_speaker)]
+
+
+def _merged(files: Files) -> list[Turn]:
+    """A file of one person's speech is named after them, unless it names them and no other file does."""
+    speakers = {path: {turn.speaker for turn in turns} for path, turns in files.items()}
+    uses = Counter(speaker for names in speakers.values() for speaker in names)
+    merged: list[Turn] = []
+    for path, name in zip(files, _distinct_names(list(files)), strict=True):
+        speaker, *others = speakers[path]
+        is_unnamed = len(files) > 1 and not others and (speaker is None or uses[speaker] > 1)
+        merged += (replace(turn, speaker=name) if is_unnamed else turn for turn in files[path])
+    return in_order(merged)
+
+
+def _distinct_names(paths: Sequence[Path]) -> list[str]:
+    """What is left of each path without the parts that all share: visit1_doctor.srt gives doctor."""
+    stems = [path.stem for path in paths]
+    if len(set(stems)) < len(stems):
+        stems = [f"{path.parent.name}/{path.name}" for path in paths]
+    parts = [re.split(r"(?<=[\s._/-])|(?=[\s._/-])", stem) for stem in stems]
+    for edge in (0, -1):
+        while all(len(part) > 1 and part[edge] == parts[0][edge] for part in parts) and parts:
+            for part in parts:
+                del part[edge]
+    return ["".join(part) for part in parts]
+
+
+def _without_copies(files: Files) -> dict[Path, Sequence[Turn]]:
+    """Tools export one transcript in several formats. The one with speakers, then word times, is kept."""
+
+    def richness(path: Path) -> tuple[bool, bool]:
+        return any(turn.speaker for turn in files[path]), any(turn.words for turn in files[path])
+
+    kept: dict[Path, Sequence[Turn]] = {}
+    for path in sorted(files, key=richness, reverse=True):
+        if not any(_is_copy(files[path], other) for other in kept.values()):
+            kept[path] = files[path]
+    return kept
+
+
+def _is_copy(turns: Sequence[Turn], original: Sequence[Turn]) -> bool:
+    def content(file: Sequence[Turn]) -> Counter[str]:
+        return Counter(word for turn in file for word in tokens(turn.text) or [f"{turn.start_s:.1f}"])
+
+    first_s, original_first_s = (min(turn.start_s for turn in file) for file in (turns, original))
+    if abs(first_s - original_first_s) > _NEAR_S:
+        return False
+    words, original_words = content(turns), content(original)
+    return (words & original_words).total() >= _SAME_WORDS * (words | original_words).total()
+
+
+def _speaker_finder(speaker_times: Sequence[Turn]) -> Callable[[Turn | Word], str | None]:
+    """Finds who talks most during a span, or else who talks nearest to it."""
+    starts = [turn.start_s for turn in speaker_times]
+    latest_ends = list(accumulate((turn.end_s for turn in speaker_times), max))
+
+    def find(span: Turn | Word) -> str | None:
+        first = bisect_left(latest_ends, span.start_s - _NEAR_S)
+        near = speaker_times[first : bisect_right(starts, span.end_s + _NEAR_S)]
+        overlaps = [(min(t.end_s, span.end_s) - max(t.start_s, span.start_s), t) for t in near]
+        shared_s: dict[str | None, float] = defaultdict(float)
+        for overlap_s, turn in overlaps:
+            shared_s[turn.speaker] += max(overlap_s, 0)
+
+        def fit(pair: tuple[float, Turn]) -> tuple[float, float, float]:
+            # A "mm-hmm" lies inside the other person's turn too: the tighter fit is its speaker's.
+            overlap_s, turn = pair
+            return round(shared_s[turn.speaker], 3), round(overlap_s, 3), turn.start_s - turn.end_s
+
+        overlap_s, best = max(overlaps, key=fit, default=(0, None))
+        return best.speaker if best and overlap_s >= -_NEAR_S else None
+
+    return find
+
+
+def _named(turn: Turn, find_speaker: Callable[[Turn | Word], str | None]) -> Iterator[Turn]:
+    runs = [] if turn.speaker else [(name, list(words)) for name, words in groupby(turn.words, find_speaker)]
+    if len(runs) > 1:
+        yield from (from_words(name, words) for name, words in runs)
+    else:
+        yield replace(turn, speaker=turn.speaker or find_speaker(turn))

@@ -1,0 +1,114 @@
+"""Where every format's reader puts what it finds, so that times and text are checked in one place."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from statistics import median
+
+from socialcue.core.errors import InputError, listing
+from socialcue.files.values import parse_seconds
+from socialcue.transcripts.speech import spoken_text, tokens
+from socialcue.transcripts.turns import Turn, Word
+
+_SLOWEST_WORD_S = 30
+
+
+@dataclass
+class Draft:
+    """One file, as far as it has been read."""
+
+    path: Path
+    text: str
+    sessions: dict[str, list[Turn]] = field(default_factory=dict)
+    """By the recording's name, which is empty where the file gives none."""
+    problems: list[str] = field(default_factory=list)
+    has_text: bool = False
+    """Whether any cue has text, even if that is only markup."""
+
+    def add(
+        self,
+        place: str,
+        speaker: str | None,
+        start: object,
+        end: object,
+        text: str = "",
+        *,
+        session: str = "",
+        words: Sequence[Word] = (),
+    ) -> None:
+        """Take one cue, with its times and text as the file has them."""
+        if span := self.span(place, start, end):
+            self.has_text |= bool(text.strip())
+            name = " ".join((speaker or "").split()) or None
+            said = tuple(replace(word, text=spoken) for word in words if (spoken := spoken_text(word.text)))
+            self.sessions.setdefault(session, []).append(Turn(name, *span, spoken_text(text), said))
+
+    def span(self, place: str, start: object, end: object) -> tuple[float, float] | None:
+        start_s, end_s = self.seconds(place, "start", start), self.seconds(place, "end", end)
+        if start_s is None or end_s is None:
+            return None
+        if end_s < start_s:
+            self.reject(place, f"it ends ({end_s:g} s) before it starts ({start_s:g} s). Correct its times.")
+            return None
+        return start_s, end_s
+
+    def seconds(self, place: str, name: str, time: object) -> float | None:
+        if time is None or time == "":
+            self.reject(place, f"the {name} time is missing. Add it, or delete the entry.")
+            return None
+        try:
+            # Microseconds are finer than any label, and hide the noise of adding a duration to a start.
+            return round(parse_seconds(str(time)), 6)
+        except ValueError as error:
+            self.reject(place, f"the {name} time {error}")
+            return None
+
+    def end_after(self, place: str, start: object, duration: object) -> float | None:
+        """The end of a cue that is given by its duration."""
+        start_s, length_s = self.seconds(place, "start", start), self.seconds(place, "duration", duration)
+        return None if start_s is None or length_s is None else start_s + length_s
+
+    def reject(self, place: str, problem: str) -> None:
+        self.problems.append(f"{place}: {problem}")
+
+    def turns(self, recording: str | None) -> list[Turn]:
+        """The speech of one recording. Raises every problem at once."""
+        if len(self.problems) == 1:
+            raise InputError(f"{self.path}, {self.problems[0]}")
+        if self.problems:
+            raise InputError(listing(f"{self.path} has {len(self.problems)} problems:", self.problems))
+        turns = [turn for turn in self._session(recording) if turn.text or not self.has_text]
+        if not turns:
+            raise InputError(f"{self.path} holds no cues with speech. Export the transcript again.")
+        return _from_milliseconds(turns) if _counts_milliseconds(turns) else turns
+
+    def _session(self, recording: str | None) -> list[Turn]:
+        if len(self.sessions) <= 1:
+            return next(iter(self.sessions.values()), [])
+        for name, turns in self.sessions.items():
+            if recording and recording.casefold() in (name.casefold(), Path(name).stem.casefold()):
+                return turns
+        missing = f", and none is {recording!r}" if recording else ""
+        raise InputError(
+            f"{self.path} describes several recordings ({', '.join(map(repr, self.sessions)):.200}){missing}. "
+            "Name the media file after one of them."
+        )
+
+
+def _counts_milliseconds(turns: Sequence[Turn]) -> bool:
+    """Some tools, Whisper's TSV among them, write whole milliseconds and do not say so."""
+    whole = all(turn.text and turn.start_s % 1 == turn.end_s % 1 == 0 for turn in turns)
+    paces_s = ((turn.end_s - turn.start_s) / max(len(tokens(turn.text)), 1) for turn in turns)
+    return whole and median(paces_s) > _SLOWEST_WORD_S
+
+
+def _from_milliseconds(turns: Sequence[Turn]) -> list[Turn]:
+    return [
+        replace(
+            turn,
+            start_s=turn.start_s / 1000,
+            end_s=turn.end_s / 1000,
+            words=tuple(Word(word.start_s / 1000, word.end_s / 1000, word.text) for word in turn.words),
+        )
+        for turn in turns
+    ]

@@ -1,0 +1,77 @@
+"""Pieces of speech put together into turns, without closing any pause."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from socialcue.transcripts.speech import ends_sentence, join_text
+from socialcue.transcripts.turns import Turn, Word
+
+_CUE_GAP_S = 0.3
+_WORD_GAP_S = 0.5
+"""Words keep their own times inside a turn, so a wider gap between them loses nothing."""
+_LONGEST_S = 30.0
+"""Captions with no punctuation would otherwise become one turn with no times inside."""
+
+
+def in_order(turns: Iterable[Turn]) -> list[Turn]:
+    return sorted(turns, key=lambda turn: (turn.start_s, turn.end_s))
+
+
+def join_sentences(turns: Iterable[Turn]) -> list[Turn]:
+    """Join the cues that split one person's sentence, even where another person speaks over them."""
+    joined: list[Turn] = []
+    latest: dict[str | None, int] = {}
+    for turn in in_order(turns):
+        index = latest.get(turn.speaker)
+        if index is not None and _continues(joined[index], turn):
+            joined[index] = _together([joined[index], turn])
+        else:
+            latest[turn.speaker] = len(joined)
+            joined.append(turn)
+    return in_order(joined)
+
+
+def is_word_list(turns: Sequence[Turn]) -> bool:
+    """Whether the entries are single words of running speech, and not a few short replies."""
+    if not all(len(turn.text.split()) <= 1 and len(turn.text) < 30 and not turn.words for turn in turns):
+        return False
+    return 2 * sum(bool(turn.text) and not ends_sentence(turn.text) for turn in turns) > len(turns)
+
+
+def as_word_list(turns: Iterable[Turn]) -> list[Turn]:
+    """Turns from entries of one word each. A turn ends where its speaker pauses."""
+    runs: list[list[Turn]] = []
+    latest: dict[str | None, list[Turn]] = {}
+    for turn in in_order(turn for turn in turns if turn.text):
+        run = latest.get(turn.speaker)
+        if run is None or round(turn.start_s - run[-1].end_s, 6) >= _WORD_GAP_S:
+            run = latest[turn.speaker] = []
+            runs.append(run)
+        run.append(replace(turn, words=(Word(turn.start_s, turn.end_s, turn.text),)))
+    return list(map(_together, runs))
+
+
+def from_words(speaker: str | None, words: Sequence[Word]) -> Turn:
+    end_s = max(word.end_s for word in words)
+    return Turn(speaker, words[0].start_s, end_s, join_text(word.text for word in words), tuple(words))
+
+
+def _continues(first: Turn, second: Turn) -> bool:
+    return (
+        # Two cues with no name may well be two people.
+        first.speaker is not None
+        and bool(first.text and second.text)
+        and bool(first.words) == bool(second.words)
+        and not ends_sentence(first.text)
+        and round(second.start_s - first.end_s, 6) < _CUE_GAP_S
+        and second.end_s - first.start_s <= _LONGEST_S
+    )
+
+
+def _together(turns: Sequence[Turn]) -> Turn:
+    return replace(
+        turns[0],
+        end_s=max(turn.end_s for turn in turns),
+        text=join_text(turn.text for turn in turns),
+        words=tuple(word for turn in turns for word in turn.words),
+    )

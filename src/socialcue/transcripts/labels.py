@@ -1,0 +1,131 @@
+"""Who speaks in captions, from voice tags or from names typed before the words."""
+
+import html
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from socialcue.transcripts.speech import UNSPACED, spoken_text
+
+_VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s([^<>]*)>")
+_STYLE = re.compile(r"</?(?:[biuc]|font|lang)\b[^<>]*>|\{\\[^{}]*\}|<[\d:.]+>")
+_CHANGE = re.compile(r"(?:>>+|[-–—](?![\d-]))\s*")
+_BEFORE_COLON = re.compile(r"(?:\[([^\[\]]{1,60})\]|([^:：\[\]?!\"“。]{1,60}))(?:：|:(?!//|(?<=\d:)\d))\s*")
+_IN_BRACKETS = re.compile(r"[\[(]([^\[\]()]{1,60})[\])]\s*")
+_PARTICLES = {"al", "bin", "da", "de", "del", "der", "di", "dos", "du", "la", "le", "van", "von", "y"}
+# Words that often stand before a colon in ordinary speech.
+_OPENERS = re.compile(
+    r"(?:note|remember|question|answer|example|warning|first|second|third|next|finally|listen|look|so|ok"
+    r"|okay|well|yes|no|again|also|p\.?s\.?|(?:step|tip|number|rule|option|point|item|part) \w+|one|two|three"
+    r"|(?:this|that|it|is|was|are|i|we|you|like|for|and|but)(?: .*)?|.* (?:is|was|are|this|said|says))",
+    re.IGNORECASE,
+)
+
+
+class Part(NamedTuple):
+    """What one person says in a cue."""
+
+    speaker: str | None
+    text: str
+    is_change: bool = False
+    """A dash or >> says that someone else speaks now, without saying who."""
+
+
+def attribute(cues: Sequence[Sequence[str]]) -> list[list[Part]]:
+    """Split the lines of each cue by speaker. Each file keeps one convention, so all its cues decide."""
+    plain = [[text for line in lines if (text := _STYLE.sub("", line).strip())] for lines in cues]
+    if any(_VOICE.search(line) for lines in plain for line in lines):
+        return _carried([list(_voices("\n".join(lines))) for lines in plain])
+    plain = [[html.unescape(line) for line in lines] for lines in plain]
+    if headed := _headed(plain):
+        return headed
+    names = _names(plain)
+    return _carried([_labelled(lines, names) for lines in plain])
+
+
+def _voices(text: str) -> Iterator[Part]:
+    before, *tagged = _VOICE.split(text)
+    yield from _labelled(html.unescape(before).split("\n"), set()) if before.strip() or not tagged else ()
+    for name, said in zip(tagged[::2], tagged[1::2], strict=True):
+        yield Part(html.unescape(name).strip() or None, html.unescape(said))
+
+
+def _headed(cues: Sequence[Sequence[str]]) -> list[list[Part]]:
+    """Every cue starts with a name in brackets, or with a line that holds only a name."""
+    parts = []
+    for first, *rest in filter(None, cues):
+        bracketed = _IN_BRACKETS.match(first)
+        name, after = (bracketed[1], first[bracketed.end() :]) if bracketed else (first, "")
+        text = "\n".join([after, *rest]).strip()
+        if not text or ":" in name or text.startswith(":") or name.endswith((".", ",")) or not _is_name(name):
+            return []
+        parts.append(Part(name, text))
+    if len({part.speaker for part in parts}) == len(parts):
+        return []
+    remaining = iter(parts)
+    return [[next(remaining)] if lines else [] for lines in cues]
+
+
+def _names(cues: Sequence[Sequence[str]]) -> set[str]:
+    """Which of the things that stand before a colon are people."""
+    speech = [lines for lines in cues if spoken_text("\n".join(lines))]
+    firsts = [_label(lines[0]).speaker for lines in speech]
+    counts = Counter(filter(None, firsts))
+    is_dense = counts.total() * 2 > len(speech)
+    names = {name for name, count in counts.items() if _is_name(name) or (is_dense and count > 1)}
+    # A name may also start a later line, where two people share a cue.
+    later = Counter(name for lines in speech for line in lines[1:] if (name := _label(line).speaker))
+    names |= {name for name in later if _is_name(name) and (name.isupper() or (is_dense and name.istitle()))}
+    if not is_dense:
+        # A cue that starts in lower case is more likely the middle of a sentence.
+        names = {name for name in names if counts[name] > 1 or not name.islower()}
+        if len(names) < 2 and not (firsts and firsts[0] in names):
+            return set()
+    return {name for name in names if counts[name] > 2 or not _OPENERS.fullmatch(name)}
+
+
+def _is_name(label: str) -> bool:
+    words = [word for word in re.sub(r"\(.*\)", "", label).split() if word not in _PARTICLES]
+    if re.fullmatch(f"[{UNSPACED}]+", label):
+        return len(label) <= 4 or label.endswith(("さん", "ー"))
+    if label.islower():
+        return len(words) <= 2
+    return 0 < len(words) <= 6 and not any(word.islower() for word in words)
+
+
+def _label(line: str) -> Part:
+    change = _CHANGE.match(line)
+    text = line[change.end() :] if change else line
+    if label := _BEFORE_COLON.match(text):
+        return Part((label[1] or label[2]).strip(), text[label.end() :], bool(change))
+    return Part(None, text, bool(change))
+
+
+def _labelled(lines: Sequence[str], names: set[str]) -> list[Part]:
+    parts: list[Part] = []
+    for line in lines:
+        part = _label(line)
+        if part.speaker not in names:
+            part = Part(None, _CHANGE.sub("", line, count=1) if part.is_change else line, part.is_change)
+        if parts and not part.speaker and not part.is_change:
+            parts[-1] = parts[-1]._replace(text=f"{parts[-1].text}\n{part.text}")
+        else:
+            parts.append(part)
+    return parts
+
+
+def _carried(cues: list[list[Part]]) -> list[list[Part]]:
+    """Captions name a person once, until the next speaks. Meeting tools name every cue that they can."""
+    parts = [part for cue in cues for part in cue if spoken_text(part.text)]
+    repeated = sum(1 for one, other in pairwise(parts) if one.speaker and one.speaker == other.speaker)
+    if repeated > sum(not part.speaker for part in parts):
+        return cues
+    speaker = None
+    for cue in cues:
+        for index, part in enumerate(cue):
+            if part.speaker or part.is_change:
+                speaker = part.speaker
+            cue[index] = part._replace(speaker=speaker)
+    return cues

@@ -1,0 +1,173 @@
+"""Entries with named fields: the JSON of Whisper, WhisperX, SegLST and podcasts, and tables."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from socialcue.core.errors import InputError
+from socialcue.files.tables import column_name, peek_columns, read_table
+from socialcue.files.text import parse_json
+from socialcue.transcripts.draft import Draft
+from socialcue.transcripts.joining import as_word_list, from_words, is_word_list
+from socialcue.transcripts.labels import attribute
+from socialcue.transcripts.turns import Word
+
+_UNITS = ("", "_s", "_sec", "_secs", "_seconds", "_ms", "_msec", "_ss_msec", "_hh_mm_ss", "_hh_mm_ss_ms")
+_TIMES = {
+    "start": "start start_time starttime begin begin_time onset from xmin tmin timestamp time",
+    "end": "end end_time endtime stop stop_time finish offset to xmax tmax",
+    "duration": "duration dur length",
+}
+_OTHERS = {
+    "speaker": "speaker speaker_name speaker_id speaker_label participant name who role voice spk tier",
+    "text": "text transcript transcription utterance body content sentence words word dialogue annotation",
+    "session": "session session_id recording recording_id meeting_id call_id conversation_id file filename",
+}
+# In the order of preference, where an entry has two spellings of a field.
+_SPELLINGS = {field: names.split() for field, names in _OTHERS.items()} | {
+    field: [name + unit for name in names.split() for unit in _UNITS] for field, names in _TIMES.items()
+}
+_ALIASES = {name: field for field, names in _SPELLINGS.items() for name in names}
+_SEGMENT_LISTS = ("segments", "utterances", "chunks", "transcription", "turns", "word_segments", "words")
+_JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*"')
+_JSON_FIELDS = re.compile(
+    r'"(?:segments|utterances|timestamps?|start|start_?time|start_m?s|begin)"\s*:', re.I
+)
+_JSON_SPEECH = re.compile(r'"(?:segments|speaker\w*|text|words?|body)"\s*:', re.I)
+_JSON_LINES = re.compile(r"\s*\{.*\}[ \t]*\n\s*\{")
+
+
+def recognises_json(head: str) -> bool:
+    # Whisper puts the whole text first, which can push every other field out of the head.
+    is_timed = bool(_JSON_FIELDS.search(head) or re.match(r'\s*\{\s*"text":\s*"[^\n]{30000}', head))
+    return is_timed and bool(_JSON_START.match(head) and _JSON_SPEECH.search(head)) and '"axis"' not in head
+
+
+def is_table(path: Path) -> bool:
+    """A sheet of items has times and words too, and is known by its other columns."""
+    columns = peek_columns(path, list(_ALIASES))
+    fields = {_ALIASES.get(column) for column in columns}
+    return "start" in fields and bool(fields & {"speaker", "text"}) and not {"axis", "question"} & {*columns}
+
+
+def read_json(draft: Draft) -> None:
+    if _JSON_LINES.match(draft.text):
+        lines = enumerate(draft.text.split("\n"), 1)
+        _add_all(draft, ((f"line {n}", parse_json(line, draft.path, n)) for n, line in lines if line.strip()))
+        return
+    data = parse_json(draft.text, draft.path)
+    if isinstance(data, dict):
+        data = next((data[key] for key in _SEGMENT_LISTS if isinstance(data.get(key), list)), None)
+    if not isinstance(data, list):
+        raise InputError(f'{draft.path} has no list of "segments" with times. Export it with timestamps.')
+    _add_all(draft, ((f"segment {number}", entry) for number, entry in enumerate(data, 1)))
+
+
+def read_rows(draft: Draft) -> None:
+    # A time column keeps its spelling, which holds its unit.
+    spelt = {_ALIASES.get(column): column for column in peek_columns(draft.path, list(_ALIASES))}
+    rows = read_table(
+        draft.path, [spelt.get("start", "start"), spelt.get("end", spelt.get("duration", "end"))]
+    )
+    if not spelt.keys() & {"speaker", "text"}:
+        raise InputError(f"{draft.path} has no column named 'speaker' or 'text'. Name those columns so.")
+    _add_all(draft, ((row.place, row.cells) for row in rows))
+
+
+def _add_all(draft: Draft, entries: Iterable[tuple[str, object]]) -> None:
+    segments = []
+    for place, entry in entries:
+        if isinstance(entry, dict):
+            segments.append((place, _fields(entry)))
+        else:
+            draft.reject(place, 'it should be an object, such as {"start": 1.5, "end": 2, "text": "Hello"}.')
+    if not any("speaker" in fields or "words" in fields for _, fields in segments):
+        # With no field for them, names may stand before the words, as in captions.
+        parts = attribute([[fields.get("text", "")] for _, fields in segments])
+        for (_, fields), cue in zip(segments, parts, strict=True):
+            if len(cue) == 1 and cue[0].speaker:
+                fields.update(speaker=cue[0].speaker, text=cue[0].text)
+    for place, fields in segments:
+        _add(draft, place, fields)
+    for name, turns in draft.sessions.items():
+        if is_word_list(turns):
+            draft.sessions[name] = as_word_list(turns)
+
+
+def _fields(entry: Mapping[str, Any]) -> dict[str, Any]:
+    """An entry's fields under their usual names, as text. A list of words is kept under "words"."""
+    given = {column_name(key): value for key, value in entry.items()}
+    fields: dict[str, Any] = {}
+    match given:
+        case {"timestamp": [start, end]} | {"timestamps": {"from": start, "to": end}}:
+            given |= {"start": start, "end": end}
+    if isinstance(words := given.get("words"), list) and words:
+        fields["words"] = [_fields(word) if isinstance(word, dict) else {"text": str(word)} for word in words]
+    for name in sorted(
+        given.keys() & _ALIASES.keys(), key=lambda name: _SPELLINGS[_ALIASES[name]].index(name)
+    ):
+        if isinstance(value := given[name], str | int | float) and value != "":
+            is_milliseconds = name.endswith(("_ms", "_msec")) and "_ss_" not in name
+            unit = " ms" if is_milliseconds and ":" not in str(value) else ""
+            fields.setdefault(_ALIASES[name], f"{value}{unit}")
+    return fields
+
+
+def _add(draft: Draft, place: str, fields: Mapping[str, Any]) -> None:
+    start, end = fields.get("start"), fields.get("end")
+    if end is None and "duration" in fields:
+        end = draft.end_after(place, start, fields["duration"])
+        if end is None:
+            return
+    span = draft.span(place, start, end)
+    if span is None:
+        return
+    entries = fields.get("words", [])
+    speaker, session = fields.get("speaker"), fields.get("session", "")
+    text = fields.get("text") or " ".join(entry.get("text", "") for entry in entries)
+    if not any("start" in entry and "end" in entry for entry in entries):
+        draft.add(place, speaker, *span, text, session=session)
+        return
+    words = _timed_words(draft, place, entries, span)
+    runs = [
+        from_words(name, [word for _, word in run])
+        for name, run in groupby(zip(_speakers(entries, speaker), words, strict=True), lambda pair: pair[0])
+    ]
+    for run in runs:
+        # The segment's own text has the punctuation, which a list of words may lack.
+        said = text if len(runs) == 1 else run.text
+        draft.add(place, run.speaker, run.start_s, run.end_s, said, session=session, words=run.words)
+
+
+def _timed_words(
+    draft: Draft, place: str, entries: Sequence[Mapping[str, Any]], segment: tuple[float, float]
+) -> list[Word]:
+    """WhisperX cannot align digits or symbols. Such words share the time between their neighbours."""
+    words: list[Word] = []
+    untimed: list[str] = []
+
+    def fill(until_s: float) -> None:
+        from_s = words[-1].end_s if words else min(segment[0], until_s)
+        step_s = max(until_s - from_s, 0) / max(len(untimed), 1)
+        words.extend(Word(from_s + n * step_s, from_s + (n + 1) * step_s, t) for n, t in enumerate(untimed))
+        untimed.clear()
+
+    for number, entry in enumerate(entries, 1):
+        is_timed = {entry.get("start", "nan"), entry.get("end", "nan")}.isdisjoint({"nan"})
+        if is_timed and (span := draft.span(f"{place}, word {number}", entry["start"], entry["end"])):
+            fill(span[0])
+            words.append(Word(*span, entry.get("text", "")))
+        else:
+            untimed.append(entry.get("text", ""))
+    fill(segment[1])
+    return words
+
+
+def _speakers(entries: Sequence[Mapping[str, Any]], of_segment: str | None) -> Iterator[str | None]:
+    """A word with no speaker belongs with the word before it, or else with the first that has one."""
+    speaker = next((entry["speaker"] for entry in entries if "speaker" in entry), of_segment)
+    for entry in entries:
+        speaker = entry.get("speaker", speaker)
+        yield speaker

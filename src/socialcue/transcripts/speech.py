@@ -1,0 +1,43 @@
+"""The words that were said, apart from the markup around them."""
+
+import re
+from collections.abc import Iterable
+
+# Thai, Lao, kana, Chinese characters and their punctuation: scripts that put no space between words.
+UNSPACED = "\u0e00-\u0eff\u3001-\u30ff\u3400-\u9fff\uff01-\uff9f"
+
+_SOUNDS = (
+    "laugh|chuckl|giggl|sigh|cough|gasp|groan|sob|cries|crying|music|applau|cheer|noise|silence|pause"
+    "|inaudible|indistinct|unintelligible|crosstalk|clears throat|笑"
+)
+_TAG = re.compile(r"</?[^\W\d][^<>]{0,200}>|<[\d:.]+>|[\u200b\u200e\u200f\ufeff]")
+_SELF_CONTAINED = re.compile(
+    r"<[^<>]{1,200}/>|<br>|\[[^\[\]]{0,200}\]|\{[^{}]{0,200}\}|【[^【】]{0,200}】|♪[^♪]{0,200}♪|[♪♫]"
+    rf"|[(（*](?:\w+ ){{0,2}}(?:{_SOUNDS})\w*(?: \w+)?[)）*]|^\s*[(（][^()（）]*[)）]\s*$",
+    re.IGNORECASE,
+)
+_LOOSE_PUNCTUATION = re.compile(r"\s*\0[\s\0]*(?=[.,;?!])")
+_TOKEN = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+")
+_SEAM = re.compile(rf"(?<=[{UNSPACED}])\n(?=[{UNSPACED}])")
+_SENTENCE_END = re.compile(r"[.?!…。？！।؟][\"'”’»」』)]*$")
+
+
+def spoken_text(text: str) -> str:
+    """One line, without tags or notes such as [music]. Empty if no word is left."""
+    marked = _TAG.sub("", _SELF_CONTAINED.sub("\0", " ".join(join_text(text.split("\n")).split())))
+    spoken = " ".join(_LOOSE_PUNCTUATION.sub("", marked).replace("\0", " ").split())
+    return spoken if any(map(str.isalnum, spoken)) else ""
+
+
+def join_text(parts: Iterable[str]) -> str:
+    """Join with spaces, except inside a script that has none."""
+    return _SEAM.sub("", "\n".join(filter(None, map(str.strip, parts)))).replace("\n", " ")
+
+
+def tokens(text: str) -> list[str]:
+    """Words in lower case, or single characters where a script has no spaces."""
+    return _TOKEN.findall(text.casefold())
+
+
+def ends_sentence(text: str) -> bool:
+    return bool(_SENTENCE_END.search(text[-10:]))
