@@ -1,0 +1,1 @@
+"""Render scripted scenes into a suite."""

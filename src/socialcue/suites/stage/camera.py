@@ -1,0 +1,90 @@
+"""The shots: where each character stands in the picture, and what lies behind and before them."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from PIL import Image, ImageFilter
+
+from socialcue.suites.stage.figure import BOX, Look, Pose, draw_figure
+from socialcue.suites.stage.pen import Pen, art
+
+WIDTH, HEIGHT = 640, 360
+
+SHOTS = ("speaker", "wide", "reaction", "off_screen", "cut", "hidden", "foreground")
+SPEAKER_ABSENT = ("reaction", "off_screen")
+
+
+class Place(NamedTuple):
+    """Where the centre of a character's head is."""
+
+    seat: int
+    """The character's position in the cast, from the left."""
+    x: float
+    y: float
+    scale: float
+    behind_plant: bool = False
+
+
+class Framing(NamedTuple):
+    places: tuple[Place, ...]
+    """From back to front."""
+    close_on: float | None = None
+    """In a close-up, the part of the set behind it: from 0, the left, to 1."""
+
+
+def frame_shot(shot: str, speaker: int, listener: int, seats: int, done: float) -> Framing:
+    """`done` is the share of the line that has been spoken."""
+    if shot == "off_screen":
+        return Framing(())
+    if shot == "foreground":
+        side = 1 if listener > speaker else -1
+        far, near = Place(speaker, 320 - 175 * side, 200, 0.66), Place(listener, 320 + 110 * side, 135, 1.85)
+        return Framing((far, near))
+    if shot in ("wide", "hidden"):
+        scale, y = {2: (1.15, 150), 3: (0.98, 165)}.get(seats, (0.8, 190))
+        spacing = min(290, WIDTH / seats)
+        return Framing(
+            tuple(
+                Place(
+                    seat,
+                    320 + spacing * (seat - (seats - 1) / 2),
+                    y,
+                    scale,
+                    (shot, seat) == ("hidden", speaker),
+                )
+                for seat in range(seats)
+            )
+        )
+    shown = listener if shot == "reaction" or (shot == "cut" and done >= 0.5) else speaker
+    across = shown / (seats - 1)
+    return Framing((Place(shown, 270 + 100 * across, 150, 1.45),), across)
+
+
+def draw_frame(set_name: str, framing: Framing, looks: Sequence[Look], poses: Sequence[Pose]) -> Image.Image:
+    frame = _backdrop(set_name, framing.close_on).copy()
+    for place in framing.places:
+        corner = (round(place.x + BOX[0] * place.scale), round(place.y + BOX[1] * place.scale))
+        figure = draw_figure(looks[place.seat], poses[place.seat], place.scale)
+        for layer in (
+            (figure, _plant(place.scale, poses[place.seat].gaze)) if place.behind_plant else (figure,)
+        ):
+            frame.paste(layer, corner, layer)
+    return frame
+
+
+@lru_cache(maxsize=16)
+def _backdrop(set_name: str, close_on: float | None) -> Image.Image:
+    zoom = 1 if close_on is None else 1.6
+    left = (close_on or 0) * (WIDTH - WIDTH / zoom)
+    pen = Pen((left, 0, left + WIDTH / zoom, HEIGHT / zoom), zoom)
+    pen.shapes(art("sets")[set_name])
+    backdrop = pen.image().convert("RGB")
+    return backdrop if close_on is None else backdrop.filter(ImageFilter.GaussianBlur(4))
+
+
+@lru_cache(maxsize=4)
+def _plant(scale: float, gaze: int) -> Image.Image:
+    pen = Pen(BOX, scale)
+    pen.shapes(art("props")["plant"], 15 * gaze)
+    return pen.image()

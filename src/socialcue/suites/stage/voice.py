@@ -1,0 +1,118 @@
+"""Speech from Piper: the same samples for the same voice, words and tone."""
+
+from __future__ import annotations
+
+from functools import cache
+from importlib.metadata import PackageNotFoundError, version
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from socialcue.core.errors import InputError, missing_extra
+from socialcue.core.paths import cache_folder, replacing
+from socialcue.core.record import fingerprint
+from socialcue.media.sound import SPEECH_RATE, Samples
+
+if TYPE_CHECKING:
+    from piper import PiperVoice
+
+_REPOSITORY = "rhasspy/piper-voices"
+_STEP = SPEECH_RATE // 100
+"""Speech is trimmed to whole steps of 10 ms, so that times with two decimals are exact."""
+_SENTENCE_GAP = 20 * _STEP
+"""Shorter than the silence before a when question, which is thus the longest pause of its line."""
+_NEUTRAL_RMS = 0.06
+
+
+class Voice(NamedTuple):
+    model: str
+    noun: str
+
+
+class Tone(NamedTuple):
+    """Each number is a multiple of the voice's own."""
+
+    rate: float
+    pitch: float
+    loudness: float
+    description: str
+
+
+VOICES = {
+    "cori": Voice("en/en_GB/cori/high/en_GB-cori-high.onnx", "woman"),
+    "kristin": Voice("en/en_US/kristin/medium/en_US-kristin-medium.onnx", "woman"),
+    "ljspeech": Voice("en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx", "woman"),
+    "john": Voice("en/en_US/john/medium/en_US-john-medium.onnx", "man"),
+    "norman": Voice("en/en_US/norman/medium/en_US-norman-medium.onnx", "man"),
+}
+TONES = {
+    "neutral": Tone(1.0, 1.0, 1.0, ""),
+    "excited": Tone(1.18, 1.14, 1.9, "in a quick, high, excited voice"),
+    "glum": Tone(0.74, 0.9, 0.45, "in a slow, low, glum voice"),
+    "sharp": Tone(1.2, 0.95, 2.0, "in a quick, loud, sharp voice"),
+    "timid": Tone(0.85, 1.08, 0.35, "in a small, timid voice"),
+}
+
+
+def piper_version() -> str:
+    try:
+        return version("piper-tts")
+    except PackageNotFoundError:
+        raise missing_extra("stage", "stage") from None
+
+
+def speak(voice: str, text: str, tone: str = "neutral") -> Samples:
+    """The words, with no silence before or after them."""
+    from scipy.signal import resample_poly
+
+    rate, pitch, loudness, _ = TONES[tone]
+    # Speech that is made slower and then played faster keeps its length and gains in pitch.
+    sentences, own_rate = _synthesise(VOICES[voice].model, text, pitch / rate)
+    played_rate = 50 * round(own_rate * pitch / 50)
+    parts = []
+    for sentence in sentences:
+        parts += [_trimmed(resample_poly(sentence, SPEECH_RATE, played_rate)), np.zeros(_SENTENCE_GAP)]
+    speech = np.concatenate(parts[:-1])
+    # `tanh` rounds off the few peaks of loud speech, which would otherwise clip.
+    return np.asarray(np.tanh(speech * (_NEUTRAL_RMS * loudness / speech.std())), np.float32)
+
+
+def _trimmed(samples: Samples) -> Samples:
+    steps = samples[: len(samples) // _STEP * _STEP].reshape(-1, _STEP)
+    levels = steps.std(axis=1)
+    audible = np.flatnonzero(levels >= levels.max() / 50)
+    kept = steps[audible[0] : audible[-1] + 1].ravel()
+    from_edge = np.minimum(np.arange(len(kept)), np.arange(len(kept))[::-1])
+    return np.asarray(kept * np.minimum(1, from_edge / (_STEP / 2)), np.float32)
+
+
+def _synthesise(model: str, text: str, stretch: float) -> tuple[list[Samples], int]:
+    """Each sentence and their sample rate, from the user's cache if they were spoken before."""
+    path = cache_folder("speech") / f"{fingerprint([piper_version(), model, text, stretch])}.npz"
+    if not path.exists():
+        from piper import SynthesisConfig
+
+        # Piper's noise cannot be seeded. Without it, every render has the same samples and times.
+        config = SynthesisConfig(length_scale=stretch, noise_scale=0, noise_w_scale=0)
+        piper = _load(model)
+        sentences = [chunk.audio_float_array for chunk in piper.synthesize(text, config)]
+        with replacing(path) as scratch:
+            np.savez(scratch, piper.config.sample_rate, *sentences)
+    with np.load(path) as saved:
+        rate, *sentences = saved.values()
+    return sentences, int(rate)
+
+
+@cache
+def _load(model: str) -> PiperVoice:
+    from huggingface_hub import hf_hub_download
+    from piper import PiperVoice
+
+    try:
+        weights, config = (hf_hub_download(_REPOSITORY, name) for name in (model, f"{model}.json"))
+    except OSError as error:
+        raise InputError(
+            f"The voice {model} could not be downloaded from {_REPOSITORY} on Hugging Face. "
+            "Check the connection, or choose another voice."
+        ) from error
+    return PiperVoice.load(weights, config)
