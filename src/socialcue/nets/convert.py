@@ -53,8 +53,9 @@ class _Checkpoint:
 
     def save(self, spec: Any, folder: Path) -> None:
         tokenizer = Tokenizer.from_file(str(self.folder / "tokenizer.json"))
+        tokens = {index: token for token, index in tokenizer.get_vocab().items()}
         ids = range(self.config["vocab_size"])
-        spec.register_vocabulary([tokenizer.id_to_token(index) or f"<unused {index}>" for index in ids])
+        spec.register_vocabulary([tokens.get(index, f"<unused {index}>") for index in ids])
         self._tensors.clear()
         spec.validate()
         spec.optimize("int8")
@@ -116,7 +117,9 @@ def llama(source: Path, folder: Path) -> None:
     decoder = spec.decoder
     decoder.scale_embeddings = False
     checkpoint.linear(decoder.embeddings, "model.embed_tokens")
-    checkpoint.linear(decoder.projection, "lm_head" if checkpoint.has("lm_head.weight") else "model.embed_tokens")
+    checkpoint.linear(
+        decoder.projection, "lm_head" if checkpoint.has("lm_head.weight") else "model.embed_tokens"
+    )
     checkpoint.norm(decoder.layer_norm, "model.norm")
     for index, layer in enumerate(decoder.layer):
         name, attention = f"model.layers.{index}", layer.self_attention

@@ -85,7 +85,9 @@ def _download(name: str, patterns: Sequence[str], folder: Path) -> Path:
     try:
         info = model_info(name, revision=_REVISIONS.get(name), timeout=30)
         log.info("Downloading %s, once, into %s", name, folder.parent)
-        for file in filter_repo_objects([s.rfilename for s in info.siblings or ()], allow_patterns=[*patterns]):
+        for file in filter_repo_objects(
+            [s.rfilename for s in info.siblings or ()], allow_patterns=[*patterns]
+        ):
             hf_hub_download(name, file, revision=info.sha, local_dir=folder, tqdm_class=_Bar)  # type: ignore[call-overload]
     except (OSError, ValueError, HTTPError) as error:
         raise InputError(

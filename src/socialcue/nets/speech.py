@@ -1,0 +1,134 @@
+"""Speech to text, by Whisper on CTranslate2."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from socialcue.media.cutter import cores
+from socialcue.media.sound import SPEECH_RATE, Samples
+from socialcue.nets.memo import by_content
+from socialcue.nets.voice_activity import amplified, speech_spans
+from socialcue.nets.weights import loaded_once, weights
+
+WHISPER = "openai/whisper-base"
+
+_FILES = ("*config.json", "tokenizer.json", "model*.safetensors", "model.bin", "vocabulary.*")
+_WINDOW_S = 30
+"""All that Whisper takes at once."""
+_PADDING_S = 5
+_MARGIN_S = 0.2
+"""Kept around speech, for the soft consonants that voice activity misses."""
+_TOKENS_PER_S = 9
+"""Faster than anyone talks, so it stops only a decoder that is going round in circles."""
+_SURE_OF_LANGUAGE = 0.8
+"""Below this, the language is taken for English: a short or noisy clip looks like many others."""
+
+
+@dataclass(frozen=True)
+class HeardWord:
+    start_s: float
+    end_s: float
+    text: str
+    """With its punctuation."""
+
+
+def transcribe(samples: Samples, model: str = WHISPER) -> list[HeardWord]:
+    """The words in a recording of any length. Whisper invents words in silence, so it gets only speech."""
+    words: list[HeardWord] = []
+    for start_s, end_s in _windows(speech_spans(samples)):
+        start_s = max(start_s - _MARGIN_S, 0)
+        window = samples[round(start_s * SPEECH_RATE) : round((end_s + _MARGIN_S) * SPEECH_RATE)]
+        words += (
+            HeardWord(round(start_s + word.start_s, 2), round(start_s + word.end_s, 2), word.text)
+            for word in _timed_words(window, model)
+        )
+    return words
+
+
+def heard_text(samples: Samples, model: str = WHISPER) -> str:
+    return " ".join(word.text for word in transcribe(samples, model))
+
+
+@by_content
+def english_text(speech: Samples, model: str = WHISPER) -> str:
+    """The quick way, for at most 30 s that are known to hold speech: no times, and no other language."""
+    whisper = load_whisper(model)
+    tokenizer, tokens = _decode(whisper, _encode(whisper, speech), "en", len(speech))
+    return str(tokenizer.decode(tokens)).strip()
+
+
+@by_content
+def _timed_words(speech: Samples, model: str) -> tuple[HeardWord, ...]:
+    whisper = load_whisper(model)
+    encoded, language = _encode(whisper, speech), "en"
+    if whisper.model.is_multilingual:
+        token, probability = whisper.model.detect_language(encoded)[0][0]
+        language = token.strip("<|>") if probability >= _SURE_OF_LANGUAGE else language
+    tokenizer, tokens = _decode(whisper, encoded, language, len(speech))
+    if not tokens:
+        return ()
+    frames = len(speech) // whisper.feature_extractor.hop_length
+    words: list[HeardWord] = []
+    for piece in whisper.find_alignment(tokenizer, [tokens], encoded, frames)[0]:
+        text = piece["word"]
+        if words and not text.startswith(" ") and not any(map(str.isalnum, text)):
+            # A full stop is aligned with the pause after it, which is no part of the word.
+            words[-1] = replace(words[-1], text=words[-1].text + text)
+        elif text.strip():
+            words.append(HeardWord(float(piece["start"]), float(piece["end"]), text.strip()))
+    return tuple(words)
+
+
+def _encode(whisper: Any, speech: Samples) -> Any:
+    """Whisper was trained on sound padded to 30 s. Less padding costs far less, and reads nearly as well."""
+    step = _PADDING_S * SPEECH_RATE
+    length = min((len(speech) // step + 2) * step, _WINDOW_S * SPEECH_RATE)
+    padded = np.pad(amplified(speech[:length]), (0, max(length - len(speech), 0)))
+    return whisper.encode(whisper.feature_extractor(padded, padding=0))
+
+
+def _decode(whisper: Any, encoded: Any, language: str, sample_count: int) -> tuple[Any, list[int]]:
+    from faster_whisper.tokenizer import Tokenizer
+
+    tokenizer = Tokenizer(whisper.hf_tokenizer, whisper.model.is_multilingual, "transcribe", language)
+    prompt = [*tokenizer.sot_sequence, tokenizer.no_timestamps]
+    most_tokens = min(round(sample_count / SPEECH_RATE * _TOKENS_PER_S) + 12, 224)
+    # CTranslate2 generates at most half of `max_length`.
+    (result,) = whisper.model.generate(encoded, [prompt], beam_size=1, max_length=2 * most_tokens)
+    return tokenizer, _without_loops([token for token in result.sequences_ids[0] if token < tokenizer.eot])
+
+
+@loaded_once
+def load_whisper(name: str) -> Any:
+    from faster_whisper import WhisperModel
+
+    from socialcue.nets import convert
+
+    # One thread for each call, and the calls side by side: that is faster than sharing out each call.
+    folder = weights(name, _FILES, convert.whisper)
+    return WhisperModel(str(folder), "cpu", compute_type="int8", cpu_threads=1, num_workers=cores())
+
+
+def _windows(spans: list[tuple[float, float]]) -> Iterator[tuple[float, float]]:
+    """Stretches that Whisper can take whole, which end in a pause wherever there is one."""
+    longest_s = _WINDOW_S - 2 * _MARGIN_S - 0.01
+    while spans:
+        start_s = spans[0][0]
+        fitting = [end_s for _, end_s in spans if end_s - start_s <= longest_s]
+        end_s = fitting[-1] if fitting else start_s + longest_s
+        yield start_s, end_s
+        spans = [(max(first_s, end_s), last_s) for first_s, last_s in spans if last_s > end_s]
+
+
+def _without_loops(tokens: list[int]) -> list[int]:
+    """Greedy decoding can repeat itself until it runs out of room. People repeat only a word or two."""
+    kept: list[int] = []
+    for token in tokens:
+        kept.append(token)
+        for size in range(1, len(kept) // 2 + 1):
+            times = 4 if size <= 3 else 2
+            if kept[-size * times :] == kept[-size:] * times:
+                del kept[-size:]
+    return kept
