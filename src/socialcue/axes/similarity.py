@@ -1,0 +1,32 @@
+"""The key-free judge: how close a reply is to what was really said. It is a proxy for a panel."""
+
+import re
+
+import numpy as np
+
+from socialcue.nets.embeddings import embed
+
+_COSINES, _SCORES = (0.05, 0.6, 1.0), (0.0, 90.0, 100.0)
+"""Unrelated sentences lie near the first cosine. From the second on they are paraphrases, which people
+rate almost as highly as the very words."""
+_PARROT_DISCOUNT = 0.5
+"""A reply that only repeats the conversation is on its topic, but is no answer."""
+_QUOTES = '"“”'
+
+
+def similarity_score(candidate: str, reference: str, context: str | None) -> float:
+    """From 0 for an unrelated or empty reply to 100 for the reference itself."""
+    candidate, reference = (text.strip().strip(_QUOTES) for text in (candidate, reference))
+    if not re.search(r"\w", candidate) and candidate != reference:
+        return 0.0
+    reply, real = embed([candidate, reference])
+    phrases = _phrases(candidate)
+    parroted = (phrases & _phrases(context or "")) - _phrases(reference)
+    discount = _PARROT_DISCOUNT * len(parroted) / max(len(phrases), 1)
+    return round(float(np.interp(reply @ real, _COSINES, _SCORES)) * (1 - discount), 2)
+
+
+def _phrases(text: str) -> set[tuple[str, ...]]:
+    """Every run of three words."""
+    words = re.findall(r"\w+", re.sub("['’]", "", text.casefold()))
+    return set(zip(words, words[1:], words[2:], strict=False))
