@@ -1,0 +1,9 @@
+"""Make a suite from a user's own conversations.
+
+recording -> lines (tightened against the sound) -> conversation -> who and when items -> suite.json
+"""
+
+from socialcue.suites.build.builder import Built, build
+from socialcue.suites.build.harvest import Made
+
+__all__ = ["Built", "Made", "build"]

@@ -1,0 +1,80 @@
+"""From the paths that a user gives to a suite on disk."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from socialcue.core.errors import InputError, listing
+from socialcue.core.items import Suite
+from socialcue.suites.build.harvest import Harvest, Made
+from socialcue.suites.build.output import check_replaceable, write_sealed
+from socialcue.suites.build.pairs import Pair, beside, in_folder
+from socialcue.suites.build.people import read_cast, read_shots
+from socialcue.suites.build.recording import NothingToBuildError, hear
+
+_NEEDED = "It takes a recording in which at least two people take turns, and its transcript."
+
+
+@dataclass(frozen=True)
+class Built:
+    path: Path
+    """The suite.json."""
+    suite: Suite = field(repr=False)
+    made: tuple[Made, ...]
+    skipped: Mapping[str, int]
+    """How many replies and utterances made no item, by reason."""
+    unused: tuple[str, ...]
+    """The files of a folder that gave nothing to build from, each with the reason. They are no fault."""
+    failed: tuple[str, ...]
+    """The pairs of a folder that could not be read, each with the reason."""
+    warnings: tuple[str, ...]
+
+
+def build(
+    source: str | Path,
+    out: str | Path,
+    *,
+    transcripts: Iterable[str | Path] | str | Path = (),
+    cast: str | Path | None = None,
+    shots: str | Path | None = None,
+    target: str | None = None,
+) -> Built:
+    """Make `out/suite.json` from a recording, or from a folder of recordings with their transcripts.
+
+    `cast` is a table of `speaker` and `description`; `shots` one of `start`, `end` and `speaker`.
+    `target` is the speaker whose part the model would play.
+    """
+    source, out = Path(source), Path(out)
+    given = [Path(transcripts)] if isinstance(transcripts, str | Path) else list(map(Path, transcripts))
+    if missing := next((path for path in (source, *given) if not path.exists()), None):
+        raise InputError(f"{missing} does not exist. Check the path.")
+    check_replaceable(out)
+    harvest = Harvest(read_cast(Path(cast)) if cast else [], read_shots(Path(shots)) if shots else [], target)
+    saved_in = out / "transcripts"
+    tables = [Path(path).resolve() for path in (cast, shots) if path]
+    unused, failed = [], []
+    if source.is_dir():
+        pairs, strays = in_folder(source, given, tables)
+        unused += [
+            f"{path} has no recording of its name."
+            for path in strays
+            if saved_in.resolve() not in path.resolve().parents
+        ]
+        for pair in pairs:
+            try:
+                harvest.add(pair, hear(pair, saved_in))
+            except NothingToBuildError as reason:
+                unused.append(str(reason))
+            except InputError as error:
+                failed.append(str(error))
+    else:
+        pair = Pair(source.stem, source, tuple(given) or beside(source, tables))
+        harvest.add(pair, hear(pair, saved_in))
+    items, made = harvest.finish()
+    skipped = dict(sorted((+harvest.skipped).items()))
+    if not items:
+        reasons = [*failed, *unused, *(f"skipped {reason} ({count})" for reason, count in skipped.items())]
+        raise InputError(listing(f"{source} gave no items, so no suite was written. {_NEEDED}", reasons))
+    suite = Suite(name=source.resolve().name if source.is_dir() else source.stem, items=tuple(items))
+    path = write_sealed(suite, out)
+    return Built(path, suite, tuple(made), skipped, tuple(unused), tuple(failed), tuple(harvest.warnings))

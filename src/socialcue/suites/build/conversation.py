@@ -1,0 +1,124 @@
+"""One recording as a conversation: who holds the floor, who is heard alone, and how to name them."""
+
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from math import ceil, floor
+from pathlib import Path
+
+from socialcue.suites.build.lines import Line
+from socialcue.suites.build.spans import Span, Spans
+from socialcue.suites.build.words import ends_sentence, is_substantive
+
+CLIP_S = 30.0
+LAPSE_S = 5.0
+"""After a longer silence, what comes is neither a reply nor the same turn."""
+
+_LEAD_IN_S = 1.5
+"""A "well" or a "yes" opens a turn if the rest follows this soon."""
+_SHORTEST_ANCHOR_S, _LONGEST_ANCHOR_S = 0.8, 3.0
+_ANCHOR_GAP_S = 0.4
+_PUNCTUATED_FROM = 0.2
+"""The share of lines that end a sentence, from which a missing full stop means something."""
+
+
+@dataclass(eq=False)
+class Floor:
+    """A whole turn: one person's lines, with nobody else in the pauses between them."""
+
+    lines: list[Line]
+
+    @property
+    def speaker(self) -> str | None:
+        return self.lines[0].speaker
+
+    @property
+    def start_s(self) -> float:
+        return self.lines[0].start_s
+
+    @property
+    def end_s(self) -> float:
+        return max(line.end_s for line in self.lines)
+
+    @property
+    def substantive(self) -> bool:
+        return is_substantive(" ".join(line.text for line in self.lines))
+
+
+class Conversation:
+    def __init__(
+        self, name: str, media: Path, duration_s: float, lines: Sequence[Line], cast: Mapping[str, str]
+    ) -> None:
+        self.name, self.media, self.duration_s, self.cast = name, media, duration_s, cast
+        self.lines = sorted(lines, key=lambda line: (line.start_s, line.end_s, line.speaker or ""))
+        self.punctuated = sum(ends_sentence(line.text) for line in lines) >= _PUNCTUATED_FROM * len(lines)
+        self._longest_line_s = max((line.end_s - line.start_s for line in lines), default=0.0)
+        self._others: dict[str | None, Spans] = {}
+        self._alone: dict[str, Spans] = {}
+
+    def others(self, speaker: str | None) -> Spans:
+        """When anyone else speaks."""
+        if speaker not in self._others:
+            rest = (line for line in self.lines if line.speaker != speaker)
+            self._others[speaker] = Spans((line.start_s, line.end_s) for line in rest)
+        return self._others[speaker]
+
+    def lines_between(self, start_s: float, end_s: float) -> list[Line]:
+        first, last = (
+            bisect_left(self.lines, at_s, key=lambda line: line.start_s)
+            for at_s in (start_s - self._longest_line_s, end_s)
+        )
+        return [line for line in self.lines[first:last] if line.end_s > start_s]
+
+    def text_between(self, start_s: float, end_s: float) -> str:
+        said = (line.text_between(start_s, end_s) for line in self.lines_between(start_s, end_s))
+        return " ".join(filter(None, said))
+
+    @cached_property
+    def floors(self) -> list[Floor]:
+        """Every turn in order of its start, acknowledgements included."""
+        floors: list[Floor] = []
+        latest: dict[str | None, Floor] = {}
+        for line in self.lines:
+            if line.speaker in latest and self._goes_on(latest[line.speaker], line):
+                latest[line.speaker].lines.append(line)
+            else:
+                latest[line.speaker] = Floor([line])
+                floors.append(latest[line.speaker])
+        return floors
+
+    def anchors(self, speaker: str, start_s: float, end_s: float) -> list[Span]:
+        """Stretches of this time in which the speaker is heard alone, long enough to know the voice again."""
+        if speaker not in self._alone:
+            own = (run for line in self.lines if line.speaker == speaker and line.heard for run in line.runs)
+            others = self.others(speaker)
+            self._alone[speaker] = Spans(
+                gap for run in Spans(own, _ANCHOR_GAP_S) for gap in others.gaps(*run)
+            )
+        found = []
+        for first_s, last_s in self._alone[speaker].within(start_s, end_s):
+            while last_s - first_s >= _SHORTEST_ANCHOR_S:
+                found.append(Span(first_s, min(first_s + _LONGEST_ANCHOR_S, last_s)))
+                first_s += _LONGEST_ANCHOR_S
+        return found
+
+    def _goes_on(self, floor: Floor, line: Line) -> bool:
+        last, others = floor.lines[-1], self.others(line.speaker)
+        if line.start_s - last.end_s > LAPSE_S or others.within(last.end_s, line.start_s):
+            return False
+        if any(earlier.substantive for earlier in floor.lines):
+            return True
+        # A "yeah" said over someone else is an acknowledgement, whatever follows it.
+        return line.start_s - last.end_s <= _LEAD_IN_S and not others.within(last.start_s, last.end_s)
+
+
+def anchor_names(*anchors: Span) -> list[str]:
+    """Name people by when they speak, on the clip's clock. Equal lengths keep any from standing out."""
+    tenths = [(ceil(round(a.start_s * 10, 3)), floor(round(a.end_s * 10, 3))) for a in anchors]
+    length = min(last - first for first, last in tenths)
+    return [f"the person who speaks from {n / 10:.1f} s to {(n + length) / 10:.1f} s" for n, _ in tenths]
+
+
+def on_clip(span: Span, clip_start_s: float) -> Span:
+    return Span(span.start_s - clip_start_s, span.end_s - clip_start_s)

@@ -1,0 +1,116 @@
+"""Gather the items of each recording, and balance them over the whole suite."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from random import Random
+
+from socialcue.core.console import log
+from socialcue.core.errors import InputError, suggestion
+from socialcue.core.items import WhenItem, WhoItem
+from socialcue.suites.build.conversation import Conversation
+from socialcue.suites.build.pairs import Pair
+from socialcue.suites.build.people import Role, Screen, Shot, descriptions, for_recording, name_key
+from socialcue.suites.build.recording import Heard
+from socialcue.suites.build.when import when_items
+from socialcue.suites.build.who import Draft, balanced, most_beside, who_drafts
+
+
+@dataclass(frozen=True)
+class Made:
+    """What one recording gave."""
+
+    recording: str
+    transcripts: tuple[Path, ...]
+    transcribed: bool
+    """Whether build made the transcript, which is then there to be corrected."""
+    who: int = 0
+    yes: int = 0
+    no: int = 0
+
+
+class Harvest:
+    def __init__(self, cast: Sequence[Role], shots: Sequence[Shot], target: str | None) -> None:
+        self.skipped: Counter[str] = Counter()
+        self.warnings: list[str] = []
+        self._cast, self._shots, self._target = cast, shots, target
+        self._recordings: list[Made] = []
+        self._speakers: dict[str, str] = {}
+        self._drafts: list[Draft] = []
+        self._paired: list[WhenItem] = []
+        self._lone: list[WhenItem] = []
+
+    def add(self, pair: Pair, heard: Heard) -> None:
+        speakers = {name_key(speaker): speaker for speaker in heard.speakers}
+        cast = descriptions(self._cast, pair.name, heard.speakers)
+        for warning in heard.warnings:
+            self._warn(f"{pair.recording}: {warning}")
+        conversation = Conversation(
+            pair.name, pair.recording.resolve(), heard.info.duration_s, heard.lines, cast
+        )
+        self._drafts += who_drafts(conversation, self._screen(pair, heard), self.skipped)
+        role = self._target and speakers.get(name_key(self._target))
+        if role or not self._target:
+            paired, lone = when_items(conversation, role or None, self.skipped)
+            self._paired += paired
+            self._lone += lone
+        else:
+            self.skipped[f"recordings, for when items: {self._target} does not speak"] += 1
+        self._speakers |= speakers
+        self._recordings.append(
+            Made(pair.name, (heard.saved,) if heard.saved else pair.transcripts, bool(heard.saved))
+        )
+
+    def finish(self) -> tuple[list[WhoItem | WhenItem], list[Made]]:
+        """The items, by recording, axis and time, and what each recording gave."""
+        self._check_names()
+        pairs = len(self._paired) // 2
+        self._lone.sort(key=lambda item: Random(item.id).random())
+        lone = self._lone[: most_beside(pairs) - pairs]
+        self.skipped["replies: no moment of listening is left to set against it"] += len(self._lone) - len(
+            lone
+        )
+        by_recording: dict[str | None, list[WhoItem | WhenItem]] = defaultdict(list)
+        for item in sorted([*balanced(self._drafts, self.skipped), *self._paired, *lone], key=_order):
+            by_recording[item.recording].append(item)
+        items, made = [], []
+        for recording in self._recordings:
+            own = by_recording[recording.recording]
+            source = {"labels": "model-labelled"} if recording.transcribed else {}
+            items += [item.replace(tags=item.tags | source) for item in own]
+            labels = Counter(item.should_speak if item.axis == "when" else None for item in own)
+            made.append(replace(recording, who=labels[None], yes=labels[True], no=labels[False]))
+        return items, made
+
+    def _screen(self, pair: Pair, heard: Heard) -> Screen:
+        shots = for_recording(self._shots, pair.name)
+        if shots and not heard.info.has_picture:
+            self._warn(f"{pair.recording}: it has no picture, so the shots do not apply to it.")
+            shots = []
+        screen = Screen(shots, heard.speakers)
+        if shots and (unseen := screen.never_shown()):
+            self._warn(
+                f"{pair.recording}: no shot shows {', '.join(unseen)}. If one does, check the spelling."
+            )
+        return screen
+
+    def _check_names(self) -> None:
+        known = self._speakers
+        if not known:
+            return
+        if self._target and name_key(self._target) not in known:
+            hint = suggestion(self._target, known.values())
+            raise InputError(f"--target {self._target!r} speaks in no transcript. {hint}")
+        for role in self._cast:
+            if name_key(role.speaker) not in known:
+                hint = suggestion(role.speaker, known.values())
+                self._warn(f"{role.where}: {role.speaker!r} speaks in no transcript. {hint}")
+
+    def _warn(self, message: str) -> None:
+        log.warning("%s", message)
+        self.warnings.append(message)
+
+
+def _order(item: WhoItem | WhenItem) -> tuple[bool, float]:
+    return (True, item.at_s) if item.axis == "when" else (False, item.end_s or 0)

@@ -1,0 +1,137 @@
+"""The moments at which a when item could be cut: changes of turn, and places where a speaker goes on."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Literal
+
+from socialcue.suites.build.conversation import CLIP_S, LAPSE_S, Conversation, Floor
+from socialcue.suites.build.lines import Line
+from socialcue.suites.build.spans import Span, Spans
+from socialcue.suites.build.words import ends_sentence, sentences
+
+Kind = Literal["pause_in_sentence", "pause_after_sentence", "pause", "mid_sentence"]
+"""A plain `pause` is one in a transcript without punctuation, which cannot tell the first two apart."""
+
+PROMPT_S = 0.3
+"""The most silence before a cut, so that a slow person does not make a prompt model look early."""
+INTO_TURN_S = 1.0
+
+_SHORTEST_PAUSE_S = 0.35
+_CLEAR_S = 0.5
+"""Nobody else speaks this near a moment at which the answer is no."""
+_STILL_TO_SAY_S = 0.5
+_INSIDE_S = 0.15
+_MID_SENTENCE_STRIDE_S = 2.0
+
+
+@dataclass(frozen=True, eq=False)
+class Moment:
+    floor: Floor
+    """The turn that the target is listening to."""
+    target: str
+    stop_s: float
+    """Where the speech stops."""
+
+
+@dataclass(frozen=True, eq=False)
+class Change(Moment):
+    reply: Floor
+
+    @property
+    def silence_s(self) -> float:
+        return min(self.reply.start_s - self.stop_s, PROMPT_S)
+
+
+@dataclass(frozen=True, eq=False)
+class Hold(Moment):
+    kind: Kind
+    pause_s: float
+    turn_end_s: float
+
+
+def changes(conversation: Conversation, role: str | None, skipped: Counter[str]) -> Iterator[Change]:
+    """Each clean change of turn to a substantive reply. The rest are counted, by reason."""
+    before: Floor | None = None
+    for floor in conversation.floors:
+        substantive = floor.substantive
+        if before and floor.speaker not in (before.speaker, None) and role in (None, floor.speaker):
+            change = Change(before, str(floor.speaker), before.end_s, floor)
+            if fault := _fault(conversation, change) if substantive else "it is only an acknowledgement":
+                skipped[f"replies: {fault}"] += 1
+            else:
+                yield change
+        if substantive and (before is None or floor.end_s > before.end_s):
+            before = floor
+
+
+def holds(conversation: Conversation, role: str | None) -> list[Hold]:
+    """Each place inside a turn at which the one who speaks next rightly stays silent, in order."""
+    floors = [floor for floor in conversation.floors if floor.substantive]
+    found = []
+    for index, floor in enumerate(floors):
+        ahead = (floors[n] for n in range(index + 1, len(floors)))
+        behind = (floors[n] for n in range(index - 1, -1, -1))
+        after = next((other for other in ahead if other.speaker != floor.speaker), None)
+        listener = after or next((other for other in behind if other.speaker != floor.speaker), None)
+        target = role or (listener and listener.speaker)
+        if not target or floor.speaker in (target, None):
+            continue
+        turn_end_s = min(floor.end_s, after.start_s if after else floor.end_s, conversation.duration_s)
+        others = conversation.others(floor.speaker)
+        for (stop_s, resume_s), kind in _places(floor, conversation.punctuated):
+            inside = floor.start_s + INTO_TURN_S <= stop_s and resume_s + _STILL_TO_SAY_S <= turn_end_s
+            if inside and not others.within(stop_s - _CLEAR_S, resume_s + _CLEAR_S):
+                found.append(Hold(floor, target, stop_s, kind, resume_s - stop_s, turn_end_s))
+    return sorted(found, key=lambda hold: hold.stop_s)
+
+
+def _fault(conversation: Conversation, change: Change) -> str | None:
+    before, reply = change.floor, change.reply
+    at_s = change.stop_s + change.silence_s
+    if not (before.lines[-1].heard and reply.lines[0].heard):
+        return "the recording is silent there"
+    if change.silence_s < 0:
+        return "it overlaps the previous speaker"
+    if change.silence_s == 0:
+        return "no silence divides it from the previous speaker"
+    if reply.start_s - change.stop_s > LAPSE_S:
+        return f"it comes after more than {LAPSE_S:g} s"
+    between = conversation.lines_between(change.stop_s, reply.start_s)
+    if any(line.start_s < at_s or line.speaker == reply.speaker for line in between):
+        return "someone is heard between the two turns"
+    if at_s < before.start_s + INTO_TURN_S:
+        return f"the turn before it lasts under {INTO_TURN_S:g} s"
+    target = change.target
+    if target not in conversation.cast and not conversation.anchors(target, at_s - CLIP_S, before.start_s):
+        return "its speaker is not heard alone earlier in the clip (--cast would name them)"
+    return None
+
+
+def _places(floor: Floor, punctuated: bool) -> Iterator[tuple[Span, Kind]]:
+    """The pauses of a turn, and points of no length in the middle of its sentences."""
+    lines = [line for line in floor.lines if line.heard]
+    sentence_ends = Spans(span for line in lines for span in _sentence_ends(line))
+    runs = Spans(run for line in floor.lines for run in line.runs)
+    for earlier, later in pairwise(runs):
+        pause = Span(earlier.end_s, later.start_s)
+        if _SHORTEST_PAUSE_S <= pause.length_s <= LAPSE_S:
+            finished = sentence_ends.meeting(pause.start_s - 0.01, pause.end_s)
+            kind: Kind = "pause_after_sentence" if finished else "pause_in_sentence"
+            yield pause, kind if punctuated else "pause"
+    for run in (run for line in lines for run in line.runs):
+        # Counted from the end, since the clips of yes items hold whole turns.
+        at_s = min(run.end_s - _INSIDE_S, floor.end_s - _STILL_TO_SAY_S - 0.01)
+        while at_s > run.start_s + _INSIDE_S:
+            if not sentence_ends.meeting(at_s, at_s + 0.01):
+                yield Span(at_s, at_s), "mid_sentence"
+            at_s -= _MID_SENTENCE_STRIDE_S
+
+
+def _sentence_ends(line: Line) -> Iterator[Span]:
+    """Where each sentence of a line may end, as far as its times tell."""
+    for _, at_s in line.locate(list(sentences(line.text)))[:-1]:
+        yield Span(at_s - line.doubt_s(at_s), at_s + line.doubt_s(at_s))
+    if ends_sentence(line.text):
+        yield Span(line.end_s, line.end_s)

@@ -1,0 +1,42 @@
+"""Write a built suite, and never over one that holds a person's work."""
+
+from pathlib import Path
+
+from socialcue.core.errors import InputError
+from socialcue.core.items import Suite
+from socialcue.core.record import fingerprint
+from socialcue.suites.native import SUITE_FILE, read_native, write_suite
+
+_SEAL = "built"
+
+
+def check_replaceable(out: Path) -> None:
+    path = out / SUITE_FILE
+    if blocker := next((folder for folder in (out, *out.parents) if folder.is_file()), None):
+        raise InputError(f"{blocker} is a file. Give a folder with --out.")
+    if not path.exists():
+        return
+    try:
+        suite = read_native(path)
+        untouched = suite.origin.get(_SEAL) == _seal(suite)
+    except InputError:
+        untouched = False
+    if not untouched:
+        raise InputError(
+            f"{path} was edited, or not made by build, so it is left as it is. "
+            "Choose another --out, or delete it to build afresh."
+        )
+
+
+def write_sealed(suite: Suite, out: Path) -> Path:
+    # A long build leaves time for an edit.
+    check_replaceable(out)
+    try:
+        return write_suite(suite.replace(origin={_SEAL: _seal(suite)}), out)
+    except OSError as error:
+        raise InputError(f"{out} cannot be written: {error.strerror}. Choose another --out.") from None
+
+
+def _seal(suite: Suite) -> str:
+    origin = {key: value for key, value in suite.origin.items() if key != _SEAL}
+    return fingerprint([suite.name, suite.notes, origin, suite.digest()])[:16]

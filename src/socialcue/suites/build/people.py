@@ -1,0 +1,127 @@
+"""The two tables that say what a recording shows: the cast, and the shots."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import TypeVar
+
+from socialcue.core.errors import InputError
+from socialcue.files.tables import Row, read_table
+from socialcue.files.values import parse_seconds
+from socialcue.media.inspect import MEDIA_SUFFIXES
+from socialcue.suites.build.spans import Span, Spans
+
+_RECORDING = {"file": "recording", "media": "recording"}
+_CAST = {"name": "speaker", "speakers": "speaker", "descriptions": "description", **_RECORDING}
+_SHOTS = {
+    **dict.fromkeys(("start_s", "start_time", "from", "begin"), "start"),
+    **dict.fromkeys(("end_s", "end_time", "to", "stop"), "end"),
+    **dict.fromkeys(("speakers", "on_screen", "onscreen", "visible", "who"), "speaker"),
+    **_RECORDING,
+}
+_MOSTLY = 0.8
+
+
+@dataclass(frozen=True)
+class Role:
+    recording: str
+    """Empty for every recording."""
+    speaker: str
+    description: str
+    where: str
+
+
+@dataclass(frozen=True)
+class Shot:
+    recording: str
+    span: Span
+    speakers: tuple[str, ...]
+
+
+Entry = TypeVar("Entry", Role, Shot)
+
+
+def name_key(name: str) -> str:
+    """People type a name with other capitals, spaces or forms of an accent than a tool exports."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def read_cast(path: Path) -> list[Role]:
+    roles: dict[tuple[str, str], Role] = {}
+    for row in read_table(path, ("speaker", "description"), _CAST):
+        speaker, description = (" ".join(row.cells[column].split()) for column in ("speaker", "description"))
+        role = Role(_recording(row), speaker, description, f"{path}, {row.place}")
+        if not speaker or not description:
+            raise InputError(f"{role.where} needs both a speaker and a description. Fill it in or delete it.")
+        if roles.setdefault((role.recording, name_key(speaker)), role).description != description:
+            raise InputError(f"{role.where} describes {speaker!r} a second time. Delete one of the rows.")
+    return list(roles.values())
+
+
+def descriptions(cast: Sequence[Role], recording: str, speakers: Iterable[str]) -> dict[str, str]:
+    """By the transcript's own names. A row for this recording wins over one for all."""
+    rows = sorted(for_recording(cast, recording), key=lambda role: bool(role.recording))
+    roles = {name_key(role.speaker): role for role in rows}
+    found = {speaker: roles[name_key(speaker)] for speaker in speakers if name_key(speaker) in roles}
+    first: dict[str, Role] = {}
+    for role in found.values():
+        if (twin := first.setdefault(name_key(role.description), role)) is not role:
+            raise InputError(
+                f"{role.where} describes {role.speaker!r} just as {twin.speaker!r}, so a model could not "
+                "tell them apart. Change one description."
+            )
+    return {speaker: role.description for speaker, role in found.items()}
+
+
+def read_shots(path: Path) -> list[Shot]:
+    shots = []
+    for row in read_table(path, ("start", "end", "speaker"), _SHOTS):
+        try:
+            span = Span(parse_seconds(row.cells["start"]), parse_seconds(row.cells["end"]))
+        except ValueError as error:
+            raise InputError(f"{path}, {row.place}: {error}") from None
+        if span.length_s <= 0:
+            raise InputError(f"{path}, {row.place}: the shot must end after it starts. Correct its times.")
+        cell = row.cells["speaker"]
+        # The whole cell counts too, since a name can hold a comma.
+        names = dict.fromkeys(map(name_key, (cell, *re.split(r"[,;|+&/\n]", cell))))
+        shots.append(Shot(_recording(row), span, tuple(filter(None, names))))
+    return shots
+
+
+class Screen:
+    """Who is in the picture of one recording, and when."""
+
+    def __init__(self, shots: Iterable[Shot], speakers: Iterable[str]) -> None:
+        shown = defaultdict(list)
+        for shot in shots:
+            for name in shot.speakers:
+                shown[name].append(shot.span)
+        self._shown = {speaker: Spans(shown[name_key(speaker)]) for speaker in speakers}
+        self._anyone = Spans(span for spans in shown.values() for span in spans)
+
+    def never_shown(self) -> list[str]:
+        return [speaker for speaker, spans in self._shown.items() if not spans]
+
+    def tags(self, speaker: str, span: Span) -> dict[str, str]:
+        """No tag where the shots do not cover the span, show nobody, or cut between people."""
+        seen_s = self._shown[speaker].covered_s(*span)
+        if seen_s >= _MOSTLY * span.length_s:
+            return {"consistency": "consistent"}
+        if self._anyone.covered_s(*span) - seen_s >= _MOSTLY * span.length_s:
+            return {"consistency": "inconsistent"}
+        return {}
+
+
+def for_recording(entries: Iterable[Entry], recording: str) -> list[Entry]:
+    names = ("", name_key(recording), name_key(PurePosixPath(recording).name))
+    return [entry for entry in entries if entry.recording in names]
+
+
+def _recording(row: Row) -> str:
+    name = name_key(row.cells.get("recording", "")).replace("\\", "/")
+    suffix = PurePosixPath(name).suffix
+    return name.removesuffix(suffix) if suffix in MEDIA_SUFFIXES else name
