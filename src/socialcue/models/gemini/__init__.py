@@ -1,0 +1,5 @@
+"""Google's Gemini API, through google-genai."""
+
+from socialcue.models.gemini.model import GeminiModel
+
+__all__ = ["GeminiModel"]

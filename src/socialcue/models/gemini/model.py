@@ -1,0 +1,196 @@
+"""generateContent: the request, and what its response means."""
+
+import re
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import xxhash
+from pydantic import JsonValue
+from pydantic.alias_generators import to_camel
+
+from socialcue.core.calls import Finish, Reply, Usage
+from socialcue.core.errors import ServiceError
+from socialcue.core.spec import Spec
+from socialcue.models import fitting
+from socialcue.models.base import Access, Needs, Request
+from socialcue.models.faults import HttpError, Rule
+from socialcue.models.gemini.uploads import LargeClip, Uploads
+from socialcue.models.keys import GEMINI
+from socialcue.models.params import ClipParams, for_service
+from socialcue.models.remote import Packed, RemoteModel, parsed
+from socialcue.models.replies import reply_of
+
+if TYPE_CHECKING:
+    import httpx2
+
+_INLINE_BYTES = 14_000_000
+"""As base64 this stays under 20 MB, the lower of the two limits that Google has published."""
+_HIGHEST_FPS = 24
+_MAX_FRAMES = 3000
+"""With their sound, these fit a context of a million tokens."""
+_TOKENS_PER_FRAME, _TOKENS_PER_LOW_FRAME, _TOKENS_PER_SOUND_S = 258, 66, 32
+
+_NAMES = {"max_tokens": "max_output_tokens", "stop": "stop_sequences"}
+_THINKING = ("thinkingLevel", "thinkingBudget", "includeThoughts")
+_TOP_LEVEL = ("safetySettings", "cachedContent", "serviceTier", "tools", "toolConfig", "labels", "store")
+_FINISHES: dict[str, Finish] = {"STOP": "stop", "MAX_TOKENS": "truncated", "CONTINUATION": "truncated"}
+_FAULTS = ("OTHER", "MALFORMED", "FINISH_REASON_UNSPECIFIED")
+
+
+class Call(NamedTuple):
+    fields: dict[str, Any]
+    parts: list[dict[str, Any]]
+    upload: LargeClip | None
+    """The content of the first part, where it is not inline."""
+
+
+class GeminiModel(RemoteModel[Call]):
+    usual_fix = (
+        "Gemini hears a video's sound by itself. Check that the model, and any proxy, takes video and audio."
+    )
+    rules = (
+        Rule(
+            (404,),
+            "",
+            ServiceError,
+            "Check the model's name. One that is in beta needs GOOGLE_GENAI_API_VERSION=v1beta.",
+        ),
+    )
+
+    def __init__(self, spec: Spec, access: Access) -> None:
+        super().__init__(spec, access, GEMINI)
+        self._uploads: Uploads | None = None
+
+    def check(self, needs: Needs) -> None:
+        ClipParams.of(needs.params)
+
+    def form(self, needs: Needs) -> str:
+        return "MP4" if needs.picture else "WAV" if needs.sound else "text"
+
+    def estimate(self, needs: Needs) -> Usage:
+        low = str(needs.params.get("media_resolution")).lower().endswith("low")
+        frames = fitting.frame_count(needs.longest_s, _sampled_fps(needs.fps, needs.longest_s, needs.params))
+        video = frames * (_TOKENS_PER_LOW_FRAME if low else _TOKENS_PER_FRAME) * needs.picture
+        audio = round(needs.longest_s * _TOKENS_PER_SOUND_S) * needs.sound
+        return Usage(input_tokens=video + audio, audio_tokens=audio)
+
+    def encode(self, request: Request) -> Packed[Call]:
+        fields, clip = _fields(request), request.clip
+        question = {"text": request.prompt}
+        if clip is None:
+            return Packed(Call(fields, [question], None))
+        part: dict[str, Any] = {}
+        sent = upload = None
+        if clip.has_picture:
+            # Told no rate, Gemini would look at one frame a second.
+            fps = _sampled_fps(clip.fps, clip.duration_s, request.params)
+            part = {"mediaProcessing": "STATIC", "videoMetadata": {"fps": round(fps, 4)}}
+            sent = f"sampled at {fps:.3g} fps over the whole clip" if fps != clip.fps else None
+        data, mime_type = (clip.mp4(), "video/mp4") if clip.has_picture else (clip.wav(), "audio/wav")
+        if len(data) <= _INLINE_BYTES:
+            part["inlineData"] = {"mimeType": mime_type, "data": fitting.base64(data)}
+        else:
+            upload = LargeClip(xxhash.xxh3_128_hexdigest(data), mime_type, data)
+        return Packed(Call(fields, [part, question], upload), sent)
+
+    def connect(self, http: "httpx2.AsyncClient") -> None:
+        from google.genai import Client, types
+
+        url, *versions = re.split(r"/(v1\w*)$", self.url)
+        options = types.HttpOptions(
+            base_url=url,
+            api_version=versions[0] if versions else "v1beta" if self.spec.name.endswith("-latest") else None,
+            headers={name.lower(): value for name, value in self.credentials.headers.items()},
+            httpx_async_client=http,
+            retry_options=types.HttpRetryOptions(attempts=1),
+        )
+        # The environment could otherwise turn the client to Vertex AI, which is another host.
+        self._client = Client(api_key=self.credentials.key, vertexai=False, http_options=options)
+        self._uploads = Uploads(self._client.aio.files, self.access.timeout_s)
+
+    async def close(self) -> None:
+        if self._uploads:
+            await self._uploads.close()
+            self._client.close()
+        await super().close()
+
+    async def exchange(self, body: Call) -> Reply:
+        from google.genai.errors import APIError
+
+        try:
+            if not (body.upload and self._uploads):
+                return await self._generate(body.fields, body.parts)
+            async with self._uploads.uri(body.upload) as uri:
+                media, question = body.parts
+                file = {"mimeType": body.upload.mime_type, "fileUri": uri}
+                return await self._generate(body.fields, [{**media, "fileData": file}, question])
+        except APIError as error:
+            raise HttpError(error.code, error.details, getattr(error.response, "headers", None)) from None
+
+    async def _generate(self, fields: dict[str, Any], parts: list[dict[str, Any]]) -> Reply:
+        from google.genai import types
+
+        # The extra body replaces the SDK's own. Its typed parts would encode the clip on the event loop,
+        # its typed settings reject new parameters, and its typed response hides an error inside HTTP 200.
+        body = {**fields, "contents": [{"role": "user", "parts": parts}]}
+        config = types.GenerateContentConfig(
+            http_options=types.HttpOptions(extra_body=body),
+            should_return_http_response=True,
+            automatic_continuation=False,
+            automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
+        )
+        response = await self._client.aio.models.generate_content(
+            model=self.spec.name, contents="-", config=config
+        )
+        raw = response.sdk_http_response or types.HttpResponse()
+        return _read(parsed(raw.body or "", headers=raw.headers))
+
+
+def _sampled_fps(fps: float | None, duration_s: float, params: Mapping[str, JsonValue]) -> float:
+    most = ClipParams.of(params).max_frames or _MAX_FRAMES
+    return min(fps or _HIGHEST_FPS, _HIGHEST_FPS, most / (duration_s or 1))
+
+
+def _fields(request: Request) -> dict[str, Any]:
+    config = {to_camel(name): value for name, value in for_service(request.params, _NAMES).items()}
+    fields = {name: config.pop(name) for name in _TOP_LEVEL if name in config}
+    if thinking := {name: config.pop(name) for name in _THINKING if name in config}:
+        config["thinkingConfig"] = thinking
+    if config.get("mediaResolution") in ("low", "medium", "high"):
+        config["mediaResolution"] = f"MEDIA_RESOLUTION_{config['mediaResolution'].upper()}"
+    if request.system:
+        fields["systemInstruction"] = {"parts": [{"text": request.system}]}
+    return {**fields, "generationConfig": config}
+
+
+def _read(data: dict[str, Any]) -> Reply:
+    usage = _usage(data.get("usageMetadata") or {})
+    if blocked := (data.get("promptFeedback") or {}).get("blockReason"):
+        return reply_of("", "blocked", usage, reason=f"Gemini blocked the request: {blocked}.")
+    candidate = (data.get("candidates") or [{}])[0]
+    parts = (candidate.get("content") or {}).get("parts") or ()
+    text, thinking = (
+        "".join(part.get("text", "") for part in parts if bool(part.get("thought")) == thought)
+        for thought in (False, True)
+    )
+    reason = candidate.get("finishReason") or ("STOP" if text else "FINISH_REASON_UNSPECIFIED")
+    if reason.startswith(_FAULTS):
+        raise HttpError(200, f"the reply ended with the reason {reason}")
+    if reason in _FINISHES:
+        return reply_of(text, _FINISHES[reason], usage, thinking)
+    return reply_of(text, "blocked", usage, thinking, f"Gemini blocked the reply: {reason}.")
+
+
+def _usage(counts: dict[str, Any]) -> Usage:
+    if "promptTokenCount" not in counts:
+        return Usage()
+    # A count of 0 is left out of the response.
+    modalities = {
+        part.get("modality"): part.get("tokenCount") for part in counts.get("promptTokensDetails", ())
+    }
+    return Usage(
+        input_tokens=counts["promptTokenCount"],
+        output_tokens=counts.get("candidatesTokenCount", 0) + counts.get("thoughtsTokenCount", 0),
+        cached_tokens=counts.get("cachedContentTokenCount", 0),
+        audio_tokens=modalities.get("AUDIO"),
+    )
