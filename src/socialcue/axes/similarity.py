@@ -11,12 +11,10 @@ _COSINES, _SCORES = (0.05, 0.6, 1.0), (0.0, 90.0, 100.0)
 rate almost as highly as the very words."""
 _PARROT_DISCOUNT = 0.5
 """A reply that only repeats the conversation is on its topic, but is no answer."""
-_QUOTES = '"“”'
 
 
 def similarity_score(candidate: str, reference: str, context: str | None) -> float:
     """From 0 for an unrelated or empty reply to 100 for the reference itself."""
-    candidate, reference = (text.strip().strip(_QUOTES) for text in (candidate, reference))
     if not re.search(r"\w", candidate) and candidate != reference:
         return 0.0
     reply, real = embed([candidate, reference])
