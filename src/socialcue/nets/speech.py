@@ -13,6 +13,7 @@ from socialcue.nets.voice_activity import amplified, speech_spans
 from socialcue.nets.weights import loaded_once, weights
 
 WHISPER = "openai/whisper-base"
+QUICK_WHISPER = "openai/whisper-tiny"
 
 _FILES = ("*config.json", "tokenizer.json", "model*.safetensors", "model.bin", "vocabulary.*")
 _WINDOW_S = 30
@@ -34,12 +35,17 @@ class HeardWord:
     """With its punctuation."""
 
 
+def stretch(samples: Samples, start_s: float, end_s: float) -> Samples:
+    """As much of this time as the samples hold."""
+    return samples[round(max(start_s, 0) * SPEECH_RATE) : round(max(end_s, 0) * SPEECH_RATE)]
+
+
 def transcribe(samples: Samples, model: str = WHISPER) -> list[HeardWord]:
     """The words in a recording of any length. Whisper invents words in silence, so it gets only speech."""
     words: list[HeardWord] = []
     for start_s, end_s in _windows(speech_spans(samples)):
         start_s = max(start_s - _MARGIN_S, 0)
-        window = samples[round(start_s * SPEECH_RATE) : round((end_s + _MARGIN_S) * SPEECH_RATE)]
+        window = stretch(samples, start_s, end_s + _MARGIN_S)
         words += (
             HeardWord(round(start_s + word.start_s, 2), round(start_s + word.end_s, 2), word.text)
             for word in _timed_words(window, model)

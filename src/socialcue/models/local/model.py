@@ -1,0 +1,96 @@
+"""The `local` route. It gets what a remote model gets, and replies in plain text as one would."""
+
+import asyncio
+import json
+import re
+from importlib.resources import files
+
+import numpy as np
+
+from socialcue.core.calls import Reply
+from socialcue.core.errors import InputError
+from socialcue.core.items import LETTERS
+from socialcue.core.record import fingerprint
+from socialcue.core.spec import Spec
+from socialcue.media.cutter import cores
+from socialcue.media.sound import Samples
+from socialcue.models.base import Access, Model, Needs, Request
+from socialcue.models.local.choosing import option_scores
+from socialcue.models.local.explaining import explain
+from socialcue.models.local.params import LocalParams
+from socialcue.models.local.turns import last_words, sounds_finished, turn_is_over
+from socialcue.nets.language import chat
+
+_UNHEARD = "Sorry, I did not catch that."
+_CONTEXT_WORDS = 60
+
+
+class LocalModel(Model[tuple[Request, Samples]]):
+    def __init__(self, spec: Spec, access: Access) -> None:
+        if spec.name or spec.url:
+            raise InputError(
+                f"The model local takes no name or URL, as in {str(spec)!r}. To change its networks, use "
+                "--param whisper=NAME or --param language_model=NAME."
+            )
+        super().__init__(spec, access)
+        self.most_at_once = cores()
+
+    def check(self, needs: Needs) -> None:
+        LocalParams.of(needs.params)
+
+    def form(self, needs: Needs) -> str:
+        return "sound only" if needs.sound else "text"
+
+    def pack(self, request: Request) -> tuple[Request, Samples]:
+        if request.task == "judge":
+            raise InputError(
+                "The model local is too small to judge. Use --judge similarity, which needs no key, "
+                "or a language model such as openai:NAME."
+            )
+        return request, sound_of(request)
+
+    async def send(self, payload: tuple[Request, Samples]) -> Reply:
+        return Reply(text=await asyncio.to_thread(answer, *payload))
+
+
+def sound_of(request: Request) -> Samples:
+    return request.clip.samples() if request.clip and request.clip.has_sound else np.zeros(0, np.float32)
+
+
+def answer(request: Request, samples: Samples) -> str:
+    """The same sound and text always get the same answer."""
+    params = LocalParams.of(request.params)
+    match request.task:
+        case "who":
+            return _best(request, option_scores(request, samples, params))
+        case "why":
+            scores, steps = explain(request, samples, params)
+            trace = [{"text": step.text, "tags": [step.tag]} for step in steps]
+            return json.dumps({"answer": _best(request, scores), "steps": trace}, ensure_ascii=False)
+        case "when" if len(samples):
+            return "A" if turn_is_over(samples, params) else "B"
+        case "when" if request.transcript:
+            return "A" if sounds_finished(request.transcript) else "B"
+        case "when":
+            return _best(request, [0.0, 0.0])
+        case _:
+            heard = last_words(samples, params) if len(samples) else request.transcript or ""
+            return reply_to(heard, request.system, params)
+
+
+def reply_to(heard: str, system: str | None, params: LocalParams) -> str:
+    if not heard.strip():
+        return _UNHEARD
+    role = files(__package__).joinpath("reply.txt").read_text(encoding="utf-8")
+    recent = " ".join(heard.split()[-_CONTEXT_WORDS:])
+    text = chat(f"{role}{system or ''}".strip(), recent, params.max_tokens, params.language_model)
+    line = text.strip().partition("\n")[0].strip('"“” ')
+    # The token limit can stop it in the middle of a sentence.
+    whole = re.match(r".*[.?!]", line)
+    return whole[0] if whole else line
+
+
+def _best(request: Request, scores: list[float]) -> str:
+    """The letter of the highest score. A hash of the text breaks ties, so a guess favours no letter."""
+    tied = [letter for letter, score in zip(LETTERS, scores, strict=False) if score >= max(scores) - 1e-6]
+    return min(tied, key=lambda letter: fingerprint([request.prompt, request.options, letter]))

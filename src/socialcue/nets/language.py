@@ -1,0 +1,62 @@
+"""A small chat model on CTranslate2."""
+
+import functools
+import json
+from typing import Any
+
+from socialcue.core.errors import InputError
+from socialcue.media.cutter import cores
+from socialcue.nets.weights import loaded_once, weights
+
+LANGUAGE_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+_FILES = ("config.json", "tokenizer*.json", "model*.safetensors", "model.bin", "vocabulary.*")
+_FEWEST_TOKENS = 3
+"""Writing stops at the end of a sentence, but not after a mere "Oh!"."""
+
+
+@functools.lru_cache(512)
+def chat(system: str, message: str, max_tokens: int, model: str = LANGUAGE_MODEL) -> str:
+    """The first sentence of the likeliest reply."""
+    generator, tokenizer, template, end_token = _load(model)
+    messages = [{"role": "system", "content": system}, {"role": "user", "content": message}]
+    prompt = template.render(messages=messages, add_generation_prompt=True)
+    (result,) = generator.generate_batch(
+        [tokenizer.encode(prompt, add_special_tokens=False).tokens],
+        max_length=max_tokens,
+        min_length=min(_FEWEST_TOKENS, max_tokens),
+        end_token=[end_token, ".", "?", "!"],
+        return_end_token=True,
+        repetition_penalty=1.2,
+        include_prompt_in_result=False,
+    )
+    return str(tokenizer.decode(result.sequences_ids[0]))
+
+
+@loaded_once
+def _load(name: str) -> tuple[Any, Any, Any, str]:
+    from ctranslate2 import Generator
+    from jinja2.sandbox import SandboxedEnvironment
+    from tokenizers import Tokenizer
+
+    from socialcue.nets import convert
+
+    folder = weights(name, _FILES, convert.llama)
+    try:
+        config = json.loads((folder / "tokenizer_config.json").read_bytes())
+        marks = {key: value for key, value in config.items() if key.endswith("_token") and value}
+        template = SandboxedEnvironment(trim_blocks=True, lstrip_blocks=True).from_string(
+            config["chat_template"], marks
+        )
+        generator = Generator(str(folder), compute_type="int8", inter_threads=cores(), intra_threads=1)
+        return (
+            generator,
+            Tokenizer.from_buffer((folder / "tokenizer.json").read_bytes()),
+            template,
+            marks["eos_token"],
+        )
+    except (OSError, KeyError, RuntimeError, ValueError) as error:
+        raise InputError(
+            f"Cannot load {name} from {folder} ({type(error).__name__}: {error}). A language model needs "
+            "tokenizer.json, and tokenizer_config.json with a chat template."
+        ) from None
