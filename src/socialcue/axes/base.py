@@ -39,7 +39,8 @@ class Exam(Protocol):
 @dataclass(frozen=True)
 class Axis:
     name: str
-    applies: Callable[[Item], bool]
+    item_axis: str
+    """The `axis` of the items that it asks about."""
     evaluate: Callable[[Any, Outcome, Exam], Awaitable[Outcome]]
     """Ask about an item, and add what was learnt to its outcome."""
     metrics: tuple[Metric, ...]
@@ -47,3 +48,8 @@ class Axis:
     """The metrics that stand for the axis: the first of them that has a value."""
     trivial: Mapping[str, Callable[[Outcome], Outcome]] = field(default_factory=dict)
     """For each way to answer without attending to the clip, the outcome that it would have had."""
+    only: Callable[[Any], bool] = lambda item: True
+    """Which of those items it asks about."""
+
+    def applies(self, item: Item) -> bool:
+        return item.axis == self.item_axis and self.only(item)

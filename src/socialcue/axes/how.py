@@ -128,7 +128,8 @@ _NO_FAMILY = "it needs verdicts of a language model outside the model's family"
 
 AXIS = Axis(
     name="how",
-    applies=lambda item: isinstance(item, WhenItem) and item.has_reply,
+    item_axis="when",
+    only=lambda item: item.has_reply,
     evaluate=evaluate,
     headlines=("how.q_gold", "how.q_ens", "how.q_entry"),
     trivial={"saying nothing": _saying_nothing, f'always "{STOCK_PHRASE}"': _always_the_stock_phrase},

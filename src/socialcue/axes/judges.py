@@ -42,7 +42,7 @@ def family(model: str) -> str:
 
 
 def aspects_for(judge: str, part: JudgedPart, settings: Settings) -> list[tuple[Aspect, ...]]:
-    """The calls made to a judge. Relevance and social fit get their own, so that they cannot sway the score."""
+    """The calls made to a judge. Relevance and social fit get their own, so as not to sway the score."""
     split = settings.aspects and part == "how" and judge != SIMILARITY and not judge.startswith(IMPORTED)
     return [("overall",), ("relevance", "social_fit")] if split else [("overall",)]
 

@@ -42,9 +42,10 @@ def resolve(replacements: Mapping[str, str]) -> dict[str, str]:
                 f"Its fields are: {', '.join(sorted(allowed))}."
             )
         if not _fields(name, text):
+            fields = ", ".join("{{ " + field + " }}" for field in sorted(allowed))
             raise InputError(
                 f"The prompt {name}.txt uses none of its fields, so every item would be asked the same. "
-                f"Write them in double braces: {', '.join(f'{{{{ {field} }}}}' for field in sorted(allowed))}."
+                f"Write them in double braces: {fields}."
             )
     return bundled() | dict(replacements)
 

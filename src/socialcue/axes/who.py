@@ -84,7 +84,7 @@ _UNSPLIT = "no item's options split into a speaker and an utterance"
 
 AXIS = Axis(
     name="who",
-    applies=lambda item: isinstance(item, WhoItem),
+    item_axis="who",
     evaluate=evaluate,
     headlines=("who.accuracy",),
     trivial={f"always {letter}": always(letter) for letter in "ABCD"},

@@ -1,1 +1,73 @@
-"""."""
+"""The command line. It only parses and prints, and imports nothing heavy until a command runs."""
+
+import logging
+import os
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+# Each is a module of this package, with a function of the same name.
+_COMMANDS = {
+    "Evaluate": ("demo", "run", "probe", "score", "import_"),
+    "Get a suite": ("build", "stage", "fetch", "check"),
+    "Decide": ("report", "compare", "gate", "rate", "export"),
+}
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+for _panel, _names in _COMMANDS.items():
+    for _name in _names:
+        if not os.path.exists(f"{__path__[0]}/{_name}.py"):  # noqa: PTH110
+            continue
+        _command = getattr(import_module(f"{__name__}.{_name}"), _name)
+        app.command(_name.rstrip("_"), rich_help_panel=_panel)(_command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"socialcue {version('socialcue')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _socialcue(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Test whether an audio-visual model can take part in a conversation: who, when, how and why.
+
+    Example: socialcue demo
+    """
+    from socialcue.core.console import log, stderr
+
+    class Plain(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            warns = record.levelno >= logging.WARNING
+            stderr.print(
+                ("Warning: " if warns else "") + record.getMessage(), style="yellow" if warns else None
+            )
+
+    log.handlers, log.propagate = [Plain()], False
+    log.setLevel(logging.INFO)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    from socialcue.core.errors import SocialcueError
+
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="replace")  # A name that the terminal cannot show must not end a run.
+    try:
+        app(arguments, prog_name="socialcue")
+    except SocialcueError as error:
+        typer.echo(f"Error: {error}", err=True)
+        sys.exit(error.exit_status)
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        typer.echo(f"Error: {place}{error.strerror or error}.", err=True)
+        sys.exit(2)

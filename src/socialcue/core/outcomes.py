@@ -1,5 +1,6 @@
 """What happened to one item: a row of items.jsonl, with everything costly already computed."""
 
+import json
 from typing import Literal
 
 from pydantic import Field
@@ -15,6 +16,7 @@ Aspect = Literal["overall", "relevance", "social_fit"]
 Part = Literal["who", "when", "sweep", "live", "how", "how_entry", "judges", "why"]
 """What is asked of an item. `when` is the point question; `how_entry` the reply at the model's entry."""
 
+_ALWAYS_IN_A_ROW = ("id", "axis", "status", "choice", "offset_s", "entry", "score", "steps")
 _WORST_FIRST: tuple[Status, ...] = ("unavailable", "failed", "pending", "unread", "answered")
 
 
@@ -102,6 +104,11 @@ class Outcome(Record):
     alignment: tuple[Match, ...] = ()
     """For each of `steps`, where the item has a reference trace."""
     trace_scores: dict[str, float] = Field(default_factory=dict)
+
+    def to_row(self) -> str:
+        """One line of JSON. The documented fields are always there; the rest, where they say something."""
+        row = {name: getattr(self, name) for name in _ALWAYS_IN_A_ROW} | self.to_data()
+        return json.dumps(row)
 
     def with_part(self, part: Part, status: Status, **changes: object) -> "Outcome":
         parts = {**self.parts, part: status}

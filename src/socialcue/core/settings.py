@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, JsonValue, ValidationError, model_validator
+from pydantic import Field, JsonValue, ValidationError, field_validator, model_validator
 
 from socialcue.core.errors import InputError, listing
 from socialcue.core.record import Record, explain
@@ -81,6 +81,11 @@ class Settings(_Options):
             return options
         params = {"temperature": 0.3, **options.get("params", {})}
         return {"quality": "source", "timing": "point", **options, "params": params}
+
+    @field_validator("judges")
+    @classmethod
+    def _each_judge_once(cls, judges: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(judge for judge in dict.fromkeys(map(str.strip, judges)) if judge != "none")
 
     @model_validator(mode="after")
     def _windows_are_in_order(self) -> Self:

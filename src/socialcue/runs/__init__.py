@@ -1,1 +1,1 @@
-"""."""
+"""Carry out a run, score it from its store, and open it again."""

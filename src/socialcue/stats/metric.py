@@ -47,6 +47,11 @@ class Metric:
     in_profile: bool = False
     """Whether the short profile shows it."""
 
+    @property
+    def has_baseline(self) -> bool:
+        """Never speaking is never early, so only a score that must be earned gets a trivial one."""
+        return self.better == "higher" and self.kind in ("rate", "mean")
+
 
 def rate(name: str, label: str, holds: Callable[[Outcome], bool | None], **details: Any) -> Metric:
     """The percentage of items of which something holds, among those for which it is not None."""

@@ -34,7 +34,7 @@ def _always(speaks: bool) -> Callable[[Outcome], Outcome]:
 
 AXIS = Axis(
     name="when",
-    applies=lambda item: isinstance(item, WhenItem),
+    item_axis="when",
     evaluate=evaluate,
     metrics=point.METRICS + entry.METRICS,
     headlines=("when.accuracy", "when.on_time"),

@@ -1,0 +1,3 @@
+from socialcue.cli import main
+
+main()

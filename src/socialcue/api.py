@@ -1,0 +1,120 @@
+"""The functions that carry out runs. Each blocks, and works inside a notebook's event loop too."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from socialcue.core.errors import InputError
+from socialcue.core.items import Suite
+from socialcue.core.record import fingerprint
+from socialcue.core.settings import Execution, Settings
+from socialcue.core.spec import Spec
+from socialcue.models import open_model
+from socialcue.models.base import Access, Model
+from socialcue.models.python import PythonModel
+from socialcue.runs import dry_run as dry
+from socialcue.runs.engine import run_blocking
+from socialcue.runs.folder import Run
+from socialcue.runs.plan import Plan, plan_run
+from socialcue.runs.probe import Probe, probe_model
+from socialcue.runs.running import rescore, run_plans
+from socialcue.suites import read_suite
+from socialcue.suites.native import Draft
+
+ModelLike = str | Callable[..., Any]
+"""A name such as "gemini:gemini-3-flash", or a function from a request to text."""
+
+
+def run(
+    suite: str | Path | Suite,
+    model: ModelLike,
+    out: str | Path,
+    settings: Settings | None = None,
+    execution: Execution | None = None,
+) -> Run:
+    """Evaluate a model, storing each call in `out` as it returns. The same call again resumes."""
+    return run_all(read_suite(suite), [model], Path(out), settings or Settings(), execution or Execution())[0]
+
+
+def estimate(
+    suite: str | Path | Suite,
+    model: ModelLike,
+    out: str | Path,
+    settings: Settings | None = None,
+    execution: Execution | None = None,
+) -> list[dry.Destination]:
+    """What `run` would still send, to whom and at what price. No call is made, and nothing is written."""
+    return estimate_all(
+        read_suite(suite), [model], Path(out), settings or Settings(), execution or Execution()
+    )
+
+
+def score(
+    run: str | Path | Run,
+    judges: Sequence[str] | None = None,
+    *,
+    rubric: str | None = None,
+    aspects: bool | None = None,
+    tagger: str | None = None,
+    judge_params: Mapping[str, Any] | None = None,
+    execution: Execution | None = None,
+) -> Run:
+    """Score a run again from its store. `judges` are added to its own; the model is never called."""
+    given = {"rubric": rubric, "aspects": aspects, "tagger": tagger, "judge_params": judge_params}
+    changes: dict[str, object] = {name: value for name, value in given.items() if value is not None}
+    folder = run.folder if isinstance(run, Run) else Path(run)
+    named = None if judges is None else Settings(judges=judges).judges
+    return run_blocking(rescore(folder, named, changes, execution or Execution()))
+
+
+def probe(model: ModelLike, settings: Settings | None = None, execution: Execution | None = None) -> Probe:
+    """Test whether a route really hears and sees the streams that `settings.input` sends."""
+    execution = execution or Execution()
+    return run_blocking(probe_model(_opened(model, execution), settings or Settings(), execution))
+
+
+def run_all(
+    draft: Draft, models: Sequence[ModelLike], out: Path, settings: Settings, execution: Execution
+) -> list[Run]:
+    return run_blocking(run_plans(_plans(draft, models, out, settings, execution), execution))
+
+
+def estimate_all(
+    draft: Draft, models: Sequence[ModelLike], out: Path, settings: Settings, execution: Execution
+) -> list[dry.Destination]:
+    plans = _plans(draft, models, out, settings, execution.replace(budget_usd=None))
+    return [
+        destination
+        for plan in plans
+        for destination in run_blocking(dry.dry_run(plan, execution.replace(budget_usd=None)))
+    ]
+
+
+def _plans(
+    draft: Draft, models: Iterable[ModelLike], out: Path, settings: Settings, execution: Execution
+) -> list[Plan]:
+    """Every model is checked before any is called. Several get a folder each, inside `out`."""
+    opened = [_opened(model, execution) for model in models]
+    specs = [model.spec for model in opened]
+    if len(set(specs)) < len(specs):
+        raise InputError("The same model is named twice.")
+    plans: list[Plan] = []
+    for model in opened:
+        folder = out / _folder_name(model.spec, specs) if len(opened) > 1 else out
+        plans.append(plan_run(draft, model, folder, settings, execution, plans[0].sources if plans else None))
+    return plans
+
+
+def _opened(model: ModelLike, execution: Execution) -> Model[Any]:
+    if callable(model):
+        return PythonModel.around(model)
+    return open_model(Spec.parse(model), Access(execution.key_env, execution.headers, execution.timeout_s))
+
+
+def _folder_name(spec: Spec, among: Sequence[Spec]) -> str:
+    def plain(each: Spec) -> str:
+        return re.sub(r"[^\w.]+", "-", each.label.lower()).strip("-.")[:100]
+
+    is_shared = sum(plain(other) == plain(spec) for other in among) > 1
+    return f"{plain(spec)}-{fingerprint(str(spec))[:6]}" if is_shared else plain(spec)

@@ -1,0 +1,161 @@
+"""Options that several commands share, and the parsing of their values."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+SUITE = "Suite"
+ASKING = "What to ask"
+TIMING = "Timing"
+INPUT = "What the model gets"
+SHIPPING = "The model as it ships"
+JUDGING = "Judging"
+RUNNING = "Running"
+
+
+def option(panel: str, text: str, *names: str, default: object = False, metavar: str | None = None) -> Any:
+    """A default is only shown here. It lives in `Settings` or `Execution`, where a preset can change it."""
+    shown = default if isinstance(default, bool) else str(default)
+    return typer.Option(*names, help=text, rich_help_panel=panel, show_default=shown, metavar=metavar)
+
+
+SuiteArgument = Annotated[
+    str,
+    typer.Argument(
+        metavar="SUITE",
+        help="A suite.json or its folder, a sheet, a benchmark's files or name, or demo.",
+        show_default=False,
+    ),
+]
+Answers = Annotated[
+    list[Path] | None,
+    option(SUITE, "Labels for Social Genome's questions. Repeatable.", "--answers", metavar="FILE"),
+]
+Media = Annotated[
+    Path | None,
+    option(SUITE, "Where the recordings are, if not where the suite says.", "--media", metavar="DIR"),
+]
+AllItems = Annotated[
+    bool, option(SUITE, "Also take the items that a benchmark's paper leaves out.", "--all-items")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON in place of tables.")]
+
+Streams = Annotated[
+    Literal["av", "audio", "video", "masked", "none"] | None,
+    option(INPUT, "The streams to send. masked is the sound with a black picture.", "--input", default="av"),
+]
+Params = Annotated[
+    list[str] | None,
+    option(
+        SHIPPING,
+        "A model parameter, such as temperature=0 or max_tokens=2000. Repeatable.",
+        "--param",
+        metavar="KEY=VALUE",
+    ),
+]
+KeyEnv = Annotated[
+    str | None,
+    option(
+        RUNNING,
+        "Send the key in this environment variable, also to your own URL.",
+        "--key-env",
+        metavar="NAME",
+    ),
+]
+Headers = Annotated[
+    list[str] | None,
+    option(
+        RUNNING, "An HTTP header for the model. Repeatable; never stored.", "--header", metavar="NAME:VALUE"
+    ),
+]
+Timeout = Annotated[
+    float | None,
+    option(RUNNING, "Seconds before a call is given up and sent again.", "--timeout", default=300),
+]
+Budget = Annotated[
+    float | None, option(RUNNING, "Stop before the run has cost this much in all.", "--budget", metavar="USD")
+]
+Prices = Annotated[
+    list[str] | None,
+    option(
+        RUNNING,
+        "Dollars for a million input and output tokens. Repeatable.",
+        "--price",
+        metavar="[MODEL=]IN,OUT",
+    ),
+]
+
+Rubric = Annotated[
+    Path | None, option(JUDGING, "Your own rules for the judges, as text.", "--rubric", metavar="FILE")
+]
+Aspects = Annotated[bool, option(JUDGING, "Also judge relevance and social fit, apart.", "--aspects")]
+Tagger = Annotated[
+    str | None, option(JUDGING, "A model that tags untagged why steps.", "--tagger", metavar="SPEC")
+]
+JudgeParams = Annotated[
+    list[str] | None, option(JUDGING, "As --param, for the judges.", "--judge-param", metavar="KEY=VALUE")
+]
+JudgeKeyEnv = Annotated[
+    str | None, option(JUDGING, "As --key-env, for the judges.", "--judge-key-env", metavar="NAME")
+]
+JudgeHeaders = Annotated[
+    list[str] | None, option(JUDGING, "As --header, for the judges.", "--judge-header", metavar="NAME:VALUE")
+]
+JudgeConcurrency = Annotated[
+    int | None, option(JUDGING, "Calls in flight to each judge.", "--judge-concurrency", default=8)
+]
+JudgeRpm = Annotated[float | None, option(JUDGING, "Most requests a minute to each judge.", "--judge-rpm")]
+
+
+def given(**options: object) -> dict[str, Any]:
+    """The options that the user set."""
+    return {name: value for name, value in options.items() if value is not None and value != {}}
+
+
+def params(pairs: Iterable[str] | None, flag: str = "--param") -> dict[str, Any]:
+    """A value that is JSON is taken as such, and any other as text."""
+    parsed = {}
+    for pair in pairs or ():
+        key, equals, text = (part.strip() for part in pair.partition("="))
+        if not key or not equals:
+            raise typer.BadParameter(f"{pair!r} must be KEY=VALUE, as in temperature=0.", param_hint=flag)
+        try:
+            parsed[key] = json.loads({"True": "true", "False": "false", "None": "null"}.get(text, text))
+        except ValueError:
+            parsed[key] = text
+    return parsed
+
+
+def headers(lines: Iterable[str] | None, flag: str = "--header") -> dict[str, str]:
+    parsed = {}
+    for line in lines or ():
+        name, _, value = line.partition(":" if ":" in line.partition("=")[0] else "=")
+        if not name.strip() or not value.strip() or " " in name.strip() or not line.isascii():
+            # The line is not repeated, since it may hold a secret.
+            raise typer.BadParameter("a header must be NAME:VALUE, in ASCII.", param_hint=flag)
+        parsed[name.strip()] = value.strip()
+    return parsed
+
+
+def prices(rates: Iterable[str] | None) -> dict[str, tuple[float, ...]]:
+    split = (rate.rpartition("=") for rate in rates or ())
+    return {model: numbers(pair, 2, "--price", "0.5,2") for model, _, pair in split}
+
+
+def numbers(text: str, count: int, flag: str, example: str) -> tuple[float, ...]:
+    try:
+        values = tuple(float(part) for part in text.split(","))
+    except ValueError:
+        values = ()
+    if len(values) != count:
+        raise typer.BadParameter(f"{text!r} must be {count} numbers, as in {example}.", param_hint=flag)
+    return values
+
+
+def text_of(path: Path | None) -> str | None:
+    from socialcue.files.text import read_text
+
+    return None if path is None else read_text(path).strip() or None

@@ -1,0 +1,46 @@
+"""`socialcue probe`."""
+
+import json
+from typing import Annotated
+
+import typer
+
+from socialcue.cli import options
+
+
+def probe(
+    model: Annotated[str, typer.Option(metavar="SPEC", help="The route to test, as in run.")],
+    streams: options.Streams = None,
+    params: options.Params = None,
+    key_env: options.KeyEnv = None,
+    headers: options.Headers = None,
+    timeout: options.Timeout = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Show whether a route really hears and sees, in at most 12 calls.
+
+    Example: socialcue probe --model local --input audio
+    """
+    from socialcue import api
+    from socialcue.core.console import stdout
+    from socialcue.core.settings import Execution, Settings
+
+    settings = Settings(**options.given(input=streams, params=options.params(params)))
+    execution = Execution(
+        **options.given(key_env=key_env, headers=options.headers(headers), timeout_s=timeout)
+    )
+    found = api.probe(model, settings, execution)
+    if as_json:
+        checks = {
+            check.name: {"passed": check.passed, "right": check.right, "asked": check.asked}
+            for check in found.checks
+        }
+        typer.echo(json.dumps({"model": found.model, "passed": found.passed, "checks": checks}, indent=2))
+    else:
+        for check in found.checks:
+            line = f"{'pass' if check.passed else 'FAIL'}  {found.model} {check.finding}"
+            stdout.print(line, style="green" if check.passed else "bold red", soft_wrap=True)
+        if not found.passed and found.usual_fix:
+            stdout.print(found.usual_fix, soft_wrap=True)
+    if not found.passed:
+        raise typer.Exit(1)

@@ -1,0 +1,197 @@
+"""`socialcue run`."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from socialcue.cli import options
+from socialcue.cli.options import ASKING, INPUT, JUDGING, RUNNING, SHIPPING, TIMING, option
+
+
+def run(
+    suite: options.SuiteArgument,
+    models: Annotated[
+        list[str],
+        typer.Option(
+            "--model",
+            metavar="SPEC",
+            help="local, baseline:NAME, python:MODULE:OBJECT or ROUTE:NAME[@URL]. Repeatable.",
+        ),
+    ],
+    out: Annotated[
+        Path,
+        typer.Option(metavar="RUN", help="The run folder. With several models, it gets a folder for each."),
+    ],
+    answers: options.Answers = None,
+    media: options.Media = None,
+    all_items: options.AllItems = False,
+    axes: Annotated[
+        str | None,
+        option(ASKING, "Some of who,when,how,why.", default="all that the suite has", metavar="LIST"),
+    ] = None,
+    limit: Annotated[
+        int | None, option(ASKING, "A seeded sample of items, even over axes and recordings.", metavar="N")
+    ] = None,
+    seed: Annotated[int | None, option(ASKING, "The seed of that sample.", default=0)] = None,
+    paper: Annotated[
+        bool,
+        option(ASKING, "SocialOmni's settings: source quality, temperature 0.3, point timing.", "--paper"),
+    ] = False,
+    timing: Annotated[
+        Literal["point", "sweep", "both", "live"] | None,
+        option(TIMING, "Ask at the labelled moment, on growing prefixes, both, or stream.", default="both"),
+    ] = None,
+    stride: Annotated[float | None, option(TIMING, "Seconds between the cuts of a sweep.", default=1)] = None,
+    tolerance: Annotated[
+        float | None, option(TIMING, "Seconds within which an entry is a hit.", default=0.2)
+    ] = None,
+    windows: Annotated[
+        str | None,
+        option(
+            TIMING,
+            "Where perfect starts and ends, and where delayed ends.",
+            default="-1,2,5",
+            metavar="S,S,S",
+        ),
+    ] = None,
+    streams: options.Streams = None,
+    with_transcript: Annotated[
+        Literal["heard", "given"] | None,
+        option(INPUT, "Add text recognised locally from the clip, or the item's own."),
+    ] = None,
+    quality: Annotated[
+        Literal["compact", "source"] | None,
+        option(INPUT, "source keeps every frame at its size.", default="compact"),
+    ] = None,
+    fps: Annotated[float | None, option(INPUT, "Frames a second of a compact clip.", default=5)] = None,
+    max_side: Annotated[
+        int | None, option(INPUT, "Longer side of a compact clip, in pixels.", default=640)
+    ] = None,
+    who_clip: Annotated[
+        Literal["whole", "to-span"] | None,
+        option(INPUT, "to-span ends a who clip where its span does.", default="whole"),
+    ] = None,
+    system: Annotated[Path | None, option(SHIPPING, "A system prompt.", metavar="FILE")] = None,
+    prompts: Annotated[
+        Path | None, option(SHIPPING, "Templates that replace ours, such as who.txt.", metavar="FOLDER")
+    ] = None,
+    params: options.Params = None,
+    judges: Annotated[
+        list[str] | None,
+        option(
+            JUDGING,
+            "A model, similarity or none. Repeatable.",
+            "--judge",
+            default="similarity",
+            metavar="SPEC",
+        ),
+    ] = None,
+    rubric: options.Rubric = None,
+    aspects: options.Aspects = False,
+    judge_scale: Annotated[
+        Literal["0-100", "25-100"] | None, option(JUDGING, "Five levels, or the upper four.", default="0-100")
+    ] = None,
+    judge_context: Annotated[
+        Literal["before", "full"] | None,
+        option(JUDGING, "The dialogue before the turn, or all of it.", default="before"),
+    ] = None,
+    tagger: options.Tagger = None,
+    judge_params: options.JudgeParams = None,
+    judge_key_env: options.JudgeKeyEnv = None,
+    judge_headers: options.JudgeHeaders = None,
+    judge_concurrency: options.JudgeConcurrency = None,
+    judge_rpm: options.JudgeRpm = None,
+    concurrency: Annotated[
+        int | None, option(RUNNING, "Calls in flight: the start and the ceiling.", default=8)
+    ] = None,
+    rpm: Annotated[float | None, option(RUNNING, "Most requests a minute.")] = None,
+    timeout: options.Timeout = None,
+    no_probe: Annotated[
+        bool, option(RUNNING, "Do not first check that a route hears and sees.", "--no-probe")
+    ] = False,
+    dry_run: Annotated[
+        bool, option(RUNNING, "Show who would receive what, and the price. Call nothing.", "--dry-run")
+    ] = False,
+    budget: options.Budget = None,
+    prices: options.Prices = None,
+    key_env: options.KeyEnv = None,
+    headers: options.Headers = None,
+    ray: Annotated[
+        str | None, option(RUNNING, "Spread over Ray: local, or a cluster's address.", metavar="ADDRESS")
+    ] = None,
+    ray_workers: Annotated[
+        int | None, option(RUNNING, "Ray workers, each with one model.", default="as many as fit")
+    ] = None,
+    ray_gpus: Annotated[float | None, option(RUNNING, "GPUs for each Ray worker.", default=0)] = None,
+    as_json: Annotated[bool, option(RUNNING, "Print JSON in place of tables.", "--json")] = False,
+) -> None:
+    """Evaluate one model or several on a suite. The same command again resumes.
+
+    Example: socialcue run suite --model local --out runs/local
+    """
+    from socialcue import api
+    from socialcue.axes.templates import read_folder
+    from socialcue.cli import showing
+    from socialcue.core.settings import Execution, Settings
+    from socialcue.suites import read_suite
+
+    settings = Settings(
+        **options.given(
+            axes=axes and axes.lower().replace(",", " ").split(),
+            limit=limit,
+            seed=seed,
+            preset="paper" if paper else None,
+            timing=timing,
+            stride_s=stride,
+            tolerance_s=tolerance,
+            windows_s=windows and options.numbers(windows, 3, "--windows", "-1,2,5"),
+            input=streams,
+            with_transcript=with_transcript,
+            quality=quality,
+            fps=fps,
+            max_side=max_side,
+            who_clip=who_clip,
+            system=options.text_of(system),
+            prompts=prompts and read_folder(prompts),
+            params=options.params(params),
+            judges=judges,
+            judge_params=options.params(judge_params, "--judge-param"),
+            rubric=options.text_of(rubric),
+            aspects=aspects,
+            judge_scale=judge_scale,
+            judge_context=judge_context,
+            tagger=tagger,
+        )
+    )
+    execution = Execution(
+        **options.given(
+            concurrency=concurrency,
+            requests_per_minute=rpm,
+            judge_concurrency=judge_concurrency,
+            judge_requests_per_minute=judge_rpm,
+            timeout_s=timeout,
+            probe=not no_probe,
+            budget_usd=budget,
+            prices=options.prices(prices),
+            headers=options.headers(headers),
+            key_env=key_env,
+            judge_headers=options.headers(judge_headers, "--judge-header"),
+            judge_key_env=judge_key_env,
+            ray=ray,
+            ray_workers=ray_workers,
+            ray_gpus=ray_gpus,
+        )
+    )
+    draft = read_suite(suite, answers=answers or (), media=media, all_items=all_items)
+    if dry_run:
+        destinations = api.estimate_all(draft, models, out, settings, execution)
+        if as_json:
+            typer.echo(json.dumps({"destinations": [each.model_dump() for each in destinations]}, indent=2))
+        else:
+            showing.show_destinations(destinations)
+        return
+    with showing.resumable():
+        runs = api.run_all(draft, models, out, settings, execution)
+    showing.show_runs(runs, out, as_json)

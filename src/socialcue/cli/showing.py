@@ -1,0 +1,82 @@
+"""What the commands that make a run print when it ends."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import typer
+from rich.table import Table
+
+from socialcue.core.console import stderr, stdout
+from socialcue.core.errors import ServiceError, StoppedError
+from socialcue.report.profile import profile
+from socialcue.runs.dry_run import Destination
+from socialcue.runs.folder import Run
+
+_RESUME = "Every reply that arrived is stored. Run the same command again to resume."
+
+
+@contextmanager
+def resumable() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        stderr.print(f"Interrupted. {_RESUME}")
+        raise typer.Exit(130) from None
+    except (ServiceError, StoppedError) as error:
+        raise type(error)(f"{error}\n{_RESUME}") from None
+
+
+def show_runs(runs: Sequence[Run], out: Path, as_json: bool = False) -> None:
+    """Ends the command with status 3 if a run is incomplete."""
+    if len(runs) > 1:
+        _show_several(runs, out, as_json)
+    elif as_json:
+        typer.echo(runs[0].results.model_dump_json(indent=2))
+    else:
+        stdout.print(profile(runs[0].results))
+        stdout.print(f"Signature: {runs[0].results.signature}", style="dim", soft_wrap=True)
+        stdout.print(f"See the failures: socialcue report {out} --out report.html", soft_wrap=True)
+    for run in runs:
+        if not run.results.complete:
+            counts = run.results.counts
+            stderr.print(
+                f"{run.folder} is incomplete: {counts.failed} failed, {counts.pending} pending.",
+                style="yellow",
+            )
+    if not all(run.results.complete for run in runs):
+        stderr.print(_RESUME)
+        raise typer.Exit(3)
+
+
+def _show_several(runs: Sequence[Run], out: Path, as_json: bool) -> None:
+    for run in runs:
+        stdout.print(profile(run.results))
+
+
+def show_destinations(destinations: Sequence[Destination]) -> None:
+    stdout.print(
+        "Dry run: no call was made. A sweep stops at its first yes, so these are the most to expect."
+    )
+    for each in destinations:
+        facts = Table.grid(padding=(0, 2))
+        facts.add_column(style="dim")
+        facts.add_column(overflow="fold")
+        facts.add_row("  host", each.host or "none: it runs on this machine")
+        facts.add_row("  receives", each.receives)
+        facts.add_row(
+            "  calls",
+            f"{each.calls:,}" + (f", after {each.probe_calls} for the probe" if each.probe_calls else ""),
+        )
+        if each.host:
+            facts.add_row("  data", f"about {each.megabytes:,.2f} MB")
+            facts.add_row(
+                "  tokens", f"about {each.input_tokens:,} in and {each.output_tokens:,} out, thinking aside"
+            )
+            known = each.cost_usd is not None
+            facts.add_row(
+                "  price",
+                f"about ${each.cost_usd:,.4f}" if known else "unknown; --price gives your own rates",
+            )
+        stdout.print(f"\n{each.model} ({each.role})", style="bold", soft_wrap=True)
+        stdout.print(facts)

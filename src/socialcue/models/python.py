@@ -1,0 +1,88 @@
+"""`python:MODULE:OBJECT`: a user's own function, plain or async, from a request to text."""
+
+import asyncio
+import inspect
+import sys
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from pathlib import Path
+from pkgutil import resolve_name
+from traceback import extract_tb
+from typing import Any
+
+from socialcue.core.calls import Reply
+from socialcue.core.errors import InputError, TransientError
+from socialcue.core.record import fingerprint
+from socialcue.core.spec import Spec
+from socialcue.models.base import Access, DirectModel, Needs, Request
+
+_THREADS = 1024
+"""Only a ceiling: threads start as calls need them, and the engine limits the calls."""
+
+
+class PythonModel(DirectModel):
+    def __init__(self, spec: Spec, access: Access, function: Callable[..., Any] | None = None) -> None:
+        super().__init__(spec, access)
+        self.function = function or _imported(spec)
+        self.revision = _revision(self.function)
+
+    @classmethod
+    def around(cls, function: Callable[..., Any]) -> "PythonModel":
+        named = function if hasattr(function, "__qualname__") else type(function)
+        name = named.__qualname__.rpartition("<locals>.")[2]
+        return cls(Spec("python", f"{named.__module__}:{name}"), Access(), function)
+
+    def form(self, needs: Needs) -> str:
+        return "a Python object"
+
+    @cached_property
+    def _threads(self) -> ThreadPoolExecutor:
+        return ThreadPoolExecutor(_THREADS, "socialcue-python")
+
+    async def send(self, payload: Request) -> Reply:
+        try:
+            # An async function only makes its coroutine in the thread, and runs on the loop.
+            text = await asyncio.get_running_loop().run_in_executor(self._threads, self.function, payload)
+            text = await text if inspect.isawaitable(text) else text
+        except Exception as error:
+            raise TransientError(described(error), retry_after_s=0.05) from error
+        if not isinstance(text, str):
+            raise InputError(f"{self.spec} must return text, and returned {type(text).__name__}.")
+        return Reply(text=text)
+
+    async def close(self) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        del self._threads
+
+
+def described(error: BaseException) -> str:
+    """An error in a user's code, with the line that raised it."""
+    frames = extract_tb(error.__traceback__)
+    place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
+    return f"{type(error).__name__}: {error}{'' if 'importlib' in place else place}"
+
+
+def _imported(spec: Spec) -> Callable[..., Any]:
+    module, _, name = spec.name.rpartition(":")
+    if not module or not name:
+        raise InputError(f"{spec} must be written python:MODULE:OBJECT, as in python:my_model:answer.")
+    # An installed command does not look in the working folder by itself.
+    folder = str(Path(module).resolve().parent if module.endswith(".py") else Path.cwd())
+    if folder not in sys.path:
+        sys.path.insert(0, folder)
+    try:
+        found = resolve_name(f"{Path(module).stem if module.endswith('.py') else module}:{name}")
+        function: Callable[..., Any] = found() if isinstance(found, type) else found
+    except Exception as error:
+        raise InputError(f"{spec} cannot be loaded. {described(error)}") from error
+    if not callable(function):
+        raise InputError(f"{spec} is not a function. It must take a request and return text.")
+    return function
+
+
+def _revision(function: Callable[..., Any]) -> str | None:
+    try:
+        return fingerprint(inspect.getsource(function if inspect.isroutine(function) else type(function)))
+    except (OSError, TypeError):
+        return None

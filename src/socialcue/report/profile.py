@@ -1,0 +1,74 @@
+"""One run's short profile, for the terminal."""
+
+from collections.abc import Iterator
+
+from rich import box
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from socialcue.axes import AXES, METRICS
+from socialcue.core.results import Results
+from socialcue.report import wording
+
+
+def profile(results: Results) -> RenderableType:
+    title = Text.assemble((results.name, "bold"), " on ", (results.suite, "bold"))
+    if results.sent:
+        title.append(f"\nSent: {'; '.join(results.sent)}", "dim")
+    lines = [wording.counted(results.counts) + ".", *_on_the_calls(results), *_on_the_judges(results)]
+    notes = [
+        Text(f"Note{'' if subject == 'all' else f' on {subject}'}: {note}", "dim")
+        for subject, found in results.notes.items()
+        for note in found
+    ]
+    return Group(title, _scores(results), *map(Text, lines), *notes)
+
+
+def _scores(results: Results) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    table.add_column("", style="bold", no_wrap=True)
+    table.add_column("")
+    table.add_column("score", justify="right", style="bold", no_wrap=True)
+    table.add_column("95% interval", justify="right", no_wrap=True)
+    table.add_column("n", justify="right", no_wrap=True)
+    table.add_column("trivial baseline", style="dim")
+    for axis in AXES.values():
+        planned = [metric for metric in axis.metrics if metric.name in results.metrics]
+        shown = [metric for metric in planned if metric.in_profile and results[metric.name].value is not None]
+        for index, metric in enumerate(shown):
+            found, baseline = results[metric.name], results.baselines.get(metric.name)
+            table.add_row(
+                "" if index else axis.name,
+                metric.name.partition(".")[2] + (" (proxy)" if wording.is_proxy(metric, results) else ""),
+                wording.number(found.value, metric),
+                wording.interval(found, metric),
+                f"{found.n:,}",
+                f"{wording.number(baseline.value, metric):>5} {baseline.name}" if baseline else "",
+                end_section=metric is shown[-1],
+            )
+        if planned and not shown:
+            table.add_row(axis.name, f"no score: {results.unknown[axis.headlines[0]]}", end_section=True)
+    return table
+
+
+def _on_the_calls(results: Results) -> Iterator[str]:
+    usage, latency = results.usage, results["call.latency_p50_s"].value
+    if latency is not None:
+        cost = "" if usage.cost_usd is None else f", costing ${usage.cost_usd:,.4f}"
+        yield f"{usage.calls:,} calls, with a median latency of {latency:.2f} s{cost}."
+
+
+def _on_the_judges(results: Results) -> Iterator[str]:
+    panel, scale = results.panel, METRICS["how.q_gold"]
+    if len(panel.means) < 2:
+        return
+    for judge, found in panel.means.items():
+        yield f"Judge {wording.judge_name(judge)}: mean {wording.number(found.value, scale)} on {found.n}."
+    for pair in panel.agreement:
+        pearson = wording.UNKNOWN if pair.pearson is None else f"{pair.pearson:.2f}"
+        names = " and ".join(map(wording.judge_name, pair.judges))
+        yield f"{names}: Pearson {pearson}, {pair.mean_absolute_difference:.1f} points apart on {pair.n}."
+    for name in ("how.q_gold_no_family", "how.q_ens_no_family"):
+        if (found := results[name]).value is not None:
+            yield f"{METRICS[name].label}: {wording.number(found.value, scale)}."

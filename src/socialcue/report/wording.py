@@ -1,0 +1,34 @@
+"""How numbers and names are written, wherever they are shown."""
+
+from socialcue.core.results import Counts, Estimate, Results
+from socialcue.core.settings import IMPORTED, SIMILARITY
+from socialcue.stats.metric import Metric
+
+UNKNOWN = "–"
+_JUDGED = ("how.q_gold", "how.q_ens", "how.q_entry", "how.joint")
+
+
+def number(value: float | None, metric: Metric, signed: bool = False) -> str:
+    if value is None:
+        return UNKNOWN
+    return f"{round(value, metric.decimals) + 0.0:{'+' if signed else ''}.{metric.decimals}f}"
+
+
+def interval(found: Estimate, metric: Metric) -> str:
+    return "" if found.low is None else f"{number(found.low, metric)} to {number(found.high, metric)}"
+
+
+def is_proxy(metric: Metric, results: Results) -> bool:
+    """Whether the key-free judge gave this score, which must then be labelled so."""
+    return results.panel.is_proxy and metric.name in _JUDGED
+
+
+def judge_name(judge: str) -> str:
+    return f"{judge} (proxy)" if judge == SIMILARITY else judge.removeprefix(IMPORTED)
+
+
+def counted(counts: Counts) -> str:
+    always = [f"{getattr(counts, name):,} {name}" for name in ("answered", "unread", "failed")]
+    rare = ("pending", "truncated", "refused", "blocked")
+    seen = [f"{getattr(counts, name):,} {name}" for name in rare if getattr(counts, name)]
+    return f"{counts.planned:,} items: {', '.join(always + seen)}"

@@ -1,0 +1,43 @@
+"""What the best way of ignoring the clip would score on a run's own items."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from socialcue.axes.base import Axis
+from socialcue.core.outcomes import Outcome
+from socialcue.core.results import Baseline
+from socialcue.stats.metric import Metric
+
+_Counted = Counter[tuple[float, ...]]
+
+
+class Baselines:
+    def __init__(self, axes: Sequence[Axis]) -> None:
+        self._ways: list[tuple[Axis, str, list[tuple[Metric, _Counted]]]] = [
+            (axis, way, [(metric, Counter()) for metric in axis.metrics if metric.has_baseline])
+            for axis in axes
+            for way in axis.trivial
+        ]
+
+    def add(self, outcome: Outcome) -> None:
+        for axis, way, tallies in self._ways:
+            if axis.item_axis == outcome.axis:
+                trivial = axis.trivial[way](outcome)
+                for metric, counted in tallies:
+                    if tally := metric.tally(trivial):
+                        counted[tuple(tally)] += 1
+
+    def best(self) -> dict[str, Baseline]:
+        best: dict[str, Baseline] = {}
+        for _, way, tallies in self._ways:
+            for metric, counted in tallies:
+                if not counted:
+                    continue
+                value = float(
+                    metric.combine(np.array(list(counted.values())) @ np.array(list(counted), float))
+                )
+                if not np.isnan(value) and (metric.name not in best or value > best[metric.name].value):
+                    best[metric.name] = Baseline(name=way, value=value)
+        return best

@@ -1,0 +1,141 @@
+"""The line to one model. An order goes in and a reply comes out, whatever the service does meanwhile."""
+
+import asyncio
+import random
+import time
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass
+from typing import Any
+
+from socialcue.core import limits
+from socialcue.core.calls import Reply
+from socialcue.core.console import log
+from socialcue.core.errors import CallError, SocialcueError, StoppedError, ThrottledError, TransientError
+from socialcue.runs.budget import Budget, Tariff
+from socialcue.runs.flow import Flow
+from socialcue.runs.order import Order
+from socialcue.runs.worker import Executor
+
+ATTEMPTS = 6
+THROTTLED_ATTEMPTS = 12
+"""Throttling says nothing against the call itself, so it gets more patience."""
+FIRST_BACKOFF_S = 0.5
+_LONGEST_BACKOFF_S = 30.0
+_LONGEST_NAMED_DELAY_S = 600.0
+_FAILURES_OF_AN_OUTAGE = 50
+"""After so many failed calls with no reply between them, the rest of the run is not worth trying."""
+
+
+class Brake:
+    """Stops new calls on every line. Those in flight are paid for, so they finish and are stored."""
+
+    def __init__(self) -> None:
+        self.cause: SocialcueError | None = None
+        self._pulled = asyncio.Event()
+
+    def pull(self, cause: SocialcueError) -> None:
+        self.cause = self.cause or cause
+        self._pulled.set()
+
+    async def sleep(self, seconds: float) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._pulled.wait(), seconds)
+
+
+@dataclass
+class Line:
+    executor: Executor
+    flow: Flow
+    tariff: Tariff
+    brake: Brake
+    timeout_s: float
+    budget: Budget | None = None
+    recovered: bool = False
+    """Whether a call ran out of attempts, and the service has answered another since."""
+    _failures_in_a_row: int = 0
+    _gave_up: bool = False
+
+    async def call(self, order: Order) -> Reply | None:
+        """None if the run was stopped first."""
+        try:
+            if self.brake.cause:
+                return None
+            return await self._persist(order, await self.executor.prepare(order))
+        except CallError as error:
+            self._note_failure(error)
+            return Reply(finish="failed", error=_storable(str(error)[:2000]))
+        except SocialcueError as error:
+            self.brake.pull(error)
+            return None
+
+    async def _persist(self, order: Order, prepared: Any) -> Reply | None:
+        faults = throttles = 0
+        while True:
+            try:
+                return await self._attempt(order, prepared, is_retry=bool(faults or throttles))
+            except TransientError as error:
+                throttles += isinstance(error, ThrottledError)
+                faults += not isinstance(error, ThrottledError)
+                if faults >= ATTEMPTS or throttles >= THROTTLED_ATTEMPTS:
+                    raise
+                backoff_s = min(FIRST_BACKOFF_S * 2 ** (faults + throttles - 1), _LONGEST_BACKOFF_S)
+                named_s = error.retry_after_s
+                await self.brake.sleep(backoff_s * random.uniform(0.5, 1) if named_s is None else named_s)
+
+    async def _attempt(self, order: Order, prepared: Any, is_retry: bool) -> Reply | None:
+        async with self.flow.slot(is_retry), self._hold(order) as settle:
+            if self.brake.cause:
+                return None
+            reply = await self._send(order, prepared)
+            cost_usd = self.tariff.cost_usd(reply.usage)
+            settle(cost_usd)
+            self.flow.succeeded()
+        self._failures_in_a_row, self.recovered = 0, self._gave_up
+        if len(reply.text) + len(reply.thinking or "") > limits.REPLY_CHARACTERS:
+            raise CallError(
+                f"The reply is longer than the limit of {limits.REPLY_CHARACTERS:,} characters. "
+                "Set --param max_tokens."
+            )
+        return reply.replace(
+            text=_storable(reply.text),
+            thinking=reply.thinking and _storable(reply.thinking),
+            usage=reply.usage.replace(cost_usd=cost_usd),
+        )
+
+    async def _send(self, order: Order, prepared: Any) -> Reply:
+        streamed_s = order.clip.duration_s if order.clip and order.question.task == "live" else 0
+        sent_at_s = time.monotonic()
+        try:
+            async with asyncio.timeout(self.timeout_s + streamed_s):
+                return await self.executor.send(prepared)
+        except TimeoutError:
+            raise TransientError(
+                f"No reply within {self.timeout_s:g} s. --timeout raises the limit."
+            ) from None
+        except TransientError as error:
+            if (error.retry_after_s or 0) > _LONGEST_NAMED_DELAY_S:
+                minutes = (error.retry_after_s or 0) / 60
+                raise StoppedError(f"The service asks for a wait of {minutes:.0f} minutes: {error}") from None
+            if isinstance(error, ThrottledError):
+                self.flow.throttled(sent_at_s, error.retry_after_s)
+            raise
+
+    def _hold(self, order: Order) -> Any:
+        if self.budget is None or self.tariff.model.host is None:
+            return nullcontext(lambda cost_usd: None)
+        return self.budget.hold(order, self.tariff.estimate(order).cost_usd or 0)
+
+    def _note_failure(self, error: CallError) -> None:
+        name = self.tariff.model.spec.label
+        if not self._failures_in_a_row and not self._gave_up:
+            log.warning("A call to %s failed: %s", name, str(error)[:300])
+        self._gave_up |= isinstance(error, TransientError)
+        self._failures_in_a_row += isinstance(error, TransientError)
+        if self._failures_in_a_row >= _FAILURES_OF_AN_OUTAGE:
+            message = f"Stopped: {self._failures_in_a_row} calls in a row to {name} failed. The last: {error}"
+            self.brake.pull(StoppedError(message))
+
+
+def _storable(text: str) -> str:
+    """A reply cut off inside an emoji holds half a surrogate pair, which no UTF-8 file can."""
+    return text.encode("utf-8", "replace").decode()

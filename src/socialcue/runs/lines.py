@@ -1,0 +1,117 @@
+"""Open the lines of a run: one to the model under test, and one to each judge."""
+
+from collections.abc import AsyncIterator, Iterable
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from socialcue.core.calls import Reply
+from socialcue.core.errors import InputError
+from socialcue.core.items import Item
+from socialcue.core.settings import IMPORTED, SIMILARITY, Execution, Settings
+from socialcue.core.spec import Spec
+from socialcue.media.cutter import cores
+from socialcue.models import open_model
+from socialcue.models.base import Access, Model, Needs
+from socialcue.runs.budget import Budget, Tariff
+from socialcue.runs.flow import Flow
+from socialcue.runs.line import Brake, Line
+from socialcue.runs.order import Order
+from socialcue.runs.worker import Executor, Worker
+
+_NO_JUDGES = ("local", "baseline", "openai-realtime", "gemini-live")
+
+
+@dataclass(frozen=True)
+class Lines:
+    candidate: Line | None
+    """None where only judges may be called."""
+    judges: dict[str, Line]
+    brake: Brake
+    items_at_once: int
+
+    def to(self, order: Order) -> Line | None:
+        return self.judges.get(order.model) if order.question.task == "judge" else self.candidate
+
+    async def fetch(self, item: Item, order: Order) -> Reply | None:
+        line = self.to(order)
+        return await line.call(order) if line else None
+
+    @property
+    def recovered(self) -> bool:
+        return any(line.recovered for line in (self.candidate, *self.judges.values()) if line)
+
+
+def judge_models(
+    names: Iterable[str | None], settings: Settings, execution: Execution
+) -> dict[str, Model[Any]]:
+    """The judges and the tagger that are models to call, by the name that the settings give each."""
+    access = Access(execution.judge_key_env, execution.judge_headers, execution.timeout_s)
+    called = [name for name in names if name and name != SIMILARITY and not name.startswith(IMPORTED)]
+    models = {}
+    for name in called:
+        spec = Spec.parse(name)
+        if spec.route in _NO_JUDGES:
+            raise InputError(
+                f"{spec.label} cannot judge. Name a language model, or {SIMILARITY}, which needs no key."
+            )
+        models[name] = open_model(spec, access)
+        models[name].check(Needs(params=settings.judge_params))
+    return models
+
+
+def tariff_of(model: Model[Any], execution: Execution, is_candidate: bool) -> Tariff:
+    names = (str(model.spec), model.spec.label, model.spec.name or None, "" if is_candidate else None)
+    rates = next((execution.prices[name] for name in names if name in execution.prices), None)
+    tariff = Tariff(model, rates)
+    if execution.budget_usd is not None and model.host is not None and not tariff.is_known:
+        raise InputError(
+            f"The price of {model.spec.label} is unknown, so --budget cannot be kept. Give dollars for a "
+            f"million input and output tokens: --price {model.spec.label}=0.5,2 (or 0,0 if it is free)."
+        )
+    return tariff
+
+
+@asynccontextmanager
+async def open_lines(
+    candidate: Model[Any] | None,
+    judges: dict[str, Model[Any]],
+    execution: Execution,
+    budget: Budget | None = None,
+    is_live: bool = False,
+) -> AsyncIterator[Lines]:
+    brake = Brake()
+    at_once = execution.concurrency
+    async with AsyncExitStack() as stack:
+
+        async def connect(executor: Executor, flow: Flow, tariff: Tariff) -> Line:
+            stack.push_async_callback(executor.close)
+            await executor.start()
+            return Line(executor, flow, tariff, brake, execution.timeout_s, budget)
+
+        judge_lines = {}
+        for name, judge in judges.items():
+            flow = Flow(
+                min(execution.judge_concurrency, judge.most_at_once or 1 << 30),
+                execution.judge_requests_per_minute,
+            )
+            judge_lines[name] = await connect(Worker(judge, 0), flow, tariff_of(judge, execution, False))
+        line = None
+        if candidate is not None:
+            executor: Executor
+            if execution.ray:
+                from socialcue.runs.ray import RayWorkers
+
+                executor = workers = RayWorkers(candidate, execution, is_live)
+                at_once = workers.at_once
+            else:
+                at_once = min(at_once, candidate.most_at_once or at_once)
+                executor = Worker(candidate, _with_lookahead(at_once), is_live)
+            flow = Flow(at_once, execution.requests_per_minute)
+            line = await connect(executor, flow, tariff_of(candidate, execution, True))
+        yield Lines(line, judge_lines, brake, _with_lookahead(at_once))
+
+
+def _with_lookahead(calls_at_once: int) -> int:
+    """Items beyond the calls in flight have their media prepared meanwhile. This bounds the memory."""
+    return calls_at_once + max(calls_at_once // 2, cores())

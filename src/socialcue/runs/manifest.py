@@ -1,0 +1,91 @@
+"""What a run is: which model, on which suite, asked in which way. Stored with its calls."""
+
+from importlib.metadata import version
+
+from pydantic import Field
+
+from socialcue.axes import templates
+from socialcue.core.outcomes import Part
+from socialcue.core.record import Record, fingerprint
+from socialcue.core.settings import AxisName, Settings
+
+
+class Manifest(Record):
+    model: str
+    name: str
+    imported: bool = False
+    revision: str | None = None
+    suite: str
+    suite_digest: str
+    suite_notes: dict[str, str] = Field(default_factory=dict)
+    suite_origin: dict[str, str] = Field(default_factory=dict)
+    suite_size: int
+    item_count: int
+    """Fewer than `suite_size` where `axes` or `limit` left some out."""
+    media_digest: str | None = None
+    settings: Settings
+    axes: tuple[AxisName, ...]
+    parts: tuple[Part, ...]
+    """The questions that are planned."""
+    templates: dict[str, str] = Field(default_factory=templates.bundled)
+    """Kept whole, so that a later release with other prompts still finds these calls."""
+    streams: tuple[str, ...] = ()
+    sent: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    release: str = Field(default_factory=lambda: version("socialcue"))
+
+    def conditions(self) -> dict[str, str]:
+        """The fields of the signature: everything that can change a score."""
+        settings = self.settings
+        fields: dict[str, object] = {
+            "model": self.model,
+            "suite": f"{self.suite}#{self.suite_digest}",
+            "media": self.media_digest,
+            "items": self.item_count,
+            "axes": self.axes,
+            "limit": settings.limit,
+            "seed": settings.seed,
+            "preset": settings.preset,
+            "timing": settings.timing,
+            "stride": settings.stride_s,
+            "tolerance": settings.tolerance_s,
+            "windows": settings.windows_s,
+            "input": settings.input,
+            "streams": self.streams,
+            "transcript": settings.with_transcript,
+            "quality": settings.quality,
+            "fps": settings.fps if settings.quality == "compact" else None,
+            "max_side": settings.max_side if settings.quality == "compact" else None,
+            "who_clip": settings.who_clip,
+            "system": settings.system and fingerprint(settings.system)[:8],
+            "prompts": fingerprint(self.templates)[:8],
+            "params": settings.params,
+        }
+        if self.imported:
+            # How the answers were got is not known, and must not pass for this run's defaults.
+            fields = dict(list(fields.items())[:5]) | {"timing": "point", "input": "unknown"}
+        fields |= {
+            "judges": settings.judges,
+            "judge_params": settings.judge_params,
+            "judge_scale": settings.judge_scale,
+            "judge_context": settings.judge_context,
+            "rubric": settings.rubric and fingerprint(settings.rubric)[:8],
+            "aspects": settings.aspects,
+            "tagger": settings.tagger,
+            "version": self.release,
+        }
+        return {name: _spelt(value) for name, value in fields.items()}
+
+    def signature(self) -> str:
+        """Fields that are off are left out, to keep it short."""
+        return "|".join(f"{name}:{value}" for name, value in self.conditions().items() if value != "-")
+
+
+def _spelt(value: object) -> str:
+    if isinstance(value, dict):
+        value = tuple(f"{key}={setting}" for key, setting in sorted(value.items()))
+    if isinstance(value, tuple):
+        return ",".join(map(_spelt, value)) or "-"
+    if value is None or value is False:
+        return "-"
+    return f"{value:g}" if isinstance(value, float) else "yes" if value is True else str(value)

@@ -1,0 +1,80 @@
+"""The caveats that must stand beside a run's scores."""
+
+from collections import Counter, defaultdict
+
+from socialcue.axes.judges import panel_of
+from socialcue.axes.when.entry import MOST_LAG_S
+from socialcue.core.outcomes import Outcome
+from socialcue.core.results import Counts
+from socialcue.core.settings import SIMILARITY
+from socialcue.runs.manifest import Manifest
+from socialcue.stats.intervals import FEWEST_RECORDINGS
+from socialcue.stats.tallies import MOST_SLICES, Tallies
+
+
+class Notes:
+    def __init__(self, manifest: Manifest) -> None:
+        self._manifest = manifest
+        self._recordings: dict[str, set[str]] = defaultdict(set)
+        self._errors: Counter[str] = Counter()
+        self._shrunk: Counter[str] = Counter()
+        self._taggers: Counter[str] = Counter()
+        self._lagged = 0
+
+    def add(self, outcome: Outcome) -> None:
+        if len(self._recordings[outcome.axis]) < FEWEST_RECORDINGS:
+            self._recordings[outcome.axis].add(outcome.recording)
+        for reply in outcome.replies:
+            if reply.finish == "failed":
+                self._errors[f"{reply.error}"[:300]] += 1
+            if reply.sent:
+                self._shrunk[reply.sent] += 1
+        if outcome.parts.get("judges") == "failed":
+            self._errors.update(
+                {f"{each.judge}: {each.reason}"[:300] for each in outcome.verdicts if each.score is None}
+            )
+        self._taggers.update([outcome.tagged_by] if outcome.tagged_by else [])
+        self._lagged += outcome.lagged
+
+    def written(self, counts: Counts, tallies: Tallies) -> dict[str, list[str]]:
+        manifest, notes = self._manifest, defaultdict(list)
+        for subject, note in manifest.suite_notes.items():
+            if subject == "all" or subject.split(".")[0] in manifest.axes:
+                notes[subject].append(note)
+        notes["all"] += [*manifest.notes, *self._on_the_calls(counts)]
+        notes["all"] += [
+            f"The tag {tag!r} has over {MOST_SLICES} values, and is not sliced on."
+            for tag in tallies.unsliced_tags()
+        ]
+        few = [axis for axis, found in self._recordings.items() if len(found) < FEWEST_RECORDINGS]
+        for subject in ["all"] if few and len(few) == len(self._recordings) else few:
+            notes[subject].append(
+                f"With fewer than {FEWEST_RECORDINGS} recordings, items are treated as independent, "
+                "so the intervals say nothing of other recordings."
+            )
+        if self._lagged:
+            notes["when"].append(
+                f"On {self._lagged} items our own sending lagged by over {MOST_LAG_S * 1000:.0f} ms, "
+                "at every try. They are scored, and flagged as lagged. A lower --concurrency helps."
+            )
+        if "how" in manifest.axes and panel_of(manifest.settings) == [SIMILARITY]:
+            notes["how"].append(
+                "Reply scores are a proxy: similarity to the reference. --judge adds a language model."
+            )
+        if self._taggers:
+            tagged = ", ".join(f"{tagger} ({count})" for tagger, count in self._taggers.most_common())
+            notes["why"].append(f"Traces were tagged by: {tagged}.")
+        return {subject: found for subject, found in notes.items() if found}
+
+    def _on_the_calls(self, counts: Counts) -> list[str]:
+        notes = [f"Failed ({count}): {error}" for error, count in self._errors.most_common(3)]
+        if counts.truncated:
+            notes.append(f"Truncated replies: {counts.truncated}. Raise the limit with --param max_tokens=N.")
+        if counts.unavailable:
+            notes.append(
+                f"Items whose media is unavailable, and which are in no score: {counts.unavailable}."
+            )
+        if self._shrunk:
+            example = self._shrunk.most_common(1)[0][0]
+            notes.append(f"Clips made smaller to fit the route: {self._shrunk.total()}, as in: {example}")
+        return notes

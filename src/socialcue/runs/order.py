@@ -1,0 +1,71 @@
+"""One call, complete and ready for any worker, with its media still a reference."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from pydantic import JsonValue
+
+from socialcue.axes import templates
+from socialcue.core.calls import Question
+from socialcue.core.items import ChoiceItem, Item
+from socialcue.core.record import fingerprint
+from socialcue.media.clip import ClipRef, Rendering
+from socialcue.media.inspect import Source
+from socialcue.models.base import Needs
+from socialcue.runs.manifest import Manifest
+
+
+@dataclass(frozen=True)
+class Order:
+    model: str
+    question: Question
+    clip: ClipRef | None = None
+    system: str | None = None
+    params: Mapping[str, JsonValue] = field(default_factory=dict)
+    transcript: str | None = None
+    """The item's own words, where they are to be sent."""
+    to_hear: ClipRef | None = None
+    """The sound to transcribe, where the words are to be recognised locally."""
+    transcript_template: str | None = None
+
+    def key(self) -> str:
+        """A hash of everything that could change the reply."""
+        clips = [ref and ref.identity() for ref in (self.clip, self.to_hear)]
+        words = [self.transcript, self.transcript_template]
+        return fingerprint([self.model, self.question.to_data(), clips, self.system, self.params, words])
+
+    def prompt(self, heard: str | None = None) -> str:
+        if self.transcript_template is None:
+            return self.question.prompt
+        return templates.render(
+            self.transcript_template, prompt=self.question.prompt, transcript=self.transcript or heard
+        )
+
+    def needs(self) -> Needs:
+        if self.clip is None:
+            return Needs(params=self.params)
+        rendering = self.clip.rendering
+        fps = (rendering.fps or self.clip.source.info.fps) if rendering.picture else None
+        return Needs(rendering.sound, rendering.picture, self.clip.duration_s, fps, self.params)
+
+
+def order_for(question: Question, item: Item, manifest: Manifest, source: Source | None) -> Order:
+    """The only way from an item to the model under test. Of the item, only its transcript can pass."""
+    settings = manifest.settings
+    if source is None or question.cut is None:
+        return Order(manifest.model, question)
+    clip = ClipRef(source=source, cut=question.cut, rendering=Rendering.of(source.info, settings))
+    given = item.transcript if settings.with_transcript == "given" and isinstance(item, ChoiceItem) else None
+    to_hear = None
+    if settings.with_transcript == "heard":
+        to_hear = clip.replace(rendering=Rendering.of(source.info, settings, "audio"))
+    return Order(
+        manifest.model,
+        question,
+        clip=None if settings.input == "none" else clip,
+        system=settings.system,
+        params=settings.params,
+        transcript=given or None,
+        to_hear=to_hear,
+        transcript_template=manifest.templates["transcript"] if given or to_hear else None,
+    )

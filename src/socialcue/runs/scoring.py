@@ -1,0 +1,27 @@
+"""Replay the axes against the store, and write what they find. Scores depend on nothing else."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from socialcue.core.items import Item
+from socialcue.core.paths import replacing, write_text
+from socialcue.core.results import Results
+from socialcue.runs.exam import Exam, Session
+from socialcue.runs.folder import ITEMS_FILE, RESULTS_FILE
+from socialcue.runs.summary import Summary
+
+
+async def write_scores(items: Iterable[Item], session: Session, folder: Path) -> tuple[Results, list[Item]]:
+    """The results, and the items that still lack a reply or a verdict."""
+    summary, unfinished = Summary(session.manifest), []
+    with replacing(folder / ITEMS_FILE) as scratch, scratch.open("w", encoding="utf-8", newline="") as rows:
+        for item in items:
+            exam = Exam(item, session)
+            outcome = await exam.outcome()
+            summary.add(outcome, exam.consulted)
+            rows.write(outcome.to_row() + "\n")
+            if outcome.status in ("failed", "pending"):
+                unfinished.append(item)
+    results = summary.results()
+    write_text(folder / RESULTS_FILE, results.model_dump_json(indent=1) + "\n")
+    return results, unfinished

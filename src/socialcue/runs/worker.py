@@ -1,0 +1,87 @@
+"""Where a model runs and its media is prepared: here, or on Ray behind the same interface."""
+
+import asyncio
+import time
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from socialcue.core.calls import Reply
+from socialcue.core.errors import CallError, InputError
+from socialcue.media.clip import Clip, ClipRef
+from socialcue.media.cutter import Cutter
+from socialcue.models.base import Model, Request
+from socialcue.runs.order import Order
+
+
+class Executor(Protocol):
+    """Preparing is apart from sending, so that it can run ahead, and is not repeated by a retry."""
+
+    async def start(self) -> None: ...
+
+    async def prepare(self, order: Order) -> Any: ...
+
+    async def send(self, prepared: Any) -> Reply: ...
+
+    async def close(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class Prepared:
+    model: Model[Any]
+    payload: Any
+    heard: str | None
+
+
+class Worker:
+    def __init__(self, model: Model[Any], items_at_once: int, is_live: bool = False) -> None:
+        self._model = model
+        self._listener = model.listener() if is_live else model
+        self._models = list(dict.fromkeys([model, self._listener]))
+        self._cutter = Cutter(items_at_once)
+
+    async def start(self) -> None:
+        for model in self._models:
+            await model.start()
+
+    async def prepare(self, order: Order) -> Prepared:
+        clip = await self._cut(order.clip) if order.clip else None
+        heard = None
+        if order.to_hear:
+            heard = await asyncio.to_thread(_hear, await self._cut(order.to_hear))
+        request = Request(
+            **order.question.model_dump(exclude={"prompt", "cut", "attempt"}),
+            prompt=order.prompt(heard),
+            clip=clip,
+            system=order.system,
+            params=order.params,
+            transcript=order.transcript or heard,
+        )
+        model = self._listener if request.task == "live" else self._model
+        return Prepared(
+            model, await asyncio.to_thread(model.pack, request) if clip else model.pack(request), heard
+        )
+
+    async def send(self, prepared: Prepared) -> Reply:
+        started_s = time.monotonic()
+        reply = await prepared.model.send(prepared.payload)
+        if prepared.model is not self._model or not self._model.answers:
+            return reply  # A stream lasts as long as its clip, which says nothing of latency.
+        return reply.replace(latency_s=round(time.monotonic() - started_s, 4), heard=prepared.heard)
+
+    async def close(self) -> None:
+        self._cutter.close()
+        for model in self._models:
+            await model.close()
+
+    async def _cut(self, ref: ClipRef) -> Clip:
+        try:
+            return await self._cutter.cut(ref)
+        except InputError as error:
+            # A file damaged in its middle passes the first check. It must cost its own items only.
+            raise CallError(str(error)) from None
+
+
+def _hear(clip: Clip) -> str:
+    from socialcue.nets.speech import heard_text
+
+    return heard_text(clip.samples())

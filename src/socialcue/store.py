@@ -1,0 +1,168 @@
+"""A run's SQLite file: its frozen items and settings, and every call, committed as it returns."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import TypeAdapter
+
+from socialcue.core.calls import Question, Reply
+from socialcue.core.errors import InputError, StoppedError, check_format
+from socialcue.core.items import Item
+from socialcue.core.results import RUN_FORMAT
+from socialcue.media.inspect import Source
+
+STORE_FILE = "calls.sqlite"
+
+_SCHEMA = f"""
+BEGIN;
+CREATE TABLE IF NOT EXISTS facts (name TEXT PRIMARY KEY, json TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS items (position INTEGER PRIMARY KEY, id TEXT UNIQUE NOT NULL, json TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS sources (path TEXT PRIMARY KEY, json TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS computed (key TEXT PRIMARY KEY, json TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS calls (
+    key TEXT NOT NULL, item TEXT NOT NULL, model TEXT NOT NULL, task TEXT NOT NULL, cut_s REAL,
+    reply TEXT NOT NULL, stored_at TEXT DEFAULT CURRENT_TIMESTAMP, PRIMARY KEY (key, item)
+);
+PRAGMA user_version = {RUN_FORMAT};
+COMMIT;
+"""
+
+
+class Store:
+    def __init__(self, connection: sqlite3.Connection, path: Path) -> None:
+        self._db = connection
+        self._path = path
+
+    @classmethod
+    @contextmanager
+    def reading(cls, folder: Path) -> Iterator[Self]:
+        """Changes nothing on disk. A folder with no store reads as an empty one."""
+        path = folder / STORE_FILE
+        with cls._connected(
+            f"{path.resolve().as_uri()}?mode=ro" if path.is_file() else ":memory:", path
+        ) as store:
+            if store._version():
+                yield store
+                return
+        with cls.scratch() as store:
+            yield store
+
+    @classmethod
+    @contextmanager
+    def scratch(cls) -> Iterator[Self]:
+        with cls._connected(":memory:", Path(STORE_FILE)) as store:
+            store._db.executescript(_SCHEMA)
+            yield store
+
+    @classmethod
+    @contextmanager
+    def writing(cls, folder: Path) -> Iterator[Self]:
+        """The caller holds the folder's lock."""
+        path = folder / STORE_FILE
+        with cls._connected(path.resolve().as_uri(), path) as store:
+            is_new = not store._version()
+            # With a write-ahead log, a commit survives a kill and costs no wait for the disk.
+            store._db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
+            if is_new:
+                store._db.executescript(_SCHEMA)
+            try:
+                yield store
+            finally:
+                # A run at rest is one file, which can be copied, or read where nothing can be written.
+                with suppress(sqlite3.OperationalError):
+                    store._db.executescript("PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE;")
+
+    @classmethod
+    @contextmanager
+    def _connected(cls, uri: str, path: Path) -> Iterator[Self]:
+        try:
+            connection = sqlite3.connect(uri, uri=True, check_same_thread=False)
+            try:
+                yield cls(connection, path)
+            finally:
+                connection.close()
+        except sqlite3.OperationalError as error:
+            raise StoppedError(
+                f"{path} cannot be used: {error}. What it already holds is safe. "
+                "Free some disk space, or mend the folder's permissions, and run the same command again."
+            ) from None
+        except sqlite3.DatabaseError as error:
+            raise InputError(f"{path} is damaged, or is not a run's store: {error}.") from None
+
+    def _version(self) -> int:
+        version: int = self._db.execute("PRAGMA user_version").fetchone()[0]
+        if version:
+            check_format(version, RUN_FORMAT, self._path)
+        return version
+
+    def fact(self, name: str) -> Any:
+        return self._one("SELECT json FROM facts WHERE name = ?", name)
+
+    def set_fact(self, name: str, value: object) -> None:
+        with self._db:
+            self._db.execute("REPLACE INTO facts VALUES (?, ?)", (name, json.dumps(value)))
+
+    def freeze(self, manifest: object, items: Iterable[Item], sources: Mapping[str, Source]) -> None:
+        """Replace what the run is about, all at once. Its calls stay."""
+        with self._db:
+            self._db.execute("DELETE FROM items")
+            self._db.executemany(
+                "INSERT INTO items (id, json) VALUES (?, ?)",
+                ((item.id, item.model_dump_json(exclude_defaults=True)) for item in items),
+            )
+            self._db.executemany(
+                "REPLACE INTO sources VALUES (?, ?)",
+                ((path, source.model_dump_json()) for path, source in sources.items()),
+            )
+            self._db.execute("REPLACE INTO facts VALUES ('manifest', ?)", (json.dumps(manifest),))
+
+    def items(self) -> Iterator[Item]:
+        codec: TypeAdapter[Item] = TypeAdapter(Item)
+        return (
+            codec.validate_json(row)
+            for (row,) in self._db.execute("SELECT json FROM items ORDER BY position")
+        )
+
+    def sources(self) -> dict[str, Source]:
+        rows = self._db.execute("SELECT path, json FROM sources")
+        return {path: Source.model_validate_json(row) for path, row in rows}
+
+    def reply(self, key: str, item: str) -> Reply | None:
+        """An item's reply. An item that was only renamed finds the one stored under its old id."""
+        row = self._db.execute("SELECT reply FROM calls WHERE key = ? AND item = ?", (key, item)).fetchone()
+        row = (
+            row
+            or self._db.execute(
+                "SELECT reply FROM calls WHERE key = ? AND item NOT IN (SELECT id FROM items)", (key,)
+            ).fetchone()
+        )
+        return Reply.model_validate_json(row[0]) if row else None
+
+    def add_reply(self, key: str, item: str, model: str, question: Question, reply: Reply) -> None:
+        cut_s = question.cut.end_s if question.cut else None
+        with self._db:
+            self._db.execute(
+                "REPLACE INTO calls (key, item, model, task, cut_s, reply) VALUES (?, ?, ?, ?, ?, ?)",
+                (key, item, model, question.task, cut_s, reply.model_dump_json(exclude_defaults=True)),
+            )
+
+    def spent_usd(self) -> float:
+        """What all the calls ever stored are known to have cost."""
+        return float(
+            self._db.execute("SELECT TOTAL(json_extract(reply, '$.usage.cost_usd')) FROM calls").fetchone()[0]
+        )
+
+    def computed(self, key: str) -> Any:
+        return self._one("SELECT json FROM computed WHERE key = ?", key)
+
+    def add_computed(self, key: str, value: object) -> None:
+        with self._db:
+            self._db.execute("REPLACE INTO computed VALUES (?, ?)", (key, json.dumps(value)))
+
+    def _one(self, query: str, key: str) -> Any:
+        row = self._db.execute(query, (key,)).fetchone()
+        return json.loads(row[0]) if row else None
