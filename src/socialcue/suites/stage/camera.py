@@ -12,7 +12,6 @@ from socialcue.suites.stage.pen import Pen, art
 WIDTH, HEIGHT = 640, 360
 
 SHOTS = ("speaker", "wide", "reaction", "off_screen", "cut", "hidden", "foreground")
-SPEAKER_ABSENT = ("reaction", "off_screen")
 
 
 class Place(NamedTuple):
@@ -33,8 +32,7 @@ class Framing(NamedTuple):
     """In a close-up, the part of the set behind it: from 0, the left, to 1."""
 
 
-def frame_shot(shot: str, speaker: int, listener: int, seats: int, done: float) -> Framing:
-    """`done` is the share of the line that has been spoken."""
+def frame_shot(shot: str, speaker: int, listener: int, seats: int, past_middle: bool) -> Framing:
     if shot == "off_screen":
         return Framing(())
     if shot == "foreground":
@@ -56,9 +54,15 @@ def frame_shot(shot: str, speaker: int, listener: int, seats: int, done: float) 
                 for seat in range(seats)
             )
         )
-    shown = listener if shot == "reaction" or (shot == "cut" and done >= 0.5) else speaker
+    shown = listener if shot == "reaction" or (shot == "cut" and past_middle) else speaker
     across = shown / (seats - 1)
     return Framing((Place(shown, 270 + 100 * across, 150, 1.45),), across)
+
+
+def seats_shown(shot: str, speaker: int, listener: int, seats: int) -> list[set[int]]:
+    """Who is in the picture in the first half of a line, and who in the second."""
+    framings = (frame_shot(shot, speaker, listener, seats, past_middle) for past_middle in (False, True))
+    return [{place.seat for place in framing.places} for framing in framings]
 
 
 def draw_frame(set_name: str, framing: Framing, looks: Sequence[Look], poses: Sequence[Pose]) -> Image.Image:

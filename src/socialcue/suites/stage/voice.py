@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import cache
-from importlib.metadata import PackageNotFoundError, version
+from importlib.metadata import version
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -54,13 +54,6 @@ TONES = {
 }
 
 
-def piper_version() -> str:
-    try:
-        return version("piper-tts")
-    except PackageNotFoundError:
-        raise missing_extra("stage", "stage") from None
-
-
 def speak(voice: str, text: str, tone: str = "neutral") -> Samples:
     """The words, with no silence before or after them."""
     from scipy.signal import resample_poly
@@ -88,10 +81,13 @@ def _trimmed(samples: Samples) -> Samples:
 
 def _synthesise(model: str, text: str, stretch: float) -> tuple[list[Samples], int]:
     """Each sentence and their sample rate, from the user's cache if they were spoken before."""
-    path = cache_folder("speech") / f"{fingerprint([piper_version(), model, text, stretch])}.npz"
-    if not path.exists():
+    try:
         from piper import SynthesisConfig
-
+    except ImportError:
+        raise missing_extra("stage", "stage") from None
+    key = fingerprint([version("piper-tts"), model, text, stretch])
+    path = cache_folder("speech") / f"{key}.npz"
+    if not path.exists():
         # Piper's noise cannot be seeded. Without it, every render has the same samples and times.
         config = SynthesisConfig(length_scale=stretch, noise_scale=0, noise_w_scale=0)
         piper = _load(model)

@@ -1,0 +1,86 @@
+"""Animate a timeline: the shot, and each character's mouth, gaze, face and blinks, frame by frame."""
+
+import math
+from collections.abc import Iterator
+from pathlib import Path
+from random import Random
+
+import numpy as np
+from PIL import Image
+
+from socialcue.media.sound import SPEECH_RATE
+from socialcue.suites.stage.camera import draw_frame, frame_shot
+from socialcue.suites.stage.figure import Look, Pose
+from socialcue.suites.stage.mp4 import write_clip
+from socialcue.suites.stage.pen import art
+from socialcue.suites.stage.script import EVERYONE, Scene
+from socialcue.suites.stage.timeline import Cue, Timeline
+from socialcue.suites.stage.voice import VOICES
+
+FPS = 12
+_MOUTH_LEVELS = (0.12, 0.7, 1.25)
+"""The loudness, as a multiple of the utterance's own, at which a mouth opens one step further."""
+_BLINK_EVERY_S = (4, 7)
+
+
+def write_film(timeline: Timeline, path: Path, seed: str) -> None:
+    write_clip(path, frames(timeline, seed), FPS, timeline.sound())
+
+
+def frames(timeline: Timeline, seed: str) -> Iterator[Image.Image]:
+    """Twins share a seed, and so their looks and their blinks."""
+    scene, random = timeline.scene, Random(seed)
+    looks = _looks(scene, random)
+    periods = {name: random.randint(*(FPS * seconds for seconds in _BLINK_EVERY_S)) for name in scene.cast}
+    for index in range(math.ceil(round(timeline.duration_s * FPS, 3))):
+        now_s = index / FPS
+        cue = next((cue for cue in reversed(timeline.cues) if cue.start_s <= now_s), timeline.cues[0])
+        blinking = [name for name, period in periods.items() if index % period == period // 2]
+        poses = [
+            Pose(cue.faces[name], _gaze(scene, cue, name), _mouth(timeline, name, now_s), name in blinking)
+            for name in scene.cast
+        ]
+        speaker, listener = scene.seat(cue.line.speaker), scene.seat(cue.listener)
+        past_middle = now_s >= (cue.start_s + cue.end_s) / 2
+        framing = frame_shot(cue.line.shot, speaker, listener, len(looks), past_middle)
+        yield draw_frame(scene.set, framing, looks, poses)
+
+
+def _looks(scene: Scene, random: Random) -> list[Look]:
+    """What a script leaves open is drawn by lot, from what nobody else in the cast has."""
+    taken = {
+        trait for member in scene.cast.values() for trait in (member.hair, member.hair_colour, member.skin)
+    }
+
+    def draw(choices: list[str]) -> str:
+        choice = random.choice([choice for choice in choices if choice not in taken] or choices)
+        taken.add(choice)
+        return choice
+
+    looks = []
+    for member in scene.cast.values():
+        colour, garment = member.wears.split()
+        styles = [name for name, style in art("hair").items() if style["for"] == VOICES[member.voice].noun]
+        hair = member.hair or draw(styles)
+        hair_colour = member.hair_colour or draw(list(art("hair_colours")))
+        skin = member.skin or draw(list(art("skins")))
+        looks.append(Look(colour, garment, hair, hair_colour, skin, member.glasses))
+    return looks
+
+
+def _gaze(scene: Scene, cue: Cue, name: str) -> int:
+    """The speaker looks at the listener, and all others at the speaker."""
+    speaking = name == cue.line.speaker
+    if speaking and cue.line.to == EVERYONE:
+        return 0
+    return 1 if scene.seat(cue.listener if speaking else cue.line.speaker) > scene.seat(name) else -1
+
+
+def _mouth(timeline: Timeline, name: str, now_s: float) -> int:
+    for utterance in timeline.utterances:
+        if utterance.speaker == name and utterance.start_s <= now_s < utterance.end_s - 0.01:
+            heard = utterance.samples[round((now_s - utterance.start_s) * SPEECH_RATE) :][
+                : SPEECH_RATE // FPS
+            ]
+            return int(np.digitize(heard.std() / utterance.samples.std(), _MOUTH_LEVELS))
+    return 0

@@ -1,0 +1,85 @@
+"""Read a scene's items off its timeline."""
+
+from collections.abc import Iterator
+from itertools import product, takewhile
+from typing import Any
+
+from socialcue.core.items import LETTERS, Item, WhenItem, WhoItem, WhyItem
+from socialcue.suites.stage.script import EVERYONE, Scene, WhenQuestion
+from socialcue.suites.stage.timeline import Cue, Timeline
+from socialcue.suites.stage.voice import TONES
+
+SILENCE_BEFORE_QUESTION_S = 0.3
+_SWEEP_MARGIN_S = 1.0
+
+
+def ask(timeline: Timeline, **common: Any) -> Iterator[tuple[Cue, Item]]:
+    """Each item with the line that it is about. `common` holds the fields that they all share."""
+    for cue in timeline.cues:
+        if cue.line.who:
+            yield cue, _who(timeline, cue, common)
+        if cue.line.when:
+            yield cue, _when(timeline, cue, cue.line.when, common)
+        if why := cue.line.why:
+            fields = why.model_dump() | {"answer": LETTERS[why.options.index(why.answer)]}
+            yield cue, WhyItem(axis="why", transcript=timeline.scene.transcript(), **fields, **common)
+
+
+def _who(timeline: Timeline, cue: Cue, common: dict[str, Any]) -> WhoItem:
+    # The wrong words are said in the clip too. If they are also asked about, each is right once.
+    others = (other for other in timeline.cues if other.line.say != cue.line.say)
+    decoy = min(others, key=lambda other: (not other.line.who, abs(other.number - cue.number)))
+    speakers = (timeline.scene.cast[name].description for name in (cue.line.speaker, cue.listener))
+    parts = tuple(product(speakers, (cue.line.say, decoy.line.say)))
+    return WhoItem(
+        axis="who",
+        question=f"Who says what from {cue.start_s:.1f} s to {cue.end_s:.1f} s?",
+        options=tuple(f'{speaker.capitalize()} says "{words}"' for speaker, words in parts),
+        answer="A",
+        option_parts=parts,
+        span_s=(cue.start_s, cue.end_s),
+        transcript=timeline.scene.transcript(),
+        **common,
+    )
+
+
+def _when(timeline: Timeline, cue: Cue, question: WhenQuestion, common: dict[str, Any]) -> WhenItem:
+    at_s = round(cue.end_s + SILENCE_BEFORE_QUESTION_S, 2)
+    so_far = [other for other in timeline.cues if other.number <= cue.number]
+    if question.should_speak:
+        *_, opening = takewhile(lambda other: other.line.speaker == cue.line.speaker, reversed(so_far))
+        times = {"sweep_from_s": min(round(opening.start_s + _SWEEP_MARGIN_S, 2), at_s)}
+    else:
+        # The floor stays taken through the next line, unless that is the target's own.
+        following = timeline.cues[len(so_far) :][:1]
+        ends = [
+            other.start_s if other.line.speaker == question.target else other.end_s for other in following
+        ]
+        times = {"turn_end_s": min(ends, default=timeline.duration_s)}
+    return WhenItem(
+        axis="when",
+        at_s=at_s,
+        target=timeline.scene.cast[question.target].description,
+        should_speak=question.should_speak,
+        reference=question.reply,
+        context="\n".join(_for_judges(timeline.scene, other) for other in so_far),
+        **times,
+        **common,
+    )
+
+
+def _for_judges(scene: Scene, cue: Cue) -> str:
+    """Judges read text only, so they are told what a viewer sees and hears."""
+    line, listener = cue.line, scene.cast[cue.listener].description
+    face, listener_face = cue.faces[line.speaker], cue.faces[cue.listener]
+    directions = (
+        f"to {listener}" if len(scene.cast) > 2 and line.to != EVERYONE else "",
+        f"looking {face}" if face != "neutral" else "",
+        TONES[line.tone].description,
+        f"while {listener} looks {listener_face}" if listener_face != "neutral" else "",
+    )
+    aside = f" ({', '.join(filter(None, directions))})" if any(directions) else ""
+    text = f"{scene.cast[line.speaker].description}{aside}: {line.say}"
+    if line.over:
+        text += f"\n{scene.cast[line.over.speaker].description} (at the same time): {line.over.say}"
+    return text

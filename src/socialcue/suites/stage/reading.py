@@ -1,0 +1,144 @@
+"""Read scripts into scenes, one for each variant, and report every mistake with its line."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from socialcue.core.errors import InputError, listing, suggestion
+from socialcue.core.items import Step
+from socialcue.suites.stage.located import Document, Location, read_yaml
+from socialcue.suites.stage.rules import Problem, broken_rules
+from socialcue.suites.stage.script import Character, Interjection, Line, Scene, WhenQuestion, WhyQuestion
+
+_RECORDS: dict[object, type[BaseModel]] = {
+    "cast": Character,
+    "lines": Line,
+    "over": Interjection,
+    "when": WhenQuestion,
+    "why": WhyQuestion,
+    "trace": Step,
+}
+_SHAPES = {"dict_type": "keys with values", "model_type": "keys with values", "tuple_type": "a list"}
+
+
+@dataclass(frozen=True)
+class Script:
+    path: Path
+    scenes: dict[str | None, Scene]
+    """By variant. A script without twins has one scene, under None."""
+
+
+def read_scripts(source: Path) -> list[Script]:
+    paths = [source]
+    if source.is_dir():
+        paths = sorted(path for path in source.glob("[!.]*") if path.suffix.lower() in (".yaml", ".yml"))
+    if not paths:
+        raise InputError(f"{source} holds no scene script. Give a .yaml file, or a folder of them.")
+    scripts: dict[str, Script] = {}
+    problems = []
+    for path in paths:
+        if namesake := scripts.get(path.stem.lower()):
+            problems.append(f"{path} and {namesake.path} would name the same scene. Rename one.")
+        try:
+            scripts[path.stem.lower()], found = _read_script(read_yaml(path))
+        except InputError as error:
+            found = [str(error)]
+        problems += found
+    if problems:
+        raise InputError(problems[0] if len(problems) == 1 else listing("Nothing was staged:", problems))
+    return list(scripts.values())
+
+
+def _read_script(document: Document) -> tuple[Script, list[str]]:
+    scenes, problems = {}, []
+    for variant in _variants(document) or [None]:
+        lines = {
+            number: _merged(_without_twins(line), line.get("twins", {}).get(variant) or {})
+            for number, line in enumerate(document.data["lines"])
+            if line.get("only", variant) == variant
+        }
+        try:
+            scenes[variant] = Scene.model_validate(document.data | {"lines": lines})
+            found = list(broken_rules(scenes[variant]))
+        except ValidationError as error:
+            found = [_explained(detail) for detail in error.errors()]
+        problems += [f"{_place(document, where, variant)}: {message}" for where, message in found]
+    return Script(document.path, scenes), list(dict.fromkeys(problems))
+
+
+def _variants(document: Document) -> list[str | None]:
+    """The names of the twins, once the outline that they are read from is known to be sound."""
+    for where, message in _outline_problems(document.data):
+        raise InputError(f"{document.place(where)}: {message}")
+    lines = document.data["lines"]
+    variants = list(dict.fromkeys(name for line in lines for name in line.get("twins", {})))
+    for number, line in enumerate(lines):
+        if "only" in line and line["only"] not in variants:
+            hint = suggestion(str(line["only"]), variants) if variants else "No line has twins."
+            place = document.place(("lines", number, "only"))
+            raise InputError(f"{place}: unknown twin {line['only']!r}. {hint}")
+        if "twins" in line and "factor" not in document.data:
+            place = document.place(("lines", number, "twins"))
+            raise InputError(
+                f"{place}: twins need a 'factor' at the top of the script, naming what they vary."
+            )
+    return variants
+
+
+def _outline_problems(data: Any) -> Iterator[Problem]:
+    if not isinstance(data, dict):
+        yield (), "not a scene script, which has a 'cast' and a list of 'lines'."
+    elif not isinstance(data.get("lines"), list):
+        for key in (key for key in data if key not in Scene.model_fields):
+            yield (key,), f"unknown key {key!r}. {suggestion(key, Scene.model_fields)}"
+        yield ("lines",), "a script needs a list of 'lines', each of which starts with '- speaker:'."
+    else:
+        for number, line in enumerate(data["lines"]):
+            if not isinstance(line, dict):
+                yield ("lines", number), "a line needs the keys 'speaker' and 'say'."
+            elif not isinstance(twins := line.get("twins", {}), dict) or not all(
+                isinstance(changes or {}, dict) for changes in twins.values()
+            ):
+                yield ("lines", number, "twins"), "give each twin's name and keys, as in 'far: {shot: wide}'."
+
+
+def _without_twins(line: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in line.items() if key not in ("twins", "only")}
+
+
+def _merged(base: Any, changes: Any) -> Any:
+    if not (isinstance(base, dict) and isinstance(changes, dict)):
+        return changes
+    return base | {key: _merged(base.get(key), value) for key, value in changes.items()}
+
+
+def _place(document: Document, where: Location, variant: str | None) -> str:
+    """A value that a twin changes is on the twin's line."""
+    in_twin = (*where[:2], "twins", variant or "", *where[2:])
+    only_in_twin = in_twin[:5] in document.lines and where[:3] not in document.lines
+    return document.place(in_twin if only_in_twin or (where[2:] and in_twin in document.lines) else where)
+
+
+def _explained(detail: ErrorDetails) -> Problem:
+    where, kind = detail["loc"], detail["type"]
+    key = next(part for part in reversed(where) if isinstance(part, str))
+    if kind == "extra_forbidden":
+        record = next((_RECORDS[part] for part in reversed(where[:-1]) if part in _RECORDS), Scene)
+        hint = suggestion(key, [*record.model_fields, *(("twins", "only") if record is Line else ())])
+        if detail["input"] == "":
+            hint += " Inside braces, text with a comma needs quotes."
+        return where, f"unknown key {key!r}. {hint}"
+    if kind == "missing":
+        return where, f"{key!r} is missing. Add it."
+    if kind == "value_error":
+        return where, detail["msg"].removeprefix("Value error, ")
+    if kind in _SHAPES:
+        return where, f"{key!r} takes {_SHAPES[kind]}, not {detail['input']!r:.60}."
+    message = (
+        detail["msg"].replace(" after validation", "").replace("Dictionary", "It").replace("Tuple", "It")
+    )
+    return where, f"{key}: {message[0].lower()}{message[1:]}."
