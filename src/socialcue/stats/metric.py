@@ -16,7 +16,7 @@ Numbers = NDArray[np.float64]
 
 
 def divide(above: Numbers, below: Numbers, empty: float = np.nan) -> Numbers:
-    quotient: Numbers = np.divide(above, below, out=np.full(np.shape(below), empty), where=below != 0)
+    quotient: Numbers = np.divide(above, below, out=np.full(np.shape(below), empty, float), where=below != 0)
     return quotient
 
 
