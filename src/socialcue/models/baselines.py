@@ -66,7 +66,7 @@ class SilenceBaseline(Baseline):
         SilenceParams.of(needs.params)
 
     def form(self, needs: Needs) -> str:
-        return "sound only" if needs.sound else "nothing"
+        return "samples" if needs.sound else "nothing"
 
     def speaks(self, request: Request) -> bool:
         return request.clip is not None and silence_has_lasted(

@@ -16,11 +16,11 @@ _FEWEST_TOKENS = 3
 
 
 @functools.lru_cache(512)
-def chat(system: str, message: str, max_tokens: int, model: str = LANGUAGE_MODEL) -> str:
-    """The first sentence of the likeliest reply."""
-    generator, tokenizer, template, end_token = _load(model)
+def chat(system: str, message: str, opening: str, max_tokens: int, model: str = LANGUAGE_MODEL) -> str:
+    """The first sentence of the likeliest reply that begins with `opening`, which is left out."""
+    generator, tokenizer, template, end_token = load_language_model(model)
     messages = [{"role": "system", "content": system}, {"role": "user", "content": message}]
-    prompt = template.render(messages=messages, add_generation_prompt=True)
+    prompt = template.render(messages=messages, add_generation_prompt=True) + opening
     (result,) = generator.generate_batch(
         [tokenizer.encode(prompt, add_special_tokens=False).tokens],
         max_length=max_tokens,
@@ -34,7 +34,7 @@ def chat(system: str, message: str, max_tokens: int, model: str = LANGUAGE_MODEL
 
 
 @loaded_once
-def _load(name: str) -> tuple[Any, Any, Any, str]:
+def load_language_model(name: str) -> tuple[Any, Any, Any, str]:
     from ctranslate2 import Generator
     from jinja2.sandbox import SandboxedEnvironment
     from tokenizers import Tokenizer

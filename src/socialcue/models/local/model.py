@@ -19,10 +19,13 @@ from socialcue.models.local.choosing import option_scores
 from socialcue.models.local.explaining import explain
 from socialcue.models.local.params import LocalParams
 from socialcue.models.local.turns import last_words, sounds_finished, turn_is_over
-from socialcue.nets.language import chat
+from socialcue.nets.embeddings import embed
+from socialcue.nets.language import chat, load_language_model
+from socialcue.nets.speech import load_whisper
 
 _UNHEARD = "Sorry, I did not catch that."
 _CONTEXT_WORDS = 60
+_STAGE_DIRECTION = re.compile(r"\(.*?\)")
 
 
 class LocalModel(Model[tuple[Request, Samples]]):
@@ -39,7 +42,7 @@ class LocalModel(Model[tuple[Request, Samples]]):
         LocalParams.of(needs.params)
 
     def form(self, needs: Needs) -> str:
-        return "sound only" if needs.sound else "text"
+        return "samples" if needs.sound else "text"
 
     def pack(self, request: Request) -> tuple[Request, Samples]:
         if request.task == "judge":
@@ -47,14 +50,23 @@ class LocalModel(Model[tuple[Request, Samples]]):
                 "The model local is too small to judge. Use --judge similarity, which needs no key, "
                 "or a language model such as openai:NAME."
             )
-        return request, sound_of(request)
+        samples = request.clip.samples() if request.clip else np.zeros(0, np.float32)
+        if len(samples):
+            _load_networks(request)
+        return request, samples
 
     async def send(self, payload: tuple[Request, Samples]) -> Reply:
         return Reply(text=await asyncio.to_thread(answer, *payload))
 
 
-def sound_of(request: Request) -> Samples:
-    return request.clip.samples() if request.clip and request.clip.has_sound else np.zeros(0, np.float32)
+def _load_networks(request: Request) -> None:
+    """Ahead of the call, so that a download counts neither as its latency nor against its time limit."""
+    params = LocalParams.of(request.params)
+    load_whisper(params.whisper if request.task in ("who", "why") else params.turn_whisper)
+    if request.task in ("who", "why"):
+        embed([""])
+    elif request.task != "when":
+        load_language_model(params.language_model)
 
 
 def answer(request: Request, samples: Samples) -> str:
@@ -81,10 +93,12 @@ def answer(request: Request, samples: Samples) -> str:
 def reply_to(heard: str, system: str | None, params: LocalParams) -> str:
     if not heard.strip():
         return _UNHEARD
-    role = files(__package__).joinpath("reply.txt").read_text(encoding="utf-8")
-    recent = " ".join(heard.split()[-_CONTEXT_WORDS:])
-    text = chat(f"{role}{system or ''}".strip(), recent, params.max_tokens, params.language_model)
-    line = text.strip().partition("\n")[0].strip('"“” ')
+    template = files(__package__).joinpath("reply.txt").read_text(encoding="utf-8")
+    # So small a model parrots a plain message. It does better at adding a line to a script.
+    role, script, opening = template.strip().split("\n---\n")
+    message = script.format(heard=" ".join(heard.split()[-_CONTEXT_WORDS:]))
+    text = chat(system or role, message, opening, params.max_tokens, params.language_model)
+    line = _STAGE_DIRECTION.sub("", text).strip().partition("\n")[0].strip('"“” ')
     # The token limit can stop it in the middle of a sentence.
     whole = re.match(r".*[.?!]", line)
     return whole[0] if whole else line
