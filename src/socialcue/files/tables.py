@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
@@ -89,6 +90,7 @@ def write_table(path: Path, rows: Sequence[Mapping[str, object]]) -> None:
         ) from None
 
 
+@lru_cache(maxsize=1024)
 def column_name(heading: str) -> str:
     """The name of a column: "Start (s)" is start_s, and "Judge: GPT-4o" is judge:GPT-4o."""
     kind, colon, name = heading.replace("：", ":").partition(":")

@@ -1,6 +1,7 @@
 """Users' files as text, whichever editor or system saved them."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -26,11 +27,8 @@ def read_text(path: Path, most_bytes: int = TEXT_FILE_BYTES) -> str:
 
 
 def read_head(path: Path) -> str:
-    """Enough of a file's text to tell its format. Empty if the file is not text."""
-    try:
-        return _decode(first_bytes(path, _HEAD_BYTES), "replace")
-    except UnicodeError:
-        return ""
+    """Enough of a file's text to tell its format."""
+    return _decode(first_bytes(path, _HEAD_BYTES), "replace")
 
 
 def read_json(path: Path) -> Any:
@@ -80,7 +78,6 @@ def _decode(data: bytes, errors: str) -> str:
     import chardet
 
     found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, prefer_superset=True)
-    if found["encoding"] is None:
-        raise UnicodeError
-    text = data.decode(found["encoding"], errors)
-    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    # chardet names no encoding for text that starts as a binary format does, such as with "BM".
+    text = data.decode(found["encoding"] or "utf-8", errors)
+    return re.sub(r"\r\r?\n|\r", "\n", text.lstrip("\ufeff"))

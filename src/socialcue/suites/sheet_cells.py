@@ -8,6 +8,7 @@ from typing import Any, get_args
 
 from socialcue.core.items import StepTag
 from socialcue.files.grids import cell_text
+from socialcue.files.tables import column_name
 from socialcue.files.values import parse_bool, parse_seconds
 
 _TAG = "|".join(get_args(StepTag))
@@ -91,7 +92,7 @@ def _step_line(step: dict[str, Any]) -> str:
 
 
 _READERS: dict[str, Callable[[str], Any]] = {
-    "axis": str.lower,
+    "axis": column_name,
     "options": _options,
     "option_parts": lambda cell: _json(cell, list, '[["Ann", "Hello"], ["Bo", "Hello"]]'),
     "should_speak": parse_bool,

@@ -55,7 +55,7 @@ def write_vtt(path: Path, turns: Iterable[Turn]) -> None:
 
 def _timing(line: str) -> tuple[str, str] | None:
     """The two times of a line that is meant to give them, however badly they are written."""
-    line = " ".join(line.split())
+    line = " ".join(line[:200].split())
     match = _SBV.fullmatch(line) or _ARROW.fullmatch(line)
     return (match[1], match[2]) if match and any(map(_CLOCK.match, match.groups())) else None
 
@@ -63,6 +63,7 @@ def _timing(line: str) -> tuple[str, str] | None:
 def _cues(draft: Draft) -> Iterator[_Cue]:
     lines = [line.strip() for line in draft.text.split("\n")]
     timings = [_timing(line) for line in lines] + [None]
+    is_vtt = draft.text.lstrip().startswith("WEBVTT")
     cue, is_skipping = None, False
     for index, line in enumerate(lines):
         place = f"line {index + 1}"
@@ -74,7 +75,7 @@ def _cues(draft: Draft) -> Iterator[_Cue]:
             is_skipping = False
         elif is_skipping or (starts_block and _NOT_A_CUE.match(line)):
             is_skipping = True
-        elif _is_broken_timing(line):
+        elif _is_broken_timing(line) and (starts_block or not timings[index - 1]):
             draft.reject(
                 place, f"{line!r:.60} is not a start and an end, as in 00:01:23.500 --> 00:01:25.000."
             )
@@ -85,7 +86,7 @@ def _cues(draft: Draft) -> Iterator[_Cue]:
             cue.lines.append(line)
         elif index + 1 < len(lines) and _is_broken_timing(lines[index + 1]):
             continue
-        elif cue or line.isdecimal():
+        elif cue or is_vtt or line.isdecimal():  # anything else is a title above the first cue
             draft.reject(place, "this cue has no times. Add a line such as 00:01:23.500 --> 00:01:25.000.")
             is_skipping = True
 

@@ -1,6 +1,7 @@
 """Several files that describe one recording."""
 
 import re
+import unicodedata
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -8,17 +9,28 @@ from dataclasses import replace
 from itertools import accumulate, groupby
 from pathlib import Path
 
+from socialcue.core.console import log
 from socialcue.transcripts.joining import from_words, in_order
 from socialcue.transcripts.speech import tokens
 from socialcue.transcripts.turns import Turn, Word
 
 _NEAR_S = 1.0
-_SAME_WORDS = 0.9
 
 Files = Mapping[Path, Sequence[Turn]]
 
 
 def combine(files: Files) -> list[Turn]:
+    """One list of turns, in which names that differ only in case or in how accents are stored are one."""
+    turns = _combined(files)
+    first = {_folded(turn.speaker): turn.speaker for turn in reversed(turns) if turn.speaker}
+    return [replace(turn, speaker=first[_folded(turn.speaker)]) if turn.speaker else turn for turn in turns]
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def _combined(files: Files) -> list[Turn]:
     worded = {path: turns for path, turns in files.items() if turns[0].text}
     timed = {path: turns for path, turns in files.items() if path not in worded}
     speaker_times = _merged(_without_copies(timed))
@@ -33,12 +45,14 @@ def combine(files: Files) -> list[Turn]:
 
 def _merged(files: Files) -> list[Turn]:
     """A file of one person's speech is named after them, unless it names them and no other file does."""
+    if len(files) < 2:
+        return in_order(turn for turns in files.values() for turn in turns)
     speakers = {path: {turn.speaker for turn in turns} for path, turns in files.items()}
     uses = Counter(speaker for names in speakers.values() for speaker in names)
     merged: list[Turn] = []
     for path, name in zip(files, _distinct_names(list(files)), strict=True):
         speaker, *others = speakers[path]
-        is_unnamed = len(files) > 1 and not others and (speaker is None or uses[speaker] > 1)
+        is_unnamed = not others and (speaker is None or uses[speaker] > 1)
         merged += (replace(turn, speaker=name) if is_unnamed else turn for turn in files[path])
     return in_order(merged)
 
@@ -50,34 +64,38 @@ def _distinct_names(paths: Sequence[Path]) -> list[str]:
         stems = [f"{path.parent.name}/{path.name}" for path in paths]
     parts = [re.split(r"(?<=[\s._/-])|(?=[\s._/-])", stem) for stem in stems]
     for edge in (0, -1):
-        while all(len(part) > 1 and part[edge] == parts[0][edge] for part in parts) and parts:
+        while all(len(part) > 1 and part[edge] == parts[0][edge] for part in parts):
             for part in parts:
                 del part[edge]
     return ["".join(part) for part in parts]
 
 
-def _without_copies(files: Files) -> dict[Path, Sequence[Turn]]:
-    """Tools export one transcript in several formats. The one with speakers, then word times, is kept."""
+def _without_copies(files: Files) -> Files:
+    """Tools export the same speech in several files. The one with most speakers, then word times, is kept."""
 
-    def richness(path: Path) -> tuple[bool, bool]:
-        return any(turn.speaker for turn in files[path]), any(turn.words for turn in files[path])
+    def richness(path: Path) -> tuple[int, bool]:
+        return len({turn.speaker for turn in files[path]} - {None}), any(turn.words for turn in files[path])
 
-    kept: dict[Path, Sequence[Turn]] = {}
+    if len(files) < 2:
+        return files
+    kept: dict[Path, set[tuple[object, ...]]] = {}
     for path in sorted(files, key=richness, reverse=True):
-        if not any(_is_copy(files[path], other) for other in kept.values()):
-            kept[path] = files[path]
-    return kept
+        phrases = _phrases(files[path])
+        if original := next((p for p in kept if 2 * len(phrases & kept[p]) > len(phrases)), None):
+            log.info("%s repeats the speech of %s, and is passed over.", path.name, original.name)
+        else:
+            kept[path] = phrases
+    return {path: files[path] for path in kept}
 
 
-def _is_copy(turns: Sequence[Turn], original: Sequence[Turn]) -> bool:
-    def content(file: Sequence[Turn]) -> Counter[str]:
-        return Counter(word for turn in file for word in tokens(turn.text) or [f"{turn.start_s:.1f}"])
-
-    first_s, original_first_s = (min(turn.start_s for turn in file) for file in (turns, original))
-    if abs(first_s - original_first_s) > _NEAR_S:
-        return False
-    words, original_words = content(turns), content(original)
-    return (words & original_words).total() >= _SAME_WORDS * (words | original_words).total()
+def _phrases(turns: Sequence[Turn]) -> set[tuple[object, ...]]:
+    """Each run of three words with its minute. Two people share few of these, and two exports most."""
+    words = [
+        (turn.start_s // 60, word)
+        for turn in in_order(turns)
+        for word in tokens(turn.text) or [f"{turn.start_s:.1f}"]
+    ]
+    return set(zip(words, words[1:], words[2:], strict=False)) or {(round(turns[0].start_s), *words)}
 
 
 def _speaker_finder(speaker_times: Sequence[Turn]) -> Callable[[Turn | Word], str | None]:

@@ -89,8 +89,9 @@ class Draft:
             if recording and recording.casefold() in (name.casefold(), Path(name).stem.casefold()):
                 return turns
         missing = f", and none is {recording!r}" if recording else ""
+        names = ", ".join(map(repr, self.sessions))
         raise InputError(
-            f"{self.path} describes several recordings ({', '.join(map(repr, self.sessions)):.200}){missing}. "
+            f"{self.path} describes several recordings ({names:.200}){missing}. "
             "Name the media file after one of them."
         )
 

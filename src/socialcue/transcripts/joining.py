@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from socialcue.transcripts.speech import ends_sentence, join_text
+from socialcue.transcripts.speech import ends_sentence, join_text, tokens
 from socialcue.transcripts.turns import Turn, Word
 
 _CUE_GAP_S = 0.3
@@ -33,9 +33,10 @@ def join_sentences(turns: Iterable[Turn]) -> list[Turn]:
 
 def is_word_list(turns: Sequence[Turn]) -> bool:
     """Whether the entries are single words of running speech, and not a few short replies."""
-    if not all(len(turn.text.split()) <= 1 and len(turn.text) < 30 and not turn.words for turn in turns):
+    if any(" " in turn.text or turn.words for turn in turns):
         return False
-    return 2 * sum(bool(turn.text) and not ends_sentence(turn.text) for turn in turns) > len(turns)
+    running = (t for t in turns if 0 < len(tokens(t.text)) <= 3 and not ends_sentence(t.text))
+    return 2 * sum(turn.end_s - turn.start_s < 1 for turn in running) > len(turns)
 
 
 def as_word_list(turns: Iterable[Turn]) -> list[Turn]:

@@ -1,23 +1,24 @@
 """Who speaks in captions, from voice tags or from names typed before the words."""
 
-import html
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from socialcue.transcripts.speech import UNSPACED, spoken_text
+from socialcue.transcripts.speech import SOUNDS, UNSPACED, ends_sentence, spoken_text, unescape
 
 _VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s([^<>]*)>")
 _STYLE = re.compile(r"</?(?:[biuc]|font|lang)\b[^<>]*>|\{\\[^{}]*\}|<[\d:.]+>")
+_ITALIC_SOUND = re.compile(rf"<i>(?:{SOUNDS})(?:e?s|ing|ter|se)</i>", re.IGNORECASE)
 _CHANGE = re.compile(r"(?:>>+|[-–—](?![\d-]))\s*")
 _BEFORE_COLON = re.compile(r"(?:\[([^\[\]]{1,60})\]|([^:：\[\]?!\"“。]{1,60}))(?:：|:(?!//|(?<=\d:)\d))\s*")
 _IN_BRACKETS = re.compile(r"[\[(]([^\[\]()]{1,60})[\])]\s*")
 _PARTICLES = {"al", "bin", "da", "de", "del", "der", "di", "dos", "du", "la", "le", "van", "von", "y"}
 # Words that often stand before a colon in ordinary speech.
 _OPENERS = re.compile(
-    r"(?:note|remember|question|answer|example|warning|first|second|third|next|finally|listen|look|so|ok"
+    r"(?:note|remember|reminder|agenda|update|problem|summary|correction|important|attention|"
+    r"(?:yes|no|okay|well|so)[.,].*|question|answer|example|warning|first|second|third|next|finally|listen|look|so|ok"
     r"|okay|well|yes|no|again|also|p\.?s\.?|(?:step|tip|number|rule|option|point|item|part) \w+|one|two|three"
     r"|(?:this|that|it|is|was|are|i|we|you|like|for|and|but)(?: .*)?|.* (?:is|was|are|this|said|says))",
     re.IGNORECASE,
@@ -35,10 +36,13 @@ class Part(NamedTuple):
 
 def attribute(cues: Sequence[Sequence[str]]) -> list[list[Part]]:
     """Split the lines of each cue by speaker. Each file keeps one convention, so all its cues decide."""
-    plain = [[text for line in lines if (text := _STYLE.sub("", line).strip())] for lines in cues]
+    plain = [
+        [text for line in lines if (text := _STYLE.sub("", _ITALIC_SOUND.sub("", line)).strip())]
+        for lines in cues
+    ]
     if any(_VOICE.search(line) for lines in plain for line in lines):
         return _carried([list(_voices("\n".join(lines))) for lines in plain])
-    plain = [[html.unescape(line) for line in lines] for lines in plain]
+    plain = [[unescape(line) for line in lines] for lines in plain]
     if headed := _headed(plain):
         return headed
     names = _names(plain)
@@ -47,9 +51,9 @@ def attribute(cues: Sequence[Sequence[str]]) -> list[list[Part]]:
 
 def _voices(text: str) -> Iterator[Part]:
     before, *tagged = _VOICE.split(text)
-    yield from _labelled(html.unescape(before).split("\n"), set()) if before.strip() or not tagged else ()
+    yield from _labelled(unescape(before).split("\n"), set()) if before.strip() or not tagged else ()
     for name, said in zip(tagged[::2], tagged[1::2], strict=True):
-        yield Part(html.unescape(name).strip() or None, html.unescape(said))
+        yield Part(unescape(name).strip() or None, unescape(said))
 
 
 def _headed(cues: Sequence[Sequence[str]]) -> list[list[Part]]:
@@ -62,7 +66,7 @@ def _headed(cues: Sequence[Sequence[str]]) -> list[list[Part]]:
         if not text or ":" in name or text.startswith(":") or name.endswith((".", ",")) or not _is_name(name):
             return []
         parts.append(Part(name, text))
-    if len({part.speaker for part in parts}) == len(parts):
+    if 3 * len({part.speaker for part in parts}) > 2 * len(parts):  # names recur, and first lines do not
         return []
     remaining = iter(parts)
     return [[next(remaining)] if lines else [] for lines in cues]
@@ -79,9 +83,13 @@ def _names(cues: Sequence[Sequence[str]]) -> set[str]:
     later = Counter(name for lines in speech for line in lines[1:] if (name := _label(line).speaker))
     names |= {name for name in later if _is_name(name) and (name.isupper() or (is_dense and name.istitle()))}
     if not is_dense:
-        # A cue that starts in lower case is more likely the middle of a sentence.
-        names = {name for name in names if counts[name] > 1 or not name.islower()}
-        if len(names) < 2 and not (firsts and firsts[0] in names):
+        # What stands once in the middle of a sentence is part of that sentence.
+        inside = {
+            name for name, lines in zip(firsts[1:], speech, strict=False) if not ends_sentence(lines[-1])
+        }
+        names = {name for name in names if counts[name] > 1 or not (name.islower() or name in inside)}
+        is_convention = len(names) > 1, any(counts[name] > 1 for name in names), bool(names & {*firsts[:1]})
+        if sum(is_convention) < 2:
             return set()
     return {name for name in names if counts[name] > 2 or not _OPENERS.fullmatch(name)}
 
@@ -100,14 +108,17 @@ def _label(line: str) -> Part:
     text = line[change.end() :] if change else line
     if label := _BEFORE_COLON.match(text):
         return Part((label[1] or label[2]).strip(), text[label.end() :], bool(change))
-    return Part(None, text, bool(change))
+    # A dash before a word in lower case is the sentence's own.
+    if change and (line.startswith(">") or not text[:1].islower()):
+        return Part(None, text, True)
+    return Part(None, line)
 
 
 def _labelled(lines: Sequence[str], names: set[str]) -> list[Part]:
     parts: list[Part] = []
     for line in lines:
         part = _label(line)
-        if part.speaker not in names:
+        if part.speaker and part.speaker not in names:
             part = Part(None, _CHANGE.sub("", line, count=1) if part.is_change else line, part.is_change)
         if parts and not part.speaker and not part.is_change:
             parts[-1] = parts[-1]._replace(text=f"{parts[-1].text}\n{part.text}")

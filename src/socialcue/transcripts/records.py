@@ -42,7 +42,7 @@ _JSON_LINES = re.compile(r"\s*\{.*\}[ \t]*\n\s*\{")
 def recognises_json(head: str) -> bool:
     # Whisper puts the whole text first, which can push every other field out of the head.
     is_timed = bool(_JSON_FIELDS.search(head) or re.match(r'\s*\{\s*"text":\s*"[^\n]{30000}', head))
-    return is_timed and bool(_JSON_START.match(head) and _JSON_SPEECH.search(head)) and '"axis"' not in head
+    return is_timed and bool(_JSON_START.match(head) and _JSON_SPEECH.search(head)) and '"axis":' not in head
 
 
 def is_table(path: Path) -> bool:
@@ -61,7 +61,7 @@ def read_json(draft: Draft) -> None:
     if isinstance(data, dict):
         data = next((data[key] for key in _SEGMENT_LISTS if isinstance(data.get(key), list)), None)
     if not isinstance(data, list):
-        raise InputError(f'{draft.path} has no list of "segments" with times. Export it with timestamps.')
+        raise InputError(f'{draft.path} has no list of "segments", as Whisper writes. Export it as WebVTT.')
     _add_all(draft, ((f"segment {number}", entry) for number, entry in enumerate(data, 1)))
 
 
@@ -89,8 +89,11 @@ def _add_all(draft: Draft, entries: Iterable[tuple[str, object]]) -> None:
         for (_, fields), cue in zip(segments, parts, strict=True):
             if len(cue) == 1 and cue[0].speaker:
                 fields.update(speaker=cue[0].speaker, text=cue[0].text)
+    session = ""
     for place, fields in segments:
-        _add(draft, place, fields)
+        # In a sheet, people name the recording on its first row only.
+        session = fields.get("session", session)
+        _add(draft, place, fields, session)
     for name, turns in draft.sessions.items():
         if is_word_list(turns):
             draft.sessions[name] = as_word_list(turns)
@@ -115,7 +118,7 @@ def _fields(entry: Mapping[str, Any]) -> dict[str, Any]:
     return fields
 
 
-def _add(draft: Draft, place: str, fields: Mapping[str, Any]) -> None:
+def _add(draft: Draft, place: str, fields: Mapping[str, Any], session: str) -> None:
     start, end = fields.get("start"), fields.get("end")
     if end is None and "duration" in fields:
         end = draft.end_after(place, start, fields["duration"])
@@ -125,7 +128,7 @@ def _add(draft: Draft, place: str, fields: Mapping[str, Any]) -> None:
     if span is None:
         return
     entries = fields.get("words", [])
-    speaker, session = fields.get("speaker"), fields.get("session", "")
+    speaker = fields.get("speaker")
     text = fields.get("text") or " ".join(entry.get("text", "") for entry in entries)
     if not any("start" in entry and "end" in entry for entry in entries):
         draft.add(place, speaker, *span, text, session=session)
@@ -155,7 +158,7 @@ def _timed_words(
         untimed.clear()
 
     for number, entry in enumerate(entries, 1):
-        is_timed = {entry.get("start", "nan"), entry.get("end", "nan")}.isdisjoint({"nan"})
+        is_timed = all(entry.get(edge, "nan") != "nan" for edge in ("start", "end"))
         if is_timed and (span := draft.span(f"{place}, word {number}", entry["start"], entry["end"])):
             fill(span[0])
             words.append(Word(*span, entry.get("text", "")))

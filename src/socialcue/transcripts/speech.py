@@ -1,19 +1,21 @@
 """The words that were said, apart from the markup around them."""
 
+import html
 import re
 from collections.abc import Iterable
 
 # Thai, Lao, kana, Chinese characters and their punctuation: scripts that put no space between words.
 UNSPACED = "\u0e00-\u0eff\u3001-\u30ff\u3400-\u9fff\uff01-\uff9f"
 
-_SOUNDS = (
+SOUNDS = (
     "laugh|chuckl|giggl|sigh|cough|gasp|groan|sob|cries|crying|music|applau|cheer|noise|silence|pause"
     "|inaudible|indistinct|unintelligible|crosstalk|clears throat|笑"
 )
-_TAG = re.compile(r"</?[^\W\d][^<>]{0,200}>|<[\d:.]+>|[\u200b\u200e\u200f\ufeff]")
+_TAG = re.compile(r"</?[^\W\d][^<>]{0,200}>|<[\d:.]+>|[\u200b\u200e\u200f\ufeff\ud800-\udfff]")
+_ENTITY = re.compile(r"&#?\w{2,8};")
 _SELF_CONTAINED = re.compile(
     r"<[^<>]{1,200}/>|<br>|\[[^\[\]]{0,200}\]|\{[^{}]{0,200}\}|【[^【】]{0,200}】|♪[^♪]{0,200}♪|[♪♫]"
-    rf"|[(（*](?:\w+ ){{0,2}}(?:{_SOUNDS})\w*(?: \w+)?[)）*]|^\s*[(（][^()（）]*[)）]\s*$",
+    rf"|[(（*](?:\w+ ){{0,2}}(?:{SOUNDS})\w*(?: \w+)?[)）*]|^\s*[(（][^()（）]*[)）]\s*$",
     re.IGNORECASE,
 )
 _LOOSE_PUNCTUATION = re.compile(r"\s*\0[\s\0]*(?=[.,;?!])")
@@ -24,9 +26,15 @@ _SENTENCE_END = re.compile(r"[.?!…。？！।؟][\"'”’»」』)]*$")
 
 def spoken_text(text: str) -> str:
     """One line, without tags or notes such as [music]. Empty if no word is left."""
-    marked = _TAG.sub("", _SELF_CONTAINED.sub("\0", " ".join(join_text(text.split("\n")).split())))
+    line = " ".join(join_text(unescape(text).split("\n")).split())
+    marked = _TAG.sub("", _SELF_CONTAINED.sub("\0", line))
     spoken = " ".join(_LOOSE_PUNCTUATION.sub("", marked).replace("\0", " ").split())
     return spoken if any(map(str.isalnum, spoken)) else ""
+
+
+def unescape(text: str) -> str:
+    """Only whole entities: in "Q&notes", html.unescape alone would find &not."""
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
 
 
 def join_text(parts: Iterable[str]) -> str:
