@@ -1,0 +1,1 @@
+"""The failure map: one HTML file that opens offline."""
