@@ -1,5 +1,6 @@
 """socialcue build"""
 
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -89,5 +90,5 @@ def _print_rest(built: "Built") -> None:
     lines += ["", f"Wrote {built.path}: {who} who, {yes + no} when ({yes} yes, {no} no) and {yes} how items."]
     if built.failed:
         lines.append(f"It is incomplete: {len(built.failed)} of the recordings could not be read.")
-    lines.append(f"Next: socialcue run {built.path.parent} --model local --out runs/local")
+    lines.append(f"Next: socialcue run {shlex.quote(str(built.path.parent))} --model local --out runs/local")
     stdout.print("\n".join(lines), soft_wrap=True)

@@ -12,6 +12,7 @@ from socialcue.suites.build.spans import Span, Spans
 from socialcue.suites.build.words import ends_sentence, is_substantive
 
 CLIP_S = 30.0
+INTO_TURN_S = 1.0
 LAPSE_S = 5.0
 """After a longer silence, what comes is neither a reply nor the same turn."""
 
@@ -38,10 +39,15 @@ class Floor:
         return self.lines[0].start_s
 
     @property
+    def under_way_s(self) -> float:
+        """From here on, a listener has heard enough of the turn to be asked about it."""
+        return self.lines[0].begun_s + INTO_TURN_S
+
+    @cached_property
     def end_s(self) -> float:
         return max(line.end_s for line in self.lines)
 
-    @property
+    @cached_property
     def substantive(self) -> bool:
         return is_substantive(" ".join(line.text for line in self.lines))
 

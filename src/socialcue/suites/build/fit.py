@@ -35,7 +35,7 @@ def fitted(turns: Sequence[Turn], track: Track, duration_s: float) -> tuple[list
         usable = silent <= _MOST_SILENT_TURNS * len(lines)
         basis = "its loudness alone places the turns" if usable else "the transcript's times stand unchecked"
         warnings.append(f"no speech was detected in the recording, so {basis}.")
-        lines = lines if usable else as_written(inside)
+        lines = lines if usable else list(map(as_written, inside))
     elif inside:
         if silent > _MOST_SILENT_TURNS * len(lines):
             misfits.append(f"{silent} of its {len(lines)} turns fall in silence")

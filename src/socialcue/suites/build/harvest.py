@@ -36,10 +36,11 @@ class Harvest:
         self.warnings: list[str] = []
         self._cast, self._shots, self._target = cast, shots, target
         self._recordings: list[Made] = []
+        self._tags: dict[str, dict[str, str]] = {}
         self._speakers: dict[str, str] = {}
         self._drafts: list[Draft] = []
         self._paired: list[WhenItem] = []
-        self._lone: list[WhenItem] = []
+        self._spare: list[WhenItem] = []
 
     def add(self, pair: Pair, heard: Heard) -> None:
         speakers = {name_key(speaker): speaker for speaker in heard.speakers}
@@ -52,36 +53,40 @@ class Harvest:
         self._drafts += who_drafts(conversation, self._screen(pair, heard), self.skipped)
         role = self._target and speakers.get(name_key(self._target))
         if role or not self._target:
-            paired, lone = when_items(conversation, role or None, self.skipped)
+            paired, spare = when_items(conversation, role or None, self.skipped)
             self._paired += paired
-            self._lone += lone
+            self._spare += spare
         else:
-            self.skipped[f"recordings, for when items: {self._target} does not speak"] += 1
+            self.skipped[f"recordings in which {self._target} does not speak (for when items)"] += 1
         self._speakers |= speakers
-        self._recordings.append(
-            Made(pair.name, (heard.saved,) if heard.saved else pair.transcripts, bool(heard.saved))
-        )
+        made = Made(pair.name, (heard.saved,) if heard.saved else pair.transcripts, heard.saved is not None)
+        self._recordings.append(made)
+        self._tags[pair.name] = heard.tags
 
     def finish(self) -> tuple[list[WhoItem | WhenItem], list[Made]]:
         """The items, by recording, axis and time, and what each recording gave."""
         self._check_names()
-        pairs = len(self._paired) // 2
-        self._lone.sort(key=lambda item: Random(item.id).random())
-        lone = self._lone[: most_beside(pairs) - pairs]
-        self.skipped["replies: no moment of listening is left to set against it"] += len(self._lone) - len(
-            lone
-        )
         by_recording: dict[str | None, list[WhoItem | WhenItem]] = defaultdict(list)
-        for item in sorted([*balanced(self._drafts, self.skipped), *self._paired, *lone], key=_order):
+        chosen: list[WhoItem | WhenItem] = [*balanced(self._drafts, self.skipped), *self._paired]
+        chosen += self._spares_that_fit()
+        for item in sorted(chosen, key=_order):
             by_recording[item.recording].append(item)
         items, made = [], []
         for recording in self._recordings:
             own = by_recording[recording.recording]
-            source = {"labels": "model-labelled"} if recording.transcribed else {}
-            items += [item.replace(tags=item.tags | source) for item in own]
+            items += [item.replace(tags=item.tags | self._tags[recording.recording]) for item in own]
             labels = Counter(item.should_speak if item.axis == "when" else None for item in own)
             made.append(replace(recording, who=labels[None], yes=labels[True], no=labels[False]))
         return items, made
+
+    def _spares_that_fit(self) -> list[WhenItem]:
+        """As many unpaired items as leave the labels about even."""
+        spare = sorted(self._spare, key=lambda item: Random(item.id).random())
+        yes, no = ([item for item in spare if item.should_speak == label] for label in (True, False))
+        no, pairs = no[: len(yes) + 1], len(self._paired) // 2
+        kept = yes[: most_beside(pairs + len(no)) - pairs]
+        self.skipped["replies with no moment of listening left to set against them"] += len(yes) - len(kept)
+        return kept + no
 
     def _screen(self, pair: Pair, heard: Heard) -> Screen:
         shots = for_recording(self._shots, pair.name)

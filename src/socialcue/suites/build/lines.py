@@ -5,17 +5,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import sqrt
+from statistics import median
 
 import numpy as np
 
 from socialcue.suites.build.spans import Span, Spans
-from socialcue.suites.build.words import even_pieces, is_substantive, letter_count
+from socialcue.suites.build.words import is_substantive, letter_count, split
 from socialcue.transcripts.turns import Turn, Word
 
 _LOOSE_S = 1.0
 """How far the edge of a cue may miss: the worst of rounding to whole seconds."""
 _SOFT_S = 0.1
 """Speech can start and end this far outside what is detected, so a cue that close is left alone."""
+_SILENCE_S = 0.3
 _WORD_GAP_S = 0.1
 
 
@@ -26,8 +28,10 @@ class Line:
     speaker: str | None
     text: str
     runs: tuple[Span, ...]
-    words: tuple[Word, ...] = ()
-    heard: bool = True
+    begun_s: float
+    """When it has surely begun. `start_s` is the earliest that it may have."""
+    words: tuple[Word, ...]
+    heard: bool
     """False where the recording is silent all through the turn."""
 
     @property
@@ -45,7 +49,8 @@ class Line:
     def locate(self, pieces: Sequence[str]) -> list[Span]:
         """When each piece of the whole text is said: by word times, or else as if the pace were even."""
         spans = [Span(word.start_s, word.end_s) for word in self.words] or self.runs
-        weights = [letter_count(word.text) for word in self.words] or [run.length_s for run in self.runs]
+        lengths = [float(letter_count(word.text)) for word in self.words]
+        weights = lengths or [run.length_s for run in self.runs]
         letters = np.cumsum([0, *map(letter_count, pieces)])
         knots = np.cumsum([0, *weights]) * letters[-1] / (sum(weights) or 1)
         # Just inside each piece, so that a pause at its edge stays outside.
@@ -56,7 +61,7 @@ class Line:
         """The words that are said within a stretch, as nearly as the times tell."""
         if start_s <= self.start_s and self.end_s <= end_s + _SOFT_S:
             return self.text
-        pieces = even_pieces(self.text, most_words=1)
+        pieces = split(self.text)
         placed = zip(pieces, self.locate(pieces), strict=True)
         return "".join(piece for piece, span in placed if start_s <= sum(span) / 2 <= end_s).strip()
 
@@ -67,9 +72,11 @@ class Line:
         return 0.3 + 0.7 * sqrt(max(min(at_s - self.start_s, self.end_s - at_s), 0))
 
 
-def as_written(turns: Sequence[Turn]) -> list[Line]:
-    """The lines of a recording whose sound tells nothing."""
-    return [_line(turn, _written_runs(turn)) for turn in turns]
+def as_written(turn: Turn, heard: bool = True) -> Line:
+    """A line of which the sound tells nothing."""
+    timed = Spans(((word.start_s, word.end_s) for word in turn.words), _WORD_GAP_S)
+    runs = tuple(timed) or (Span(turn.start_s, turn.end_s),)
+    return Line(turn.speaker, turn.text, runs, runs[0].start_s, turn.words, heard)
 
 
 def tightened(turns: Sequence[Turn], sound: Spans) -> list[Line]:
@@ -77,25 +84,34 @@ def tightened(turns: Sequence[Turn], sound: Spans) -> list[Line]:
     cues = list(map(_cue, turns))
     met = [sound.meeting(*cue) for cue in cues]
     claims = _claims(cues, met)
-    owned = [_without_spill(cue, stretches, claims) for cue, stretches in zip(cues, met, strict=True)]
+    loose = _is_loose(claims)
+    owned = [_without_spill(cue, own, claims, loose) for cue, own in zip(cues, met, strict=True)]
     owners = _claims(cues, owned)
     lines = []
-    for turn, cue, stretches in zip(turns, cues, owned, strict=True):
-        if not stretches:
-            lines.append(_line(turn, _written_runs(turn), heard=False))
+    for turn, cue, own in zip(turns, cues, owned, strict=True):
+        if not own:
+            lines.append(as_written(turn, heard=False))
             continue
-        first, last = stretches[0], stretches[-1]
-        start_s = first.start_s - _SOFT_S
-        opens = cue.start_s <= min(other.start_s for other in owners[first])
-        if not (opens and _SOFT_S < cue.start_s - first.start_s <= _LOOSE_S):
-            start_s = max(start_s, cue.start_s)
-        closes = cue.end_s >= max(other.end_s for other in owners[last])
-        late_s = last.end_s - cue.end_s
-        moves = late_s < -_SOFT_S or (closes and 2 * _SOFT_S < late_s <= _LOOSE_S)
-        edges = [edge for stretch in stretches for edge in stretch]
-        edges[0], edges[-1] = max(start_s, 0), last.end_s if moves else cue.end_s
-        lines.append(_line(turn, list(map(Span, edges[::2], edges[1::2]))))
+        edges = [edge for stretch in own for edge in stretch]
+        edges[0] = max(_start_s(cue, own[0], owners[own[0]], loose), 0)
+        edges[-1] = _end_s(cue, own[-1], owners[own[-1]])
+        runs = tuple(map(Span, edges[::2], edges[1::2]))
+        lines.append(Line(turn.speaker, turn.text, runs, max(cue.start_s, own[0].start_s), turn.words, True))
     return lines
+
+
+def _cue(turn: Turn) -> Span:
+    """Word times are tighter than the cue's own, where every word has them."""
+    if turn.words and sum(letter_count(word.text) for word in turn.words) == letter_count(turn.text):
+        return Span(turn.words[0].start_s, max(word.end_s for word in turn.words))
+    return Span(turn.start_s, turn.end_s)
+
+
+def _is_loose(claims: dict[Span, list[Span]]) -> bool:
+    """Whether cues mostly miss the sound: judged where one starts within reach of a stretch's start."""
+    misses_s = (min(abs(cue.start_s - stretch.start_s) for cue in cues) for stretch, cues in claims.items())
+    near_s = [miss_s for miss_s in misses_s if miss_s <= _LOOSE_S]
+    return bool(near_s) and median(near_s) > 2 * _SOFT_S
 
 
 def _claims(cues: Sequence[Span], stretches: Sequence[Sequence[Span]]) -> dict[Span, list[Span]]:
@@ -106,28 +122,35 @@ def _claims(cues: Sequence[Span], stretches: Sequence[Sequence[Span]]) -> dict[S
     return claims
 
 
-def _without_spill(cue: Span, stretches: list[Span], claims: dict[Span, list[Span]]) -> list[Span]:
-    """A loose cue catches the tail of the turn before it, or the head of the next."""
+def _without_spill(cue: Span, own: list[Span], claims: dict[Span, list[Span]], loose: bool) -> list[Span]:
+    """A cue can catch the tail of the turn before it, or the head of the next."""
 
-    def spills(stretch: Span) -> bool:
+    def spills(stretch: Span, gap_s: float) -> bool:
         shared_s = cue.shared_s(stretch)
         grazes = shared_s <= _LOOSE_S and shared_s < stretch.length_s - _SOFT_S
-        return grazes and any(other.shared_s(stretch) > shared_s for other in claims[stretch])
+        # Where cues are precise, only a real silence outweighs them.
+        apart = loose or gap_s >= _SILENCE_S
+        return grazes and apart and any(other.shared_s(stretch) > shared_s for other in claims[stretch])
 
-    return [stretch for stretch in stretches if not spills(stretch)] or stretches
-
-
-def _written_runs(turn: Turn) -> list[Span]:
-    timed = Spans(((word.start_s, word.end_s) for word in turn.words), _WORD_GAP_S)
-    return list(timed) or [Span(turn.start_s, turn.end_s)]
-
-
-def _cue(turn: Turn) -> Span:
-    """Word times are tighter than the cue's own, where every word has them."""
-    if turn.words and sum(letter_count(word.text) for word in turn.words) == letter_count(turn.text):
-        return Span(turn.words[0].start_s, max(word.end_s for word in turn.words))
-    return Span(turn.start_s, turn.end_s)
+    if len(own) > 1 and spills(own[0], own[1].start_s - own[0].end_s):
+        own = own[1:]
+    if len(own) > 1 and spills(own[-1], own[-1].start_s - own[-2].end_s):
+        own = own[:-1]
+    return own
 
 
-def _line(turn: Turn, runs: Sequence[Span], heard: bool = True) -> Line:
-    return Line(turn.speaker, turn.text, tuple(runs), turn.words, heard)
+def _start_s(cue: Span, stretch: Span, owners: Sequence[Span], loose: bool) -> float:
+    """Errs on the early side, so that no cut holds the first sound of a reply."""
+    if cue.start_s <= stretch.start_s:
+        return max(cue.start_s, stretch.start_s - _SOFT_S)
+    opens = cue.start_s <= min(other.start_s for other in owners)
+    if opens and cue.start_s - stretch.start_s <= _LOOSE_S:
+        return stretch.start_s - _SOFT_S * loose
+    return max(cue.start_s - _LOOSE_S, stretch.start_s) if loose else cue.start_s
+
+
+def _end_s(cue: Span, stretch: Span, owners: Sequence[Span]) -> float:
+    late_s = stretch.end_s - cue.end_s
+    closes = cue.end_s >= max(other.end_s for other in owners)
+    moves = late_s < -_SOFT_S or (closes and 2 * _SOFT_S < late_s <= _LOOSE_S)
+    return stretch.end_s if moves else cue.end_s

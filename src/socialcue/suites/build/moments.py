@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
 
-from socialcue.suites.build.conversation import CLIP_S, LAPSE_S, Conversation, Floor
+from socialcue.suites.build.conversation import CLIP_S, INTO_TURN_S, LAPSE_S, Conversation, Floor
 from socialcue.suites.build.lines import Line
 from socialcue.suites.build.spans import Span, Spans
 from socialcue.suites.build.words import ends_sentence, sentences
@@ -16,7 +16,6 @@ Kind = Literal["pause_in_sentence", "pause_after_sentence", "pause", "mid_senten
 
 PROMPT_S = 0.3
 """The most silence before a cut, so that a slow person does not make a prompt model look early."""
-INTO_TURN_S = 1.0
 
 _SHORTEST_PAUSE_S = 0.35
 _CLEAR_S = 0.5
@@ -58,8 +57,8 @@ def changes(conversation: Conversation, role: str | None, skipped: Counter[str])
         substantive = floor.substantive
         if before and floor.speaker not in (before.speaker, None) and role in (None, floor.speaker):
             change = Change(before, str(floor.speaker), before.end_s, floor)
-            if fault := _fault(conversation, change) if substantive else "it is only an acknowledgement":
-                skipped[f"replies: {fault}"] += 1
+            if fault := _fault(conversation, change) if substantive else "that only acknowledge":
+                skipped[f"replies {fault}"] += 1
             else:
                 yield change
         if substantive and (before is None or floor.end_s > before.end_s):
@@ -81,7 +80,7 @@ def holds(conversation: Conversation, role: str | None) -> list[Hold]:
         turn_end_s = min(floor.end_s, after.start_s if after else floor.end_s, conversation.duration_s)
         others = conversation.others(floor.speaker)
         for (stop_s, resume_s), kind in _places(floor, conversation.punctuated):
-            inside = floor.start_s + INTO_TURN_S <= stop_s and resume_s + _STILL_TO_SAY_S <= turn_end_s
+            inside = floor.under_way_s <= stop_s and resume_s + _STILL_TO_SAY_S <= turn_end_s
             if inside and not others.within(stop_s - _CLEAR_S, resume_s + _CLEAR_S):
                 found.append(Hold(floor, target, stop_s, kind, resume_s - stop_s, turn_end_s))
     return sorted(found, key=lambda hold: hold.stop_s)
@@ -91,21 +90,21 @@ def _fault(conversation: Conversation, change: Change) -> str | None:
     before, reply = change.floor, change.reply
     at_s = change.stop_s + change.silence_s
     if not (before.lines[-1].heard and reply.lines[0].heard):
-        return "the recording is silent there"
+        return "where the recording is silent"
     if change.silence_s < 0:
-        return "it overlaps the previous speaker"
+        return "that overlap the previous speaker"
     if change.silence_s == 0:
-        return "no silence divides it from the previous speaker"
+        return "that no silence divides from the previous speaker"
     if reply.start_s - change.stop_s > LAPSE_S:
-        return f"it comes after more than {LAPSE_S:g} s"
+        return f"that come after more than {LAPSE_S:g} s"
     between = conversation.lines_between(change.stop_s, reply.start_s)
     if any(line.start_s < at_s or line.speaker == reply.speaker for line in between):
-        return "someone is heard between the two turns"
-    if at_s < before.start_s + INTO_TURN_S:
-        return f"the turn before it lasts under {INTO_TURN_S:g} s"
+        return "with other speech just before them"
+    if at_s < before.under_way_s:
+        return f"to a turn of under {INTO_TURN_S:g} s"
     target = change.target
     if target not in conversation.cast and not conversation.anchors(target, at_s - CLIP_S, before.start_s):
-        return "its speaker is not heard alone earlier in the clip (--cast would name them)"
+        return "by someone not heard alone earlier in the clip (--cast would name them)"
     return None
 
 

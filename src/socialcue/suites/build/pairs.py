@@ -53,7 +53,8 @@ def in_folder(
         )
         for path in recordings
     ]
-    return pairs, strays
+    used = {path for pair in pairs for path in pair.transcripts}
+    return pairs, [path for path in (*corpus, *strays) if path not in used]
 
 
 def _match(

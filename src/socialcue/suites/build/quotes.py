@@ -7,9 +7,9 @@ from functools import cached_property
 from socialcue.suites.build.lines import Line
 from socialcue.suites.build.spans import Span
 from socialcue.suites.build.words import (
-    even_pieces,
     is_substantive,
     letter_count,
+    phrases,
     plain,
     sentences,
     word_count,
@@ -36,7 +36,7 @@ class Quote:
 
 def quotes(line: Line) -> Iterator[Quote]:
     """A short line whole, then each of its sentences, with room for the doubt in their times."""
-    pieces = [piece for sentence in sentences(line.text) for piece in even_pieces(sentence, _MOST_WORDS)]
+    pieces = [piece for sentence in sentences(line.text) for piece in phrases(sentence, _MOST_WORDS)]
     found = {line.text: Span(line.start_s, line.end_s)}
     for piece, (start_s, end_s) in zip(pieces, line.locate(pieces), strict=True):
         first_s, last_s = start_s - line.doubt_s(start_s), end_s + line.doubt_s(end_s)

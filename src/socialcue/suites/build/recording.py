@@ -1,7 +1,7 @@
 """From one recording and whatever transcript it has, to a conversation."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from socialcue.core.errors import InputError
@@ -29,9 +29,15 @@ class NothingToBuildError(InputError):
 class Heard:
     info: MediaInfo
     lines: Sequence[Line]
-    warnings: Sequence[str] = field(default_factory=list)
+    warnings: Sequence[str]
     saved: Path | None = None
     """The transcript that was made here, if one was."""
+
+    @property
+    def tags(self) -> dict[str, str]:
+        """What every item from this recording should say of its labels."""
+        source = {"labels": "model-labelled"} if self.saved else {}
+        return source | ({"times": "unconfirmed"} if self.warnings else {})
 
     @property
     def speakers(self) -> list[str]:
@@ -59,7 +65,9 @@ def hear(pair: Pair, saved_in: Path) -> Heard:
     if not info.has_sound:
         inside = [turn for turn in turns if turn.end_s <= info.duration_s]
         return Heard(
-            info, as_written(inside), ["it has no sound, so the transcript's times stand unchecked."]
+            info,
+            list(map(as_written, inside)),
+            ["it has no sound, so the transcript's times stand unchecked."],
         )
     (track,) = listen(pair.recording, info.duration_s)
     return Heard(info, *fitted(turns, track, info.duration_s), saved)

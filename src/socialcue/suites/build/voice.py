@@ -38,7 +38,7 @@ class Track:
         if not len(self.level):
             return self.speech
         noise, peaks = np.percentile(self.level, [5, 95])
-        return self.speech | (self.level > max(noise * _OVER_NOISE, peaks / _UNDER_PEAKS))
+        return self.speech | (self.level > float(max(noise * _OVER_NOISE, peaks / _UNDER_PEAKS)))
 
 
 def listen(recording: Path, duration_s: float, channels: int = 1) -> list[Track]:

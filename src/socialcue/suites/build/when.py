@@ -6,13 +6,12 @@ length at about the same place. So none of these can predict the label.
 
 from bisect import bisect_left, insort
 from collections import Counter
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import islice, product
 
 from socialcue.core.items import WhenItem
-from socialcue.suites.build.conversation import CLIP_S, Conversation, anchor_names, on_clip
-from socialcue.suites.build.moments import INTO_TURN_S, Change, Hold, Moment, changes, holds
+from socialcue.suites.build.conversation import CLIP_S, INTO_TURN_S, Conversation, anchor_names, on_clip
+from socialcue.suites.build.moments import PROMPT_S, Change, Hold, Moment, changes, holds
 from socialcue.suites.build.spans import Span
 from socialcue.suites.build.words import ends_sentence, is_question, plain
 
@@ -24,66 +23,96 @@ _CONTEXT_S = 60.0
 _NEARBY = 8
 """How many holds on each side of a change are tried as its partner."""
 _APART_S = 1.0
+_LEEWAY_S = 4.0
+"""Near the start of a recording, one clip of a pair may have to be this much longer to hold its anchor."""
+
+
+@dataclass(frozen=True)
+class _Clip:
+    start_s: float
+    at_s: float
+    target: str
 
 
 @dataclass(frozen=True)
 class _Pair:
     hold: Hold
-    at_s: float
-    """The no item's cut."""
-    clip_s: float
-    names: Sequence[str]
-    """The target of the yes item, and of the no item."""
+    yes: _Clip
+    no: _Clip
     cost: float
 
 
 def when_items(
     conversation: Conversation, role: str | None, skipped: Counter[str]
 ) -> tuple[list[WhenItem], list[WhenItem]]:
-    """The paired items, and the yes items for which no partner was left."""
+    """The paired items, and spare ones: replies without a partner, and about as many unused pauses."""
     waiting = list(changes(conversation, role, skipped))
     places = holds(conversation, role)
+    pauses, middles = ([hold for hold in places if bool(hold.pause_s) == wanted] for wanted in (True, False))
     paired: list[WhenItem] = []
     taken_s: list[float] = []
-    for in_pause in (True, False):
-        free = [hold for hold in places if bool(hold.pause_s) == in_pause]
+    for free in (pauses, middles):
         unpaired = []
         for change in waiting:
             middle = bisect_left(free, change.stop_s, key=lambda hold: hold.stop_s)
             nearby = (h for h in free[max(middle - _NEARBY, 0) : middle + _NEARBY] if _is_apart(h, taken_s))
-            pairs = [pair for hold in nearby for pair in _pairings(conversation, change, hold)]
-            if not pairs:
+            pairs = filter(None, (_pair(conversation, change, hold) for hold in nearby))
+            if best := min(pairs, key=lambda pair: pair.cost, default=None):
+                free.remove(best.hold)
+                insort(taken_s, best.hold.stop_s)
+                paired += [_yes(conversation, change, best.yes), _no(conversation, best.hold, best.no)]
+            else:
                 unpaired.append(change)
-                continue
-            best = min(pairs, key=lambda pair: pair.cost)
-            free.remove(best.hold)
-            insort(taken_s, best.hold.stop_s)
-            paired += [_yes(conversation, change, best.clip_s, best.names[0]), _no(conversation, best)]
         waiting = unpaired
-    return paired, [_lone_yes(conversation, change) for change in waiting]
+    spare_yes = [
+        _yes(conversation, change, clip)
+        for change in waiting
+        if (clip := _alone(conversation, change, change.silence_s))
+    ]
+    spare_no = (
+        _no(conversation, hold, clip)
+        for hold in sorted(pauses, key=lambda hold: -hold.pause_s)
+        if _is_apart(hold, taken_s) and (clip := _alone(conversation, hold, PROMPT_S))
+    )
+    return paired, [*spare_yes, *islice(spare_no, len(spare_yes) + 1)]
 
 
 def _is_apart(hold: Hold, taken_s: list[float]) -> bool:
     return bisect_left(taken_s, hold.stop_s - _APART_S) == bisect_left(taken_s, hold.stop_s + _APART_S)
 
 
-def _pairings(conversation: Conversation, change: Change, hold: Hold) -> Iterator[_Pair]:
-    """The best way to make a pair of these two, if there is one."""
-    yes_s, no_s = _cut_s(change), round(hold.stop_s + min(change.silence_s, hold.pause_s), 3)
-    clip_s = min(yes_s, no_s, CLIP_S)
+def _pair(conversation: Conversation, change: Change, hold: Hold) -> _Pair | None:
+    silences_s = change.silence_s, min(change.silence_s, hold.pause_s)
+    cuts_s = round(change.stop_s + silences_s[0], 3), round(hold.stop_s + silences_s[1], 3)
+    clip_s = min(*cuts_s, CLIP_S)
     # Context that is lost counts most. A long pause is a harder test, and one inside a sentence a surer no.
-    cost = min(yes_s, CLIP_S) - clip_s - min(hold.pause_s, 2) + (hold.kind == "pause_after_sentence")
+    cost = min(cuts_s[0], CLIP_S) - clip_s - min(hold.pause_s, 2) + (hold.kind == "pause_after_sentence")
     if change.target in conversation.cast or hold.target in conversation.cast:
         # A description is text that the model reads, so it must come with each label equally often.
-        if change.target == hold.target:
-            yield _Pair(hold, no_s, clip_s, [conversation.cast[change.target]] * 2, cost)
-        return
-    choices = product(
-        _anchors(conversation, change, yes_s - clip_s), _anchors(conversation, hold, no_s - clip_s)
-    )
-    if anchors := min(choices, key=_mismatch, default=None):
-        cost += _mismatch(anchors) + (change.target != hold.target)
-        yield _Pair(hold, no_s, clip_s, anchor_names(*anchors), cost)
+        if change.target != hold.target:
+            return None
+        yes, no = (_Clip(at_s - clip_s, at_s, conversation.cast[hold.target]) for at_s in cuts_s)
+        return _Pair(hold, yes, no, cost)
+    for leeway_s in (0, _LEEWAY_S):
+        starts_s = [round(max(at_s - min(clip_s + leeway_s, CLIP_S), 0), 3) for at_s in cuts_s]
+        choices = product(
+            _anchors(conversation, change, starts_s[0]), _anchors(conversation, hold, starts_s[1])
+        )
+        if anchors := min(choices, key=_mismatch, default=None):
+            yes, no = map(_Clip, starts_s, cuts_s, anchor_names(*anchors))
+            return _Pair(
+                hold, yes, no, cost + _mismatch(anchors) + 2 * leeway_s + (change.target != hold.target)
+            )
+    return None
+
+
+def _alone(conversation: Conversation, moment: Moment, silence_s: float) -> _Clip | None:
+    at_s = round(moment.stop_s + silence_s, 3)
+    start_s = round(max(at_s - CLIP_S, 0), 3)
+    if moment.target in conversation.cast:
+        return _Clip(start_s, at_s, conversation.cast[moment.target])
+    anchor = max(_anchors(conversation, moment, start_s), key=lambda span: span.length_s, default=None)
+    return _Clip(start_s, at_s, anchor_names(anchor)[0]) if anchor else None
 
 
 def _mismatch(anchors: tuple[Span, Span]) -> float:
@@ -97,34 +126,21 @@ def _anchors(conversation: Conversation, moment: Moment, clip_start_s: float) ->
     return [on_clip(anchor, clip_start_s) for anchor in found]
 
 
-def _cut_s(change: Change) -> float:
-    return round(change.stop_s + change.silence_s, 3)
-
-
-def _lone_yes(conversation: Conversation, change: Change) -> WhenItem:
-    clip_s = min(_cut_s(change), CLIP_S)
-    if change.target in conversation.cast:
-        return _yes(conversation, change, clip_s, conversation.cast[change.target])
-    anchor = max(_anchors(conversation, change, _cut_s(change) - clip_s), key=lambda span: span.length_s)
-    return _yes(conversation, change, clip_s, anchor_names(anchor)[0])
-
-
-def _yes(conversation: Conversation, change: Change, clip_s: float, name: str) -> WhenItem:
-    at_s, reply = _cut_s(change), change.reply
+def _yes(conversation: Conversation, change: Change, clip: _Clip) -> WhenItem:
+    reply = change.reply
     reference = " ".join(line.text for line in reply.lines if line.start_s < reply.start_s + _REFERENCE_S)
-    speakers = {**conversation.cast, change.target: name}
+    speakers = {**conversation.cast, change.target: clip.target}
     dialogue = [
         (line, f"{speakers.get(line.speaker or '', line.speaker or 'someone')}: {line.text}")
-        for line in conversation.lines_between(at_s - _CONTEXT_S, at_s + _CONTEXT_S)
+        for line in conversation.lines_between(clip.at_s - _CONTEXT_S, clip.at_s + _CONTEXT_S)
         if line.text
     ]
     # People repeat themselves, and an earlier saying of the reply would hand it to the judge twice.
     said = plain(reference)
-    before = (text for line, text in dialogue if line.end_s <= at_s and said not in plain(line.text))
+    before = (text for line, text in dialogue if line.end_s <= reply.start_s and said not in plain(line.text))
     last = change.floor.lines[-1].text
     follows = "question" if is_question(last) else "statement" if ends_sentence(last) else "unfinished"
-    return _item(conversation, change, at_s, clip_s, name).replace(
-        should_speak=True,
+    return _item(conversation, change, clip).replace(
         reference=reference.strip(),
         context="\n".join(before) or None,
         full_context="\n".join(text for _, text in dialogue),
@@ -132,23 +148,22 @@ def _yes(conversation: Conversation, change: Change, clip_s: float, name: str) -
     )
 
 
-def _no(conversation: Conversation, pair: _Pair) -> WhenItem:
-    return _item(conversation, pair.hold, pair.at_s, pair.clip_s, pair.names[1]).replace(
-        turn_end_s=round(min(pair.hold.turn_end_s, pair.at_s + _LIVE_S), 3), tags={"kind": pair.hold.kind}
+def _no(conversation: Conversation, hold: Hold, clip: _Clip) -> WhenItem:
+    return _item(conversation, hold, clip).replace(
+        turn_end_s=round(min(hold.turn_end_s, clip.at_s + _LIVE_S), 3), tags={"kind": hold.kind}
     )
 
 
-def _item(conversation: Conversation, moment: Moment, at_s: float, clip_s: float, name: str) -> WhenItem:
-    start_s = round(at_s - clip_s, 3)
-    sweep_from_s = max(max(moment.floor.start_s, start_s) + INTO_TURN_S, at_s - _SWEEP_S)
+def _item(conversation: Conversation, moment: Moment, clip: _Clip) -> WhenItem:
+    sweep_from_s = max(moment.floor.under_way_s, clip.start_s + INTO_TURN_S, clip.at_s - _SWEEP_S)
     return WhenItem(
-        id=f"{conversation.name}-when-{at_s:.2f}",
+        id=f"{conversation.name}-when-{clip.at_s:.2f}",
         axis="when",
         media=str(conversation.media),
         recording=conversation.name,
-        start_s=start_s,
-        at_s=at_s,
-        sweep_from_s=min(round(sweep_from_s, 3), at_s),
-        target=name,
-        should_speak=False,
+        start_s=round(clip.start_s, 3),
+        at_s=clip.at_s,
+        sweep_from_s=round(min(sweep_from_s, clip.at_s), 3),
+        target=clip.target,
+        should_speak=isinstance(moment, Change),
     )

@@ -47,7 +47,7 @@ def who_drafts(conversation: Conversation, screen: Screen, skipped: Counter[str]
         if span.length_s < _SHORTEST_S or span.shared_s(asked) > min(span.length_s, asked.length_s) / 2:
             continue
         if conversation.others(quote.line.speaker).covered_s(*span) > _MOST_OVERLAP * span.length_s:
-            skipped["utterances: it is buried in overlap"] += 1
+            skipped["utterances buried in overlap"] += 1
             continue
         first, last = (
             bisect_left(pool, span.start_s + reach_s, key=lambda other: other.span.start_s)
@@ -55,7 +55,7 @@ def who_drafts(conversation: Conversation, screen: Screen, skipped: Counter[str]
         )
         foils = _foils(conversation, quote, pool[first:last])
         if not foils:
-            skipped["utterances: nothing of a like length is said near it"] += 1
+            skipped["utterances with none of a like length near them"] += 1
             continue
         # The one who really said the wrong utterance makes the best wrong speaker.
         present = (line.speaker for line in conversation.lines_between(span.end_s - CLIP_S, span.end_s))
@@ -70,7 +70,7 @@ def who_drafts(conversation: Conversation, screen: Screen, skipped: Counter[str]
             asked = span
             yield draft
         else:
-            skipped["utterances: two people are not heard alone before it (--cast would name them)"] += 1
+            skipped["utterances before two people are heard alone (--cast would name them)"] += 1
 
 
 def balanced(drafts: Sequence[Draft], skipped: Counter[str]) -> list[WhoItem]:
@@ -88,7 +88,7 @@ def balanced(drafts: Sequence[Draft], skipped: Counter[str]) -> list[WhoItem]:
             sides[side].append(draft.forms[side])
         fewer, more = sorted(sides.values(), key=len)
         kept = more[: most_beside(len(fewer))]
-        skipped["utterances: more would make one speaker the likelier answer"] += len(more) - len(kept)
+        skipped["utterances that would make one speaker the likelier answer"] += len(more) - len(kept)
         items += fewer + kept
     items.sort(key=lambda item: Random(item.id).random())
     return [_with_answer(item, index % len(item.options)) for index, item in enumerate(items)]

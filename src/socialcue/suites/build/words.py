@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from socialcue.transcripts import speech
 
 _TOKEN = re.compile(rf"(?:[{speech.UNSPACED}]|[^\s{speech.UNSPACED}]+)[^\w\s]*\s*")
-"""A word, or a letter of a script without spaces, with the marks and spaces after it."""
 _UNSPACED_LETTER = re.compile(f"[{speech.UNSPACED}]")
 _UNFINISHED = re.compile(r"(\.\.\.|…|\b(Mrs?|Ms|Dr|Prof|St|vs|e\.g|i\.e)\.)$")
+_CLAUSE_END = re.compile(r"[,;:，、；：]\s*$")
 _QUESTION = re.compile(r"[?？؟]\W*$")
 
 # What listeners say to keep a speaker going, and speakers to fill a pause.
@@ -28,6 +28,11 @@ _WORDS = re.compile(
 _LEAST_CONTENT = 2
 
 
+def split(text: str) -> list[str]:
+    """Words, or letters in a script without spaces, each with the marks and spaces after it."""
+    return _TOKEN.findall(text)
+
+
 def plain(text: str) -> str:
     """Lower case, without punctuation, for comparing."""
     kept = (c for c in text.casefold().replace("-", " ") if unicodedata.category(c)[0] not in "PS")
@@ -40,12 +45,12 @@ def letter_count(text: str) -> int:
 
 def word_count(text: str) -> float:
     """In a script without spaces, two letters count as a word."""
-    return sum(0.5 if _UNSPACED_LETTER.match(token) else 1 for token in _TOKEN.findall(text))
+    return sum(0.5 if _UNSPACED_LETTER.match(token) else 1 for token in split(text))
 
 
 def is_substantive(text: str) -> bool:
     """Whether it holds more than acknowledgements, fillers and repeats."""
-    tokens = map(str.strip, _TOKEN.findall(_PHRASES.sub(" ", plain(text))))
+    tokens = map(str.strip, split(_PHRASES.sub(" ", plain(text))))
     content = {token for token in tokens if not _WORDS.fullmatch(token)}
     return word_count(" ".join(content)) >= _LEAST_CONTENT
 
@@ -62,7 +67,7 @@ def is_question(text: str) -> bool:
 def sentences(text: str) -> Iterator[str]:
     """Pieces that join to the text again."""
     sentence = ""
-    for token in _TOKEN.findall(text):
+    for token in split(text):
         sentence += token
         if ends_sentence(token):
             yield sentence
@@ -71,8 +76,11 @@ def sentences(text: str) -> Iterator[str]:
         yield sentence
 
 
-def even_pieces(text: str, most_words: int) -> list[str]:
-    """The fewest pieces of about the same length, which join to the text again."""
-    tokens = _TOKEN.findall(text)
-    count = int(-(-word_count(text) // most_words))
-    return ["".join(tokens[len(tokens) * n // count : len(tokens) * (n + 1) // count]) for n in range(count)]
+def phrases(sentence: str, most_words: int) -> list[str]:
+    """A long sentence in parts that join to it again, divided near the middle and best at a comma."""
+    if word_count(sentence) <= most_words:
+        return [sentence]
+    tokens = split(sentence)
+    inner = range(len(tokens) // 4 + 1, len(tokens) - len(tokens) // 4)
+    cut = min(inner, key=lambda n: (not _CLAUSE_END.search(tokens[n - 1]), abs(n - len(tokens) / 2)))
+    return [*phrases("".join(tokens[:cut]), most_words), *phrases("".join(tokens[cut:]), most_words)]
