@@ -1,5 +1,6 @@
 """What the commands that make a run print when it ends."""
 
+import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -7,8 +8,10 @@ from pathlib import Path
 import typer
 from rich.table import Table
 
-from socialcue.core.console import stderr, stdout
+from socialcue.core.console import log, stderr, stdout
 from socialcue.core.errors import ServiceError, StoppedError
+from socialcue.report import tables
+from socialcue.report.compare import compare
 from socialcue.report.profile import profile
 from socialcue.runs.dry_run import Destination
 from socialcue.runs.folder import Run
@@ -50,8 +53,18 @@ def show_runs(runs: Sequence[Run], out: Path, as_json: bool = False) -> None:
 
 
 def _show_several(runs: Sequence[Run], out: Path, as_json: bool) -> None:
-    for run in runs:
-        stdout.print(profile(run.results))
+    from socialcue.report.page import report
+
+    comparison, page = compare(runs), report(runs, out / "report.html")
+    for warning in comparison.warnings:
+        log.warning(warning)
+    if as_json:
+        results = [run.results.model_dump(mode="json") for run in runs]
+        typer.echo(json.dumps({"runs": results, **comparison.model_dump(), "report": str(page)}, indent=2))
+        return
+    stdout.print(tables.scoreboard(runs), tables.differences(comparison, headlines_only=True))
+    stdout.print(f"The failure map is in {page}\n", soft_wrap=True)
+    stdout.print(*tables.verdicts(comparison), sep="\n")
 
 
 def show_destinations(destinations: Sequence[Destination]) -> None:

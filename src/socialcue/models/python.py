@@ -24,6 +24,7 @@ _THREADS = 1024
 class PythonModel(DirectModel):
     def __init__(self, spec: Spec, access: Access, function: Callable[..., Any] | None = None) -> None:
         super().__init__(spec, access)
+        self.is_importable = function is None
         self.function = function or _imported(spec)
         self.revision = _revision(self.function)
 

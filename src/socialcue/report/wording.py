@@ -18,6 +18,10 @@ def interval(found: Estimate, metric: Metric) -> str:
     return "" if found.low is None else f"{number(found.low, metric)} to {number(found.high, metric)}"
 
 
+def p_value(p: float | None) -> str:
+    return UNKNOWN if p is None else "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
 def is_proxy(metric: Metric, results: Results) -> bool:
     """Whether the key-free judge gave this score, which must then be labelled so."""
     return results.panel.is_proxy and metric.name in _JUDGED

@@ -89,6 +89,12 @@ def open_run(run: str | Path | Run) -> Run:
         raise _needs_scoring(folder / RESULTS_FILE) from None
 
 
+def holds_runs(path: Path) -> bool:
+    """For commands that take either a run or a suite."""
+    is_run = (path / STORE_FILE).is_file() or path.name == RESULTS_FILE
+    return is_run or (not (path / "suite.json").is_file() and any(path.glob(f"*/{STORE_FILE}")))
+
+
 def stored_manifest(store: Store) -> Manifest | None:
     data = store.fact("manifest")
     return data and Manifest.model_validate(data)

@@ -27,9 +27,9 @@ class Executor(Protocol):
 
 @dataclass(frozen=True)
 class Prepared:
-    model: Model[Any]
     payload: Any
     heard: str | None
+    is_live: bool
 
 
 class Worker:
@@ -56,16 +56,17 @@ class Worker:
             params=order.params,
             transcript=order.transcript or heard,
         )
-        model = self._listener if request.task == "live" else self._model
-        return Prepared(
-            model, await asyncio.to_thread(model.pack, request) if clip else model.pack(request), heard
-        )
+        is_live = request.task == "live"
+        model = self._listener if is_live else self._model
+        payload = await asyncio.to_thread(model.pack, request) if clip else model.pack(request)
+        return Prepared(payload, heard, is_live)
 
     async def send(self, prepared: Prepared) -> Reply:
+        if prepared.is_live:
+            # A stream lasts as long as its clip, which says nothing of latency.
+            return await self._listener.send(prepared.payload)
         started_s = time.monotonic()
-        reply = await prepared.model.send(prepared.payload)
-        if prepared.model is not self._model or not self._model.answers:
-            return reply  # A stream lasts as long as its clip, which says nothing of latency.
+        reply = await self._model.send(prepared.payload)
         return reply.replace(latency_s=round(time.monotonic() - started_s, 4), heard=prepared.heard)
 
     async def close(self) -> None:

@@ -1,7 +1,7 @@
 """95% intervals and paired tests. Items of one recording are not independent, so recordings are the unit."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,7 @@ from scipy import special
 from socialcue.core.results import Estimate
 from socialcue.stats.metric import Metric, Numbers, percent
 
+SIGNIFICANCE = 0.05
 FEWEST_RECORDINGS = 3
 """With fewer, items are treated as independent."""
 
@@ -17,7 +18,7 @@ Groups = NDArray[np.integer]
 
 
 @dataclass(frozen=True)
-class Difference:
+class Gap:
     """The second run minus the first, on the items that both have."""
 
     value: float
@@ -25,6 +26,12 @@ class Difference:
     high: float | None
     p: float | None
     n: int
+    error: float | None = None
+    """The standard error."""
+
+    @property
+    def is_significant(self) -> bool:
+        return self.p is not None and self.p < SIGNIFICANCE
 
 
 @dataclass(frozen=True)
@@ -62,7 +69,7 @@ def estimate(metric: Metric, rows: Numbers, recordings: Groups) -> Estimate:
     return Estimate(value=value, low=min(low, value), high=max(high, value), n=len(rows))
 
 
-def difference(metric: Metric, first: Numbers, second: Numbers, recordings: Groups) -> Difference | None:
+def difference(metric: Metric, first: Numbers, second: Numbers, recordings: Groups) -> Gap | None:
     """Row by row, the same item's tallies in two runs; zeros where it does not count in one of them."""
     width = first.shape[1]
 
@@ -75,25 +82,30 @@ def difference(metric: Metric, first: Numbers, second: Numbers, recordings: Grou
         return None
     spread = _jackknife(gap, rows, recordings)
     if np.isnan(spread.variance) or metric.kind == "total":
-        return Difference(value, None, None, None, len(rows))
+        return Gap(value, None, None, None, len(rows))
     if spread.variance < 1e-18:
         # Every recording shows the very same difference. Chance gives that as often as items agree in sign.
         differing = int((first != second).any(axis=1).sum())
         p = 1.0 if abs(value) < 1e-9 else min(2 * 0.5**differing, 1.0)
-        known = p < 0.05 or not differing
-        return Difference(value, value if known else None, value if known else None, p, len(rows))
+        known = p < SIGNIFICANCE or not differing
+        return Gap(value, value if known else None, value if known else None, p, len(rows))
     error = spread.variance**0.5
     p = float(2 * special.stdtr(spread.units - 1, -abs(value) / error))
-    return Difference(value, value - spread.t * error, value + spread.t * error, p, len(rows))
+    return Gap(value, value - spread.t * error, value + spread.t * error, p, len(rows), error)
+
+
+def corrected(gaps: Sequence[Gap | None]) -> list[Gap | None]:
+    """The same gaps, with their p corrected for there being several."""
+    p_values = iter(holm([gap.p for gap in gaps if gap and gap.p is not None]))
+    return [replace(gap, p=next(p_values)) if gap and gap.p is not None else gap for gap in gaps]
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    """Holm's correction for testing several runs on one metric."""
     order = np.argsort(p_values)
     scaled = np.asarray(p_values, float)[order] * np.arange(len(order), 0, -1)
-    corrected = np.empty(len(order))
-    corrected[order] = np.minimum(np.maximum.accumulate(scaled), 1)
-    return [float(p) for p in corrected]
+    raised = np.empty(len(order))
+    raised[order] = np.minimum(np.maximum.accumulate(scaled), 1)
+    return [float(p) for p in raised]
 
 
 def _jackknife(formula: Callable[[Numbers], Numbers], rows: Numbers, recordings: Groups) -> _Spread:

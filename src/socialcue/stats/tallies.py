@@ -8,7 +8,7 @@ import numpy as np
 
 from socialcue.core.outcomes import Outcome
 from socialcue.core.results import Estimate
-from socialcue.stats.intervals import Difference, Groups, difference, estimate
+from socialcue.stats.intervals import Gap, Groups, difference, estimate
 from socialcue.stats.metric import Metric, Numbers
 
 MOST_SLICES = 500
@@ -80,14 +80,14 @@ def measure(metric: Metric, outcomes: Iterable[Outcome]) -> Estimate:
     return tallies.estimates()[metric.name]
 
 
-def paired(metric: Metric, pairs: Iterable[tuple[Outcome, Outcome]]) -> Difference | None:
+def paired(metric: Metric, pairs: Iterable[tuple[Outcome, Outcome]]) -> Gap | None:
     """The second of each pair minus the first. None where the metric is unknown in either run."""
     if metric.kind == "quantile":
         both = list(pairs)
         one, other = (measure(metric, (pair[side] for pair in both)) for side in (0, 1))
         if one.value is None or other.value is None:
             return None
-        return Difference(other.value - one.value, None, None, None, min(one.n, other.n))
+        return Gap(other.value - one.value, None, None, None, min(one.n, other.n))
     firsts, seconds, recordings = [], [], []
     for first, second in pairs:
         before, after = metric.tally(first), metric.tally(second)

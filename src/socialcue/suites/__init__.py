@@ -7,7 +7,7 @@ from pkgutil import resolve_name
 from socialcue.core.errors import InputError
 from socialcue.core.items import Suite
 from socialcue.files.text import read_json
-from socialcue.suites.native import SUITE_FILE, Draft, validate
+from socialcue.suites.native import SUITE_FILE, Draft, validate, write_suite
 from socialcue.suites.source import SuiteSource, benchmark_folder
 
 BUNDLED = Path(__file__).parents[1] / "bundled"
@@ -61,6 +61,19 @@ def load_suite(
 ) -> Suite:
     """Read a suite.json or its folder, a sheet, a benchmark's files or name, or "demo"."""
     return read_suite(suite, answers=answers, media=media, all_items=all_items).checked()
+
+
+def save_suite(suite: Suite, out: str | Path) -> Path:
+    """Write a .csv or .xlsx sheet, or else a folder with a suite.json."""
+    path = Path(out)
+    if path.suffix.lower() not in (".csv", ".xlsx"):
+        if path.suffix and path.name != SUITE_FILE and not path.is_dir():
+            raise InputError(f"A suite is written as .csv, as .xlsx or into a folder, not as {path.name}.")
+        return write_suite(suite, path.parent if path.name == SUITE_FILE else path)
+    from socialcue.suites.sheet import write_sheet
+
+    write_sheet(suite, path)
+    return path
 
 
 def _locate(suite: str | Path) -> Path:

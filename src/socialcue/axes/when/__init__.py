@@ -10,11 +10,11 @@ from socialcue.core.outcomes import Outcome, status_of
 
 async def evaluate(item: WhenItem, outcome: Outcome, exam: Exam) -> Outcome:
     outcome = outcome.replace(gold="yes" if item.should_speak else "no")
-    if exam.plans("sweep") and item.should_speak:
-        outcome = await entry.sweep(item, outcome, exam)
     if exam.plans("when"):
         reply, choice = await point.ask_at(item, item.at_s, exam, "when")
         outcome = outcome.with_part("when", status_of(reply, choice is not None), choice=choice)
+    if exam.plans("sweep") and item.should_speak:
+        outcome = await entry.sweep(item, outcome, exam)
     if exam.plans("live"):
         outcome = await entry.live(item, outcome, exam)
     return outcome
@@ -22,12 +22,12 @@ async def evaluate(item: WhenItem, outcome: Outcome, exam: Exam) -> Outcome:
 
 def _always(speaks: bool) -> Callable[[Outcome], Outcome]:
     def answer(outcome: Outcome) -> Outcome:
-        return outcome.replace(
-            choice="yes" if speaks else "no",
-            entry="interrupted" if speaks else "no_response",
-            hit=False,
-            false_entry=speaks,
-        )
+        if not speaks:
+            return outcome.replace(choice="no", entry="no_response", hit=False)
+        # A sweep that starts late has no look at which a yes would be early.
+        is_safe = bool(outcome.looks) and not outcome.early_looks
+        hit = is_safe and outcome.looks[0].offset_s == 0
+        return outcome.replace(choice="yes", entry="perfect" if is_safe else "interrupted", hit=hit)
 
     return answer
 

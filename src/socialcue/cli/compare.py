@@ -1,0 +1,34 @@
+"""`socialcue compare`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from socialcue.cli import options
+
+
+def compare(
+    runs: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="RUN RUN...", help="Run folders. Each is set against the first.", show_default=False
+        ),
+    ],
+    as_json: options.AsJson = False,
+) -> None:
+    """Say whether the differences between runs are real.
+
+    Example: socialcue compare runs/a runs/b
+    """
+    from socialcue.core.console import log, stdout
+    from socialcue.report import tables
+    from socialcue.report.compare import compare as compare_runs
+
+    comparison = compare_runs(runs)
+    for warning in comparison.warnings:
+        log.warning(warning)
+    if as_json:
+        typer.echo(comparison.model_dump_json(indent=2))
+    else:
+        stdout.print(tables.differences(comparison), *tables.verdicts(comparison), sep="\n")

@@ -1,0 +1,40 @@
+"""`socialcue export`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+
+def export(
+    sources: Annotated[
+        list[str],
+        typer.Argument(metavar="RUN...|SUITE", help="Run folders, or one suite.", show_default=False),
+    ],
+    out: Annotated[
+        Path, typer.Option(metavar="FILE", help="The file to write. .xlsx makes a table an Excel file.")
+    ],
+    format: Annotated[
+        Literal["csv", "scores", "markdown", "evalai"] | None,
+        typer.Option(
+            help="csv: a row for each item. scores: a row for each metric and slice. "
+            "markdown: a table for a paper. evalai: a Social Genome submission.",
+            show_default="by the name of --out",
+        ),
+    ] = None,
+) -> None:
+    """Write results for other tools, or a suite as a sheet.
+
+    A suite goes to a .csv or .xlsx sheet for corrections. Run the sheet, or export it to a folder.
+
+    Example: socialcue export runs/a runs/b --format markdown --out table.md
+    """
+    from socialcue.report.export import export as export_runs
+    from socialcue.runs.folder import holds_runs
+    from socialcue.suites import load_suite, save_suite
+
+    if len(sources) > 1 or holds_runs(Path(sources[0])) or format not in (None, "csv"):
+        written = export_runs(sources, out, format)
+    else:
+        written = save_suite(load_suite(sources[0]), out)
+    typer.echo(f"Wrote {written}")

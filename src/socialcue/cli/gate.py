@@ -1,0 +1,71 @@
+"""`socialcue gate`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from socialcue.cli import options
+
+
+def _print_profile(name: str | None) -> None:
+    if name:
+        from socialcue.files.text import read_text
+        from socialcue.report.gate import profile_path
+
+        typer.echo(read_text(profile_path(name)), nl=False)
+        raise typer.Exit
+
+
+def gate(
+    run: Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.", show_default=False)],
+    require: Annotated[
+        list[str] | None,
+        typer.Option(metavar="RULE", help="Such as 'when.early<=10' or 'who.accuracy.low>=70'. Repeatable."),
+    ] = None,
+    profile: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME|FILE",
+            help="meeting-copilot, voice-agent, tutor, customer-support, or a file of rules.",
+        ),
+    ] = None,
+    against: Annotated[
+        Path | None, typer.Option(metavar="RUN", help="Fail on a significant regression from this run.")
+    ] = None,
+    junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write JUnit XML.")] = None,
+    show_profile: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            callback=_print_profile,
+            is_eager=True,
+            help="Print a profile, to edit as your own.",
+        ),
+    ] = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Pass or fail a run, for CI. An incomplete run or an unknown score never passes.
+
+    Example: socialcue gate runs/a --require 'when.early<=10' --against runs/b
+    """
+    from socialcue.core.console import log, stdout
+    from socialcue.report.gate import gate as check_run
+    from socialcue.report.gate import write_junit
+
+    result = check_run(run, require or (), profile=profile, against=against)
+    for warning in result.warnings:
+        log.warning(warning)
+    if junit:
+        write_junit(result, junit)
+    if as_json:
+        typer.echo(json.dumps({"passed": result.passed, **result.model_dump()}, indent=2))
+    else:
+        width = max(len(condition.name) for condition in result.conditions)
+        for condition in result.conditions:
+            line = f"{'pass' if condition.passed else 'FAIL'}  {condition.name:<{width}}  {condition.found}"
+            stdout.print(line, style=None if condition.passed else "bold red", soft_wrap=True)
+        stdout.print(f"{result.model} {'passes' if result.passed else 'fails'} the gate.", style="bold")
+    if not result.passed:
+        raise typer.Exit(1)

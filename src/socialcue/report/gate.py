@@ -1,0 +1,180 @@
+"""Pass or fail a run, for CI. What is not known never passes."""
+
+import operator
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from xml.etree import ElementTree
+
+from socialcue.axes import METRICS, metric_named
+from socialcue.core.errors import InputError, suggestion
+from socialcue.core.paths import write_text
+from socialcue.core.record import Record
+from socialcue.core.results import Results
+from socialcue.files.text import read_text
+from socialcue.report import wording
+from socialcue.report.runs import by_item, pairs, require_shared, unlike
+from socialcue.runs.folder import Run, open_run
+from socialcue.stats.intervals import Gap, corrected
+from socialcue.stats.metric import Metric
+from socialcue.stats.tallies import paired
+
+_PROFILES = Path(__file__).parent / "profiles"
+_RULE = re.compile(
+    r"(?P<name>[\w.]+?)(?:\.(?P<bound>low|high))?\s*(?P<sign><=|>=|==|<|>|≤|≥)\s*(?P<limit>[-+]?\d*\.?\d+)\s*%?"
+)
+_SIGNS = {"<=": operator.le, "≤": operator.le, ">=": operator.ge, "≥": operator.ge}
+_SIGNS |= {"<": operator.lt, ">": operator.gt, "==": operator.eq}
+
+
+class Condition(Record):
+    name: str
+    passed: bool
+    found: str
+
+
+class Gate(Record):
+    model: str
+    conditions: tuple[Condition, ...]
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def passed(self) -> bool:
+        return all(condition.passed for condition in self.conditions)
+
+    def __bool__(self) -> bool:
+        """So that `assert gate(...)` cannot pass by accident."""
+        return self.passed
+
+
+@dataclass(frozen=True)
+class _Rule:
+    text: str
+    metric: Metric
+    bound: str
+    sign: str
+    limit: float
+
+
+def gate(
+    run: str | Path | Run,
+    require: str | Iterable[str] = (),
+    *,
+    profile: str | Path | None = None,
+    against: str | Path | Run | None = None,
+) -> Gate:
+    """Check rules such as "when.early<=10", those of a profile, and for regressions from an earlier run."""
+    rules = [
+        *(_profile_rules(profile) if profile else ()),
+        *map(_rule, [require] if isinstance(require, str) else require),
+    ]
+    opened = open_run(run)
+    conditions = [
+        _completeness("the run is complete", opened.results),
+        *(_held(rule, opened.results) for rule in rules),
+    ]
+    warnings = (
+        [] if rules or against else ["Only completeness was checked. Add --require, --profile or --against."]
+    )
+    if against is not None:
+        earlier = open_run(against)
+        conditions.append(_completeness("the earlier run is complete", earlier.results))
+        conditions += _regressions(earlier, opened, [rule.metric for rule in rules])
+        warnings += unlike([earlier, opened])
+    return Gate(model=opened.results.name, conditions=tuple(conditions), warnings=tuple(warnings))
+
+
+def profile_path(profile: str | Path) -> Path:
+    if Path(profile).is_file():
+        return Path(profile)
+    names, name = (
+        sorted(path.stem for path in _PROFILES.iterdir()),
+        re.sub(r"[\s_]+", "-", str(profile).lower()),
+    )
+    if name not in names:
+        raise InputError(f"{profile} is neither a file nor a bundled profile. {suggestion(name, names)}")
+    return _PROFILES / f"{name}.txt"
+
+
+def write_junit(result: Gate, path: Path) -> None:
+    def legal(text: str) -> str:
+        return "".join(character if character.isprintable() else " " for character in text)
+
+    failures = sum(not condition.passed for condition in result.conditions)
+    counts = {"tests": str(len(result.conditions)), "failures": str(failures), "errors": "0"}
+    root = ElementTree.Element("testsuites", counts)
+    suite = ElementTree.SubElement(root, "testsuite", counts, name=legal(f"socialcue gate: {result.model}"))
+    for condition in result.conditions:
+        case = ElementTree.SubElement(suite, "testcase", classname="socialcue", name=legal(condition.name))
+        if not condition.passed:
+            ElementTree.SubElement(case, "failure", message=legal(condition.found))
+        ElementTree.SubElement(case, "system-out").text = legal(condition.found)
+    ElementTree.indent(root)
+    write_text(
+        path, '<?xml version="1.0" encoding="utf-8"?>\n' + ElementTree.tostring(root, "unicode") + "\n"
+    )
+
+
+def _profile_rules(profile: str | Path) -> list[_Rule]:
+    path, rules = profile_path(profile), []
+    for number, line in enumerate(read_text(path).splitlines(), 1):
+        try:
+            rules += [_rule(text)] if (text := line.partition("#")[0].strip()) else []
+        except InputError as error:
+            raise InputError(f"{path}, line {number}: {error}") from None
+    if not rules:
+        raise InputError(f"{path} holds no rule. Write one on each line, as in: when.early <= 10")
+    return rules
+
+
+def _rule(text: str) -> _Rule:
+    found = _RULE.fullmatch(text.strip())
+    if found is None:
+        raise InputError(
+            f"{text!r} is not a rule. Write METRIC<=NUMBER or METRIC>=NUMBER, in quotes: 'when.early<=10'."
+        )
+    metric = metric_named(found["name"].lower())
+    return _Rule(text.strip(), metric, found["bound"] or "value", found["sign"], float(found["limit"]))
+
+
+def _completeness(name: str, results: Results) -> Condition:
+    return Condition(name=name, passed=results.complete, found=wording.counted(results.counts))
+
+
+def _held(rule: _Rule, results: Results) -> Condition:
+    metric, found = rule.metric, results.metrics.get(rule.metric.name)
+    if found is None or found.value is None:
+        return Condition(name=rule.text, passed=False, found=_why_unknown(metric, results))
+    value: float | None = getattr(found, rule.bound)
+    details = ", ".join(filter(None, [wording.interval(found, metric) or "no interval", f"n={found.n}"]))
+    proxy = ", a proxy" if wording.is_proxy(metric, results) else ""
+    return Condition(
+        name=rule.text,
+        # Rounding keeps 100 * 0.07 from failing a limit of 7.
+        passed=value is not None and _SIGNS[rule.sign](round(value, 9), rule.limit),
+        found=f"{wording.number(found.value, metric)} ({details}{proxy})",
+    )
+
+
+def _regressions(earlier: Run, run: Run, required: Sequence[Metric]) -> Iterator[Condition]:
+    """Holm's correction is over the metrics watched, so that an unchanged model rarely fails."""
+    shared = pairs(by_item(earlier), by_item(run))
+    require_shared(earlier, run, shared)
+    known = [METRICS[name] for name, found in earlier.results.metrics.items() if found.low is not None]
+    watched = [metric for metric in known if metric.better and (metric.in_profile or metric in required)]
+    for metric, gap in zip(watched, corrected([paired(metric, shared) for metric in watched]), strict=True):
+        name = f"{metric.name} has not got worse"
+        if gap is None:
+            yield Condition(name=name, passed=False, found=_why_unknown(metric, run.results))
+        else:
+            is_worse = gap.is_significant and (gap.value < 0) == (metric.better == "higher")
+            yield Condition(name=name, passed=not is_worse, found=_change(gap, metric))
+
+
+def _change(gap: Gap, metric: Metric) -> str:
+    return f"{wording.number(gap.value, metric, signed=True)} (p {wording.p_value(gap.p)}, n={gap.n})"
+
+
+def _why_unknown(metric: Metric, results: Results) -> str:
+    return f"unknown: {results.unknown.get(metric.name, 'this run did not ask those items')}"

@@ -1,0 +1,218 @@
+"""The same workers, as Ray actors. They prepare media and hold one model each; the driver does the rest."""
+
+import asyncio
+import logging
+import os
+import socket
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from socialcue.core.calls import Reply
+from socialcue.core.errors import InputError, SocialcueError, TransientError, missing_extra
+from socialcue.core.settings import Execution
+from socialcue.models import open_model
+from socialcue.models.base import Model
+from socialcue.models.python import PythonModel
+from socialcue.runs.order import Order
+from socialcue.runs.worker import Prepared, Worker
+
+try:
+    import ray
+    from ray.exceptions import ActorUnavailableError, RayError
+except ImportError:
+    raise missing_extra("--ray", "ray") from None
+
+
+class _Actor:
+    """Errors go back as values, because Ray would wrap a raised one in a type of its own."""
+
+    def __init__(self, make_worker: Callable[[], Worker], calls_at_once: int, folder: Path) -> None:
+        if folder.is_dir():
+            os.chdir(folder)  # Where a `python:` model and the .env file are looked for.
+        self._make_worker = make_worker
+        self._room = asyncio.Semaphore(calls_at_once)
+        self._worker: Worker | None = None
+
+    async def start(self) -> SocialcueError | None:
+        try:
+            if self._worker is None:
+                worker = self._make_worker()
+                await worker.start()
+                self._worker = worker
+        except SocialcueError as error:
+            return error
+        return None
+
+    async def prepare(self, order: Order) -> tuple[SocialcueError | None, Prepared | None]:
+        """Two results, so that the driver learns of an error without fetching the media."""
+        ref = order.clip or order.to_hear
+        if ref and not Path(ref.source.path).is_file():
+            where = f"The Ray worker on {socket.gethostname()} cannot see {ref.source.path}."
+            return InputError(f"{where} Media must be at the same path on every node."), None
+        try:
+            return None, await self._started().prepare(order)
+        except SocialcueError as error:
+            return error, None
+
+    async def send(self, prepared: Prepared) -> Reply | SocialcueError:
+        try:
+            async with self._room:
+                return await self._started().send(prepared)
+        except SocialcueError as error:
+            return error
+
+    async def close(self) -> None:
+        if self._worker:
+            await self._worker.close()
+
+    def _started(self) -> Worker:
+        if self._worker is None:
+            raise _RestartedError("A Ray worker was restarted.", retry_after_s=0)
+        return self._worker
+
+
+class _RestartedError(TransientError):
+    """Ray brought a dead actor back before the driver noticed, and its model is not loaded yet."""
+
+
+@dataclass(eq=False)
+class _Seat:
+    actor: Any
+    is_up: bool = False
+    sending: int = 0
+
+
+@dataclass
+class _Ticket:
+    order: Order
+    prepared: Any = None
+
+
+class RayWorkers:
+    def __init__(self, model: Model[Any], execution: Execution, is_live: bool) -> None:
+        self._owns_connection = not ray.is_initialized()
+        if self._owns_connection:
+            _connect(execution.ray or "local")
+        count = _worker_count(execution)
+        # --concurrency protects a service. A model that each worker holds has a limit of its own.
+        each = min(model.most_at_once or execution.concurrency, execution.concurrency)
+        self.at_once = count * each if model.host is None else execution.concurrency
+        make_model: Callable[[], Model[Any]] = partial(open_model, model.spec, model.access)
+        if isinstance(model, PythonModel) and not model.is_importable:
+            make_model = partial(PythonModel.around, model.function)
+        keep = 2 * self.at_once // count + 2
+        actor: Any = ray.remote(_Actor).options(
+            num_cpus=1, num_gpus=execution.ray_gpus, max_restarts=-1, scheduling_strategy="SPREAD"
+        )
+        self._seats = [
+            _Seat(actor.remote(lambda: Worker(make_model(), keep, is_live), each, Path.cwd()))
+            for _ in range(count)
+        ]
+        self._changed = asyncio.Event()
+        self._fault: SocialcueError | None = None
+        self._revivals: list[asyncio.Task[None]] = []
+
+    async def start(self) -> None:
+        """Returns with the first worker that is ready. The others join as they come."""
+        self._revivals += [asyncio.create_task(self._revive(seat)) for seat in self._seats]
+        await self._seats_up()
+
+    async def prepare(self, order: Order) -> _Ticket:
+        ticket = _Ticket(order)
+        # After a fault, `send` prepares it again, within its retries.
+        with suppress(TransientError):
+            await self._fill(ticket)
+        return ticket
+
+    async def send(self, prepared: _Ticket) -> Reply:
+        if prepared.prepared is None:
+            await self._fill(prepared)
+        seat = min(await self._seats_up(), key=lambda each: each.sending)
+        seat.sending += 1
+        try:
+            reply: Reply = await self._result(seat, seat.actor.send.remote(prepared.prepared))
+        except _RestartedError:
+            prepared.prepared = None  # It may have lived on the node that was lost.
+            raise
+        finally:
+            seat.sending -= 1
+        return reply
+
+    async def close(self) -> None:
+        for revival in self._revivals:
+            revival.cancel()
+        closing = [asyncio.wait_for(seat.actor.close.remote(), 30) for seat in self._seats if seat.is_up]
+        await asyncio.gather(*closing, return_exceptions=True)
+        for seat in self._seats:
+            ray.kill(seat.actor)
+        if self._owns_connection:
+            ray.shutdown()
+
+    async def _fill(self, ticket: _Ticket) -> None:
+        """All the cuts of one span go to one worker, which has encoded it already."""
+        seats, ref = await self._seats_up(), ticket.order.clip or ticket.order.to_hear
+        span = (ref.source.digest, ref.cut.start_s, ref.cut.floor_s or ref.end_s) if ref else id(ticket)
+        seat = seats[hash((span,)) % len(seats)]
+        error, prepared = seat.actor.prepare.options(num_returns=2).remote(ticket.order)
+        await self._result(seat, error)
+        ticket.prepared = prepared
+
+    async def _result(self, seat: _Seat, pending: Any) -> Any:
+        try:
+            result = await pending
+        except asyncio.CancelledError:
+            ray.cancel(pending)
+            raise
+        except RayError as error:
+            result = _RestartedError(
+                f"A Ray worker was lost: {str(error).splitlines()[-1]}", retry_after_s=0.2
+            )
+        if isinstance(result, _RestartedError) and seat.is_up:
+            seat.is_up = False
+            self._revivals.append(asyncio.create_task(self._revive(seat)))
+        if isinstance(result, SocialcueError):
+            raise result
+        return result
+
+    async def _revive(self, seat: _Seat) -> None:
+        while not seat.is_up and self._fault is None:
+            try:
+                self._fault = await seat.actor.start.remote() or self._fault
+                seat.is_up = self._fault is None
+            except ActorUnavailableError:
+                await asyncio.sleep(0.5)  # Ray is still bringing it back.
+            except RayError as error:
+                self._fault = InputError(f"A Ray worker cannot start: {str(error).splitlines()[-1]}")
+        self._changed.set()
+
+    async def _seats_up(self) -> list[_Seat]:
+        while not (seats := [seat for seat in self._seats if seat.is_up]):
+            if self._fault:
+                raise self._fault
+            self._changed.clear()
+            await self._changed.wait()
+        return seats
+
+
+def _connect(address: str) -> None:
+    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    own = {"include_dashboard": False, "_node_ip_address": "127.0.0.1"} if address == "local" else {}
+    try:
+        ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **own)
+    except (ConnectionError, ValueError, RuntimeError) as error:
+        raise InputError(f"Ray at {address} cannot be reached: {str(error).splitlines()[0]}") from None
+
+
+def _worker_count(execution: Execution) -> int:
+    resources = ray.cluster_resources()  # type: ignore[no-untyped-call]
+    fit = int(resources.get("CPU", 0))
+    if execution.ray_gpus:
+        fit = min(fit, int(resources.get("GPU", 0) / execution.ray_gpus))
+    if not fit:
+        wanted = f"1 CPU and {execution.ray_gpus:g} GPUs"
+        raise InputError(f"No Ray node has room for a worker with {wanted}. Add nodes, or lower --ray-gpus.")
+    return execution.ray_workers or fit
