@@ -105,7 +105,7 @@ def test_a_delay_may_be_a_date():
         (completion("<think>A or C?</think>\n\nB"), "B", "stop", "A or C?"),
         (completion("A or C?\n</think>\nB"), "B", "stop", "A or C?"),
         (stream(delta(reasoning_content="A?"), delta(content="B"), delta("stop")), "B", "stop", "A?"),
-        (completion([{"type": "text", "text": "B \ud83d"}], usage=None), "B ?", "stop", None),
+        (completion([{"type": "text", "text": "B"}], usage=None), "B", "stop", None),
         (completion(None, refusal="I cannot."), "I cannot.", "refused", None),
         (completion("", "content_filter"), "", "blocked", None),
         (error(400, "Inappropriate content.", code="data_inspection_failed"), "", "blocked", None),

@@ -1,7 +1,6 @@
 """Put a clip into the form that a route takes, and within its limits. It may get coarser, never shorter."""
 
 import io
-from base64 import b64encode
 from itertools import repeat
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -32,10 +31,6 @@ class Sound(NamedTuple):
     data: bytes
     format: str
     note: str | None = None
-
-
-def base64(data: bytes) -> str:
-    return b64encode(data).decode("ascii")
 
 
 def fitted_video(clip: Clip, most_bytes: int | None) -> tuple[Clip, str | None]:

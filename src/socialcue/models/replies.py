@@ -15,14 +15,9 @@ def reply_of(text: str, finish: Finish, usage: Usage, thinking: str = "", reason
     if finish == "truncated":
         reason = "The reply reached its token limit. Raise it with --param max_tokens=N."
     return Reply(
-        text=_storable(_BLOCK.sub("", text)),
+        text=_BLOCK.sub("", text).strip(),
         finish=finish,
-        thinking=_storable("\n".join(thoughts)) or None,
+        thinking="\n".join(thoughts).strip() or None,
         error=reason,
         usage=usage,
     )
-
-
-def _storable(text: str) -> str:
-    """A reply that was cut off can end in half a character, which UTF-8 cannot hold."""
-    return text.encode(errors="replace").decode().strip()

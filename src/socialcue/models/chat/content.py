@@ -1,8 +1,13 @@
 """A clip as the parts of a chat message."""
 
 import io
+import json
+import uuid
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import TYPE_CHECKING, Any
+
+from pybase64 import b64encode
 
 from socialcue.media.clip import Clip
 from socialcue.models import fitting
@@ -14,6 +19,26 @@ if TYPE_CHECKING:
 
 _FRAMES_PER_GRID = 2
 """Qwen's models merge frames in pairs."""
+
+
+@dataclass(frozen=True)
+class Base64:
+    """Media in a request's body, which `serialised` writes as a string."""
+
+    prefix: str
+    data: bytes
+
+
+def serialised(body: dict[str, Any]) -> bytes:
+    """JSON with the media spliced in. Scanning megabytes for characters to escape would stall all calls."""
+    mark, media = uuid.uuid4().hex, []
+
+    def set_aside(part: Base64) -> str:
+        media.append(b64encode(part.data))
+        return part.prefix + mark
+
+    pieces = json.dumps(body, default=set_aside).encode().split(mark.encode())
+    return b"".join(chain.from_iterable(zip(pieces, [*media, b""], strict=True)))
 
 
 @dataclass
@@ -37,7 +62,7 @@ def content_of(clip: Clip | None, dialect: Dialect, params: ClipParams) -> Conte
         _add_video(content, fitting.muted(clip) if apart else clip, dialect, params)
     if apart:
         sound = fitting.fitted_sound(clip, dialect.most_bytes)
-        data = {"data": dialect.sound_prefix + fitting.base64(sound.data), "format": sound.format}
+        data = {"data": Base64(dialect.sound_prefix, sound.data), "format": sound.format}
         content.parts.append({"type": "input_audio", "input_audio": data})
         content.notes.append(sound.note)
     return content
@@ -45,7 +70,7 @@ def content_of(clip: Clip | None, dialect: Dialect, params: ClipParams) -> Conte
 
 def _add_video(content: Content, clip: Clip, dialect: Dialect, params: ClipParams) -> None:
     clip, note = fitting.fitted_video(clip, dialect.most_bytes)
-    url = dialect.video_prefix + fitting.base64(clip.mp4())
+    url = Base64(dialect.video_prefix, clip.mp4())
     content.parts.append({"type": "video_url", "video_url": {"url": url}})
     content.notes.append(note)
     if not dialect.takes_mm_kwargs:
@@ -72,7 +97,7 @@ def _add_frames(content: Content, clip: Clip, dialect: Dialect, params: ClipPara
         most = max(int(0.95 * len(pictures) * dialect.most_bytes / size), 2)
     detail = {"detail": params.image_detail} if dialect.takes_image_detail else {}
     for at_s, data in pictures:
-        url = f"data:image/jpeg;base64,{fitting.base64(data)}"
+        url = Base64("data:image/jpeg;base64,", data)
         content.parts.append({"type": "text", "text": f"[{at_s:.2f} s]"})
         content.parts.append({"type": "image_url", "image_url": {"url": url, **detail}})
     content.notes.append(note)

@@ -3,14 +3,12 @@
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from pydantic_core import to_json
-
 from socialcue.core.calls import Reply, Usage
 from socialcue.core.errors import InputError
 from socialcue.core.spec import Spec
 from socialcue.models import fitting
 from socialcue.models.base import Access, Needs, Request
-from socialcue.models.chat.content import Content, content_of
+from socialcue.models.chat.content import Content, content_of, serialised
 from socialcue.models.chat.dialects import VLLM_FLAGS, dialect_of
 from socialcue.models.chat.reading import read_chunks, read_stream
 from socialcue.models.params import ClipParams, for_service
@@ -86,7 +84,7 @@ class ChatModel(RemoteModel[bytes]):
             "model": self.spec.name,
             "messages": [*system, {"role": "user", "content": user}],
         }
-        return Packed(to_json(body), "; ".join(filter(None, content.notes)) or None)
+        return Packed(serialised(body), "; ".join(filter(None, content.notes)) or None)
 
     def connect(self, http: "httpx2.AsyncClient") -> None:
         import openai

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import xxhash
+from pybase64 import b64encode_as_string
 from pydantic import JsonValue
 from pydantic.alias_generators import to_camel
 
@@ -88,7 +89,7 @@ class GeminiModel(RemoteModel[Call]):
             sent = f"sampled at {fps:.3g} fps over the whole clip" if fps != clip.fps else None
         data, mime_type = (clip.mp4(), "video/mp4") if clip.has_picture else (clip.wav(), "audio/wav")
         if len(data) <= _INLINE_BYTES:
-            part["inlineData"] = {"mimeType": mime_type, "data": fitting.base64(data)}
+            part["inlineData"] = {"mimeType": mime_type, "data": b64encode_as_string(data)}
         else:
             upload = LargeClip(xxhash.xxh3_128_hexdigest(data), mime_type, data)
         return Packed(Call(fields, [part, question], upload), sent)
