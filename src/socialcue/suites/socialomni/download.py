@@ -1,0 +1,105 @@
+"""Download the benchmark from the Hugging Face hub."""
+
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import contextmanager
+from pathlib import Path
+
+from socialcue.core.console import log, progress
+from socialcue.core.errors import InputError, StoppedError
+from socialcue.files.text import read_json
+from socialcue.suites.fetched import Fetched, require_space
+from socialcue.suites.socialomni.layout import LEVELS, NAME, Level, Receipt, records_of
+from socialcue.suites.source import benchmark_folder
+
+REPOSITORY = "alexisty/SocialOmni"
+REVISION = "3b76009b45090eaa54007454c93a831f3cc8e1e6"
+
+_TERMS = f"See the data set's card: https://huggingface.co/datasets/{REPOSITORY}"
+_PARALLEL_FILES = 8
+
+
+def fetch(out: Path | None = None, *, level: int | None = None, first: int | None = None) -> Fetched:
+    """Adds to what the folder holds: a file that is complete is never downloaded again."""
+    if level is not None and level not in LEVELS:
+        raise InputError(f"SocialOmni has no level {level}. Give 1 for who, or 2 for when and how.")
+    folder = out or benchmark_folder(NAME)
+    levels = [LEVELS[level]] if level else list(LEVELS.values())
+    receipt = Receipt.read(folder) or Receipt(revision=REVISION)
+    with _hub_errors():
+        sizes = _sizes()
+        # From here on, a folder whose download was cut short cannot pass for a suite.
+        receipt.write(folder)
+        clips = {each.number: _clips(each, folder)[:first] for each in levels}
+        wanted = {name: file for listed in clips.values() for name, file in listed}
+        _download_all({file: sizes[file] for file in wanted.values() if file in sizes}, folder)
+    counts = {number: max(len(listed), receipt.counts.get(number, 0)) for number, listed in clips.items()}
+    absent = {name: f"the data set has no {file}" for name, file in wanted.items() if file not in sizes}
+    receipt = receipt.replace(counts=receipt.counts | counts, unavailable=receipt.unavailable | absent)
+    receipt.write(folder)
+    held = {f"{LEVELS[number].axis} items": count for number, count in sorted(receipt.counts.items())}
+    return Fetched(folder, held, receipt.unavailable, _TERMS)
+
+
+def _sizes() -> dict[str, int]:
+    from huggingface_hub import RepoFile, list_repo_tree
+
+    tree = list_repo_tree(REPOSITORY, repo_type="dataset", revision=REVISION, recursive=True)
+    return {entry.path: entry.size for entry in tree if isinstance(entry, RepoFile)}
+
+
+def _clips(level: Level, folder: Path) -> list[tuple[str, str]]:
+    """Each record's id, with its clip's path in the data set."""
+    path = _download(f"{level.folder}/{level.file}", folder)
+    if (held := records_of(read_json(path))) is None:
+        raise InputError(f"{path} is not SocialOmni's level {level.number}. Delete it, and fetch again.")
+    return [
+        (str(record[level.id_key]), f"{level.folder}/videos/{record[level.clip_key]}") for record in held[1]
+    ]
+
+
+def _download_all(sizes: Mapping[str, int], folder: Path) -> None:
+    def is_complete(file: str) -> bool:
+        return (folder / file).is_file() and (folder / file).stat().st_size == sizes[file]
+
+    lacking = {file: size for file, size in sizes.items() if not is_complete(file)}
+    if not lacking:
+        return
+    needed = sum(lacking.values())
+    require_space(folder, needed)
+    log.info("Clips to download into %s: %d (%.1f MB). %s", folder, len(lacking), needed / 1e6, _TERMS)
+    pool = ThreadPoolExecutor(_PARALLEL_FILES)
+    try:
+        with progress("Downloading (MB)", needed / 1e6) as advance:
+            jobs = {pool.submit(_download, file, folder, again=True): size for file, size in lacking.items()}
+            for job in as_completed(jobs):
+                job.result()
+                advance(jobs[job] / 1e6)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _download(file: str, folder: Path, again: bool = False) -> Path:
+    from huggingface_hub import hf_hub_download
+
+    hf_hub_download(
+        REPOSITORY, file, repo_type="dataset", revision=REVISION, local_dir=folder, force_download=again
+    )
+    return folder / file
+
+
+@contextmanager
+def _hub_errors() -> Iterator[None]:
+    """Also hides the hub's own bars, one for each of 2,000 files."""
+    from httpx2 import HTTPError
+    from huggingface_hub.utils.tqdm import disable_progress_bars
+
+    try:
+        with disable_progress_bars():
+            yield
+    except (OSError, ValueError, HTTPError) as error:
+        cause = str(error).strip().partition("\n")[0] or type(error).__name__
+        raise StoppedError(
+            f"The download of {REPOSITORY} stopped: {cause}\nCheck the connection, and set HF_TOKEN if the "
+            "hub asks for a login. Complete files are kept, and the same command resumes."
+        ) from None
