@@ -1,0 +1,121 @@
+"""Split a list or plain prose into steps, with the tags that are written beside them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from socialcue.axes.why.quotations import plain_words
+from socialcue.axes.why.sentences import around_the_answer, is_thinking_aloud, sentences
+from socialcue.axes.why.steps import GivenStep, read_tags
+
+_DECORATION = re.compile(r"\*\*|```\w*|`|(?<![\w*])\*(?=\w)|(?<=\S)\*(?!\w)|^[ \t]*>", re.MULTILINE)
+_MARKER = re.compile(r"(?:step ?\d+\b ?[.):–—-]?|\(?\d{1,3}(?:\)|[.:、](?!\d)))\s*|[-*+•–]\s+", re.IGNORECASE)
+_INLINE_NUMBER = re.compile(r"(?:^|(?<=[.!?:;,\"”)\]] ))(?=(?:[Ss]tep |\()?(\d{1,2})[.):] )")
+_SECTION_NAME = re.compile(
+    r"^(?:reason(?:ing)?|explanation|evidence|steps|trace|text)[:：]\s*", re.IGNORECASE
+)
+
+_IN_BRACKETS = r"\[([^\[\]\d]{1,60})\]|\(([^()]{1,60})\)"
+_LEADING_LABEL = re.compile(rf"(?:{_IN_BRACKETS})[\s:–—-]*|([\w ,/+&]{{1,60}}?)(?:[:：]| [-–—] )")
+_TRAILING_LABEL = re.compile(
+    rf"(?:{_IN_BRACKETS}|(?: [-–—|] |\b(?=tags?:|modalit\w+:))([\w ,/+&:\[\]]{{1,60}}))\.?$", re.IGNORECASE
+)
+
+_WRAPPED_WIDTH = 60
+"""A line this long that stops in the middle of a sentence goes on in the next."""
+_FRAME_SENTENCES = 3
+"""This much prose around a list only introduces it and sums it up."""
+
+
+@dataclass
+class _Block:
+    text: str
+    is_item: bool
+    is_title: bool = False
+
+
+def read_prose(text: str, options: Sequence[str] = ()) -> list[GivenStep]:
+    """Each item of a list is a step. Where the text is mostly prose, so is each sentence."""
+    answers = {plain_words(option) for option in options}
+    found: list[tuple[GivenStep, bool]] = []
+    heading_tags = None
+    for block in _blocks(text):
+        if block.is_title or block.text.endswith((":", "：")) or read_tags(block.text) is not None:
+            heading_tags = read_tags(block.text)
+            if block.is_title or len(list(sentences(block.text))) < 2:
+                continue
+        for step in _steps(block, answers):
+            step = step._replace(tags=heading_tags) if step.tags is None else step
+            found.append((step, block.is_item or step.tags is not None))
+    listed = [step for step, is_listed in found if is_listed]
+    prose = [step for step, is_listed in found if not is_listed]
+    is_a_list = len(listed) > 1 and (len(prose) <= _FRAME_SENTENCES or _length(prose) < _length(listed))
+    return listed if is_a_list else [step for step, _ in found]
+
+
+def labelled(text: str) -> GivenStep:
+    """A step without the tags that are written before it or after, as in "[visual]" and "Vocal:"."""
+    text, written = text.strip(), []
+    for find in (_LEADING_LABEL.match, _TRAILING_LABEL.search):
+        # Square brackets hold a tag even if it is an unknown one. Other labels may be part of the step.
+        while (label := find(text)) and (label[1] or read_tags(label[0]) is not None):
+            written.append(label[0])
+            text = (text[: label.start()] + text[label.end() :]).strip()
+    return GivenStep(text, read_tags(" ".join(written)))
+
+
+def _length(steps: Sequence[GivenStep]) -> int:
+    return sum(len(step.text) for step in steps)
+
+
+def _blocks(text: str) -> list[_Block]:
+    """The list items and the paragraphs, each with the lines that continue it."""
+    blocks: list[_Block] = []
+    last = None
+    for line in _lines(_DECORATION.sub("", text)):
+        body = line.strip().lstrip("# ")
+        marker = _MARKER.match(body)
+        body = _SECTION_NAME.sub("", body[marker.end() :] if marker else body)
+        if not (marker or body):
+            last = None
+        elif last and _continues(last, line, body, bool(marker)):
+            last.text = f"{last.text} {body}".strip()
+        else:
+            blocks.append(last := _Block(body, bool(marker), line.lstrip().startswith("#") and not marker))
+    return blocks
+
+
+def _lines(text: str) -> Iterator[str]:
+    """A list that was written on one line comes apart where its numbers count up."""
+    for line in text.splitlines():
+        cuts = [0]
+        for number in _INLINE_NUMBER.finditer(line):
+            if int(number[1]) == len(cuts):
+                cuts.append(number.start())
+        cuts = cuts if len(cuts) > 2 else [0]
+        yield from (line[start:end] for start, end in zip(cuts, [*cuts[1:], None], strict=True))
+
+
+def _continues(last: _Block, line: str, body: str, has_marker: bool) -> bool:
+    if read_tags(body) is not None:
+        return bool(re.match(r"tags?:|modalit\w+:|[\[(]", body, re.IGNORECASE)) and not last.is_title
+    if has_marker or last.is_title:
+        return False
+    is_wrapped = len(last.text) >= _WRAPPED_WIDTH and body[0].islower() and labelled(body).tags is None
+    is_open = not last.text or last.text.endswith(":") or read_tags(last.text) is not None
+    return is_wrapped or (last.is_item and (is_open or line[0].isspace()))
+
+
+def _steps(block: _Block, answers: set[str]) -> list[GivenStep]:
+    kept, may_be_the_answer = [], not block.is_item
+    for sentence in sentences(block.text):
+        parts = around_the_answer(sentence)
+        may_be_the_answer |= parts is not None
+        said = " ".join(
+            part for part in parts or [sentence] if not (may_be_the_answer and plain_words(part) in answers)
+        ).strip()
+        if plain_words(said) and (block.is_item or not is_thinking_aloud(said)):
+            kept.append(said)
+    steps = [labelled(sentence) for sentence in kept]
+    has_one_label = [step.tags is not None for step in steps] == [True] + [False] * (len(steps) - 1)
+    return [labelled(" ".join(kept))] if kept and (block.is_item or has_one_label) else steps
