@@ -50,7 +50,7 @@ def read_workbook(path: Path) -> Iterator[list[Line]]:
 def read_delimited(text: str, delimiter: str, path: Path, *, strict: bool = True) -> Iterator[Line]:
     """With `strict`, a stray quote is an error, since it would swallow the rows below it."""
     csv.field_size_limit(TEXT_FILE_BYTES)
-    # Tools that write tabs often quote nothing, so there a quote counts only around a whole cell.
+    # Tools that write tabs often quote nothing, and then a quote is just text.
     bare = delimiter == "\t" and not _quotes_are_balanced(text)
     reader = csv.reader(
         io.StringIO(text),

@@ -15,12 +15,12 @@ _CHANGE = re.compile(r"(?:>>+|[-–—](?![\d-]))\s*")
 _BEFORE_COLON = re.compile(r"(?:\[([^\[\]]{1,60})\]|([^:：\[\]?!\"“。]{1,60}))(?:：|:(?!//|(?<=\d:)\d))\s*")
 _IN_BRACKETS = re.compile(r"[\[(]([^\[\]()]{1,60})[\])]\s*")
 _PARTICLES = {"al", "bin", "da", "de", "del", "der", "di", "dos", "du", "la", "le", "van", "von", "y"}
-# Words that often stand before a colon in ordinary speech.
+# What often stands before a colon in ordinary English speech.
 _OPENERS = re.compile(
-    r"(?:note|remember|reminder|agenda|update|problem|summary|correction|important|attention|"
-    r"(?:yes|no|okay|well|so)[.,].*|question|answer|example|warning|first|second|third|next|finally|listen|look|so|ok"
-    r"|okay|well|yes|no|again|also|p\.?s\.?|(?:step|tip|number|rule|option|point|item|part) \w+|one|two|three"
-    r"|(?:this|that|it|is|was|are|i|we|you|like|for|and|but)(?: .*)?|.* (?:is|was|are|this|said|says))",
+    r"again|agenda|also|answer|attention|correction|example|finally|important|listen|look|next|note|problem"
+    r"|question|remember|reminder|summary|update|warning|first|second|third|one|two|three"
+    r"|(?:no|ok|okay|so|well|yes)(?:[.,].*)?|(?:item|number|option|part|point|rule|step|tip) \w+"
+    r"|(?:and|but|for|i|it|like|that|this|we|you)(?: .*)?|.* (?:are|is|said|says|this|was)",
     re.IGNORECASE,
 )
 
@@ -51,7 +51,8 @@ def attribute(cues: Sequence[Sequence[str]]) -> list[list[Part]]:
 
 def _voices(text: str) -> Iterator[Part]:
     before, *tagged = _VOICE.split(text)
-    yield from _labelled(unescape(before).split("\n"), set()) if before.strip() or not tagged else ()
+    if before.strip() or not tagged:
+        yield from _labelled(unescape(before).split("\n"), set())
     for name, said in zip(tagged[::2], tagged[1::2], strict=True):
         yield Part(unescape(name).strip() or None, unescape(said))
 
@@ -80,7 +81,7 @@ def _names(cues: Sequence[Sequence[str]]) -> set[str]:
     is_dense = counts.total() * 2 > len(speech)
     names = {name for name, count in counts.items() if _is_name(name) or (is_dense and count > 1)}
     # A name may also start a later line, where two people share a cue.
-    later = Counter(name for lines in speech for line in lines[1:] if (name := _label(line).speaker))
+    later = {name for lines in speech for line in lines[1:] if (name := _label(line).speaker)}
     names |= {name for name in later if _is_name(name) and (name.isupper() or (is_dense and name.istitle()))}
     if not is_dense:
         # What stands once in the middle of a sentence is part of that sentence.
@@ -88,8 +89,9 @@ def _names(cues: Sequence[Sequence[str]]) -> set[str]:
             name for name, lines in zip(firsts[1:], speech, strict=False) if not ends_sentence(lines[-1])
         }
         names = {name for name in names if counts[name] > 1 or not (name.islower() or name in inside)}
-        is_convention = len(names) > 1, any(counts[name] > 1 for name in names), bool(names & {*firsts[:1]})
-        if sum(is_convention) < 2:
+        # Few labels are names only on two of three signs: there are several, one recurs, one opens the file.
+        signs = len(names) > 1, any(counts[name] > 1 for name in names), bool(names & {*firsts[:1]})
+        if sum(signs) < 2:
             return set()
     return {name for name in names if counts[name] > 2 or not _OPENERS.fullmatch(name)}
 
@@ -115,16 +117,16 @@ def _label(line: str) -> Part:
 
 
 def _labelled(lines: Sequence[str], names: set[str]) -> list[Part]:
-    parts: list[Part] = []
+    parts: list[list[Part]] = []
     for line in lines:
         part = _label(line)
         if part.speaker and part.speaker not in names:
             part = Part(None, _CHANGE.sub("", line, count=1) if part.is_change else line, part.is_change)
         if parts and not part.speaker and not part.is_change:
-            parts[-1] = parts[-1]._replace(text=f"{parts[-1].text}\n{part.text}")
+            parts[-1].append(part)
         else:
-            parts.append(part)
-    return parts
+            parts.append([part])
+    return [same[0]._replace(text="\n".join(part.text for part in same)) for same in parts]
 
 
 def _carried(cues: list[list[Part]]) -> list[list[Part]]:

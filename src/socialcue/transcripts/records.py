@@ -30,6 +30,7 @@ _SPELLINGS = {field: names.split() for field, names in _OTHERS.items()} | {
     field: [name + unit for name in names.split() for unit in _UNITS] for field, names in _TIMES.items()
 }
 _ALIASES = {name: field for field, names in _SPELLINGS.items() for name in names}
+_PREFERENCE = {name: rank for rank, name in enumerate(_ALIASES)}
 _SEGMENT_LISTS = ("segments", "utterances", "chunks", "transcription", "turns", "word_segments", "words")
 _JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*"')
 _JSON_FIELDS = re.compile(
@@ -68,9 +69,8 @@ def read_json(draft: Draft) -> None:
 def read_rows(draft: Draft) -> None:
     # A time column keeps its spelling, which holds its unit.
     spelt = {_ALIASES.get(column): column for column in peek_columns(draft.path, list(_ALIASES))}
-    rows = read_table(
-        draft.path, [spelt.get("start", "start"), spelt.get("end", spelt.get("duration", "end"))]
-    )
+    times = [spelt.get("start", "start"), spelt.get("end", spelt.get("duration", "end"))]
+    rows = read_table(draft.path, times)
     if not spelt.keys() & {"speaker", "text"}:
         raise InputError(f"{draft.path} has no column named 'speaker' or 'text'. Name those columns so.")
     _add_all(draft, ((row.place, row.cells) for row in rows))
@@ -108,9 +108,7 @@ def _fields(entry: Mapping[str, Any]) -> dict[str, Any]:
             given |= {"start": start, "end": end}
     if isinstance(words := given.get("words"), list) and words:
         fields["words"] = [_fields(word) if isinstance(word, dict) else {"text": str(word)} for word in words]
-    for name in sorted(
-        given.keys() & _ALIASES.keys(), key=lambda name: _SPELLINGS[_ALIASES[name]].index(name)
-    ):
+    for name in sorted(given.keys() & _ALIASES.keys(), key=_PREFERENCE.__getitem__):
         if isinstance(value := given[name], str | int | float) and value != "":
             is_milliseconds = name.endswith(("_ms", "_msec")) and "_ss_" not in name
             unit = " ms" if is_milliseconds and ":" not in str(value) else ""

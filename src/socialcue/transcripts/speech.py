@@ -18,7 +18,7 @@ _SELF_CONTAINED = re.compile(
     rf"|[(（*](?:\w+ ){{0,2}}(?:{SOUNDS})\w*(?: \w+)?[)）*]|^\s*[(（][^()（）]*[)）]\s*$",
     re.IGNORECASE,
 )
-_LOOSE_PUNCTUATION = re.compile(r"\s*\0[\s\0]*(?=[.,;?!])")
+_REMOVED = re.compile(r" ?\0[ \0]*([.,;?!]?)")
 _TOKEN = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+")
 _SEAM = re.compile(rf"(?<=[{UNSPACED}])\n(?=[{UNSPACED}])")
 _SENTENCE_END = re.compile(r"[.?!…。？！।؟][\"'”’»」』)]*$")
@@ -27,8 +27,9 @@ _SENTENCE_END = re.compile(r"[.?!…。？！।؟][\"'”’»」』)]*$")
 def spoken_text(text: str) -> str:
     """One line, without tags or notes such as [music]. Empty if no word is left."""
     line = " ".join(join_text(unescape(text).split("\n")).split())
+    # A mark stands where a note was, so that the punctuation after it can close up.
     marked = _TAG.sub("", _SELF_CONTAINED.sub("\0", line))
-    spoken = " ".join(_LOOSE_PUNCTUATION.sub("", marked).replace("\0", " ").split())
+    spoken = " ".join(_REMOVED.sub(lambda gap: gap[1] or " ", marked).split())
     return spoken if any(map(str.isalnum, spoken)) else ""
 
 
