@@ -1,0 +1,130 @@
+"""One video, through yt-dlp: its 60 s as a clip, and its captions on the clip's clock."""
+
+import logging
+import os
+import re
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from yt_dlp import YoutubeDL
+from yt_dlp.utils import YoutubeDLError, remove_terminal_sequences
+
+from socialcue.core.calls import Cut
+from socialcue.core.errors import InputError, SocialcueError, TransientError
+from socialcue.core.paths import replacing
+from socialcue.files.text import read_head
+from socialcue.media.clip import ClipRef, Rendering
+from socialcue.media.encode import mux
+from socialcue.media.inspect import identify
+from socialcue.media.master import encode_master
+from socialcue.transcripts import read_transcript, write_vtt
+
+CLIP_S = 60.0
+
+_OPTIONS = {
+    # Picture and sound are served apart. The comma takes both files as they are: joining them needs ffmpeg.
+    "format": "bv*/b,ba/b",
+    "format_sort": ["lang", "res:480", "vcodec:h264", "acodec:aac"],
+    "fixup": "never",
+    "outtmpl": "%(format_id)s.%(ext)s",
+    "skip_unavailable_fragments": False,
+    "writesubtitles": True,
+    "writeautomaticsub": True,
+    "subtitleslangs": ["en(-[A-Z]{2})?"],
+    "subtitlesformat": "vtt",
+    "noplaylist": True,
+    "retries": 3,
+    "fragment_retries": 3,
+    "socket_timeout": 30,
+    "noprogress": True,
+}
+
+# YouTube words a rate limit as "Video unavailable" too, so these signs are looked for first.
+_PASSING = re.compile(r"not a bot|try again later|rate.?limit|captcha|too many requests", re.IGNORECASE)
+_GONE = re.compile(
+    r"video (?:is )?(?:unavailable|not available|no longer available|private)|private video|has been removed"
+    r"|has been terminated|copyright (?:claim|grounds)|HTTP Error (?:404|410)",
+    re.IGNORECASE,
+)
+_BARRED = re.compile(r"your (?:country|location|age)|age.restricted|members.only|channel's members", re.I)
+_COOKIES = "SOCIALCUE_YOUTUBE_COOKIES"
+
+_quiet = logging.getLogger("yt_dlp")
+_quiet.addHandler(logging.NullHandler())
+
+
+class LostError(SocialcueError):
+    """The video cannot be had, and asking again soon would not help."""
+
+
+def fetch_clip(video: str, start_s: float, clip: Path, captions: Path) -> None:
+    """Write both files. A `TransientError` is any fault that does not show the video to be lost."""
+    clip.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".download-", dir=clip.parent) as scratch:
+        found = _download(video, scratch, captions_only=clip.is_file())
+        try:
+            if not clip.is_file():
+                _cut([Path(each["filepath"]) for each in found["requested_downloads"]], start_s, clip)
+            _cut_captions(next(iter(sorted(Path(scratch).glob("*.vtt"))), None), start_s, captions)
+        except InputError as error:
+            raise TransientError(" ".join(str(error).replace(scratch + os.sep, "").split())) from None
+
+
+def _download(video: str, folder: str, captions_only: bool) -> dict[str, Any]:
+    url = os.environ.get("SOCIALCUE_YOUTUBE_URL", "https://www.youtube.com").rstrip("/")
+    options = _OPTIONS | {
+        "paths": {"home": folder},
+        "skip_download": captions_only,
+        "cookiefile": os.environ.get(_COOKIES) or None,
+        "logger": _quiet,
+    }
+    page = None
+    try:
+        with YoutubeDL(options) as downloader:
+            page = downloader.extract_info(f"{url}/watch?v={video}", process=False)
+            return dict(downloader.process_ie_result(page))
+    except YoutubeDLError as error:
+        raise _classified(str(error), has_page=page is not None) from None
+
+
+def _classified(message: str, has_page: bool) -> SocialcueError:
+    """Only a video's page can say that it has gone. A stream that is not found has merely expired."""
+    plain = re.sub(r"^ERROR: (?:\[\w+\] \S+: )?", "", remove_terminal_sequences(message))
+    cause = re.split(r" \(caused by|\.? Use --cookies|; please report", " ".join(plain.split()))[0]
+    if _PASSING.search(plain):
+        return TransientError(f"{cause}. Wait, or set {_COOKIES} to a browser's cookies.txt.")
+    if _BARRED.search(plain) and not has_page:
+        return LostError(f"its video is barred from here or needs a login ({cause})")
+    if _GONE.search(plain) and not has_page:
+        return LostError(f"its video has gone ({cause})")
+    return TransientError(cause)
+
+
+def _cut(files: list[Path], start_s: float, clip: Path) -> None:
+    sources = [identify(file) for file in files]
+    seen = next((source for source in sources if source.info.has_picture), None)
+    heard = next((source for source in reversed(sources) if source.info.has_sound), None)
+    if seen is None or heard is None:
+        raise TransientError(f"what was downloaded has no {'picture' if seen is None else 'sound'}")
+    if start_s >= seen.info.duration_s:
+        raise LostError(f"its video now ends before its clip starts, at {start_s:g} s")
+    cut = Cut(start_s=start_s, end_s=min(start_s + CLIP_S, seen.info.duration_s))
+    picture = encode_master(ClipRef(source=seen, cut=cut, rendering=Rendering(picture=True)))
+    sound = encode_master(ClipRef(source=heard, cut=cut, rendering=Rendering(sound=True)))
+    with replacing(clip) as scratch:
+        scratch.write_bytes(mux(picture.picture, sound.sound, picture.duration_s))
+
+
+def _cut_captions(whole: Path | None, start_s: float, captions: Path) -> None:
+    """A cue that straddles an end is kept if most of it is inside. A file with no cue says there are none."""
+    turns = read_transcript([whole]) if whole and "-->" in read_head(whole) else []
+    write_vtt(
+        captions,
+        (
+            replace(turn, start_s=max(turn.start_s - start_s, 0), end_s=min(turn.end_s - start_s, CLIP_S))
+            for turn in turns
+            if turn.text and 0 <= (turn.start_s + turn.end_s) / 2 - start_s < CLIP_S
+        ),
+    )
