@@ -31,12 +31,11 @@ def _folded(name: str) -> str:
 
 
 def _combined(files: Files) -> list[Turn]:
-    worded = {path: turns for path, turns in files.items() if turns[0].text}
-    timed = {path: turns for path, turns in files.items() if path not in worded}
+    worded = _without_copies({path: turns for path, turns in files.items() if turns[0].text})
+    timed = {path: turns for path, turns in files.items() if not turns[0].text}
     speaker_times = _merged(_without_copies(timed))
     if not worded:
         return speaker_times
-    worded = _without_copies(worded)
     if not any(turn.speaker for turn in speaker_times):
         return _merged(worded)
     find_speaker = _speaker_finder(speaker_times)
