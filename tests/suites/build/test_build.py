@@ -9,7 +9,6 @@ import pytest
 
 from socialcue.core.errors import InputError
 from socialcue.nets.speech import HeardWord
-from socialcue.nets.voice_activity import frame_levels
 from socialcue.suites.build import build, hearing, voice
 from socialcue.suites.native import read_native
 from socialcue.transcripts import read_transcript, write_vtt
@@ -40,7 +39,7 @@ def recognised(monkeypatch):
         calls.append(len(samples))
         return [HeardWord(0, 1, word) for word in f"I speak for {len(samples)} samples.".split()]
 
-    monkeypatch.setattr(voice, "speech_probabilities", lambda samples: frame_levels(samples) > 0.05)
+    monkeypatch.setattr(voice, "speech_probabilities", lambda samples: samples.reshape(-1, 512).std(1) > 0.05)
     monkeypatch.setattr(hearing, "transcribe", transcribe)
     return calls
 

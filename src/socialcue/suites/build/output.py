@@ -23,8 +23,8 @@ def check_replaceable(out: Path) -> None:
         untouched = False
     if not untouched:
         raise InputError(
-            f"{path} was edited, or not made by build, so it is left as it is. "
-            "Choose another --out, or delete it to build afresh."
+            f"{path} was edited, or was not made by socialcue, so it is left as it is. "
+            "Choose another --out, or delete it."
         )
 
 

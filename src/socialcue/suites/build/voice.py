@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from socialcue.core.console import progress
 from socialcue.media.sound import SPEECH_RATE, Samples, stream_pcm, to_samples
-from socialcue.nets.voice_activity import FRAME_S, frame_levels, speech_probabilities
+from socialcue.nets.voice_activity import FRAME_S, speech_probabilities
 from socialcue.suites.build.spans import Span, Spans
 
 Frames = NDArray[np.float32]
@@ -49,7 +49,7 @@ def listen(recording: Path, duration_s: float, channels: int = 1) -> list[Track]
         for block, repeated in _blocks(recording, channels):
             for channel, samples in enumerate(block.T):
                 speech[channel].append(speech_probabilities(samples)[repeated:] >= _SPEECH_FROM)
-                levels[channel].append(frame_levels(samples)[repeated:])
+                levels[channel].append(samples.reshape(-1, _FRAME).std(axis=1)[repeated:])
             advance(len(block) / SPEECH_RATE - repeated * FRAME_S)
     return [Track(np.concatenate(s), np.concatenate(v)) for s, v in zip(speech, levels, strict=True)]
 

@@ -132,7 +132,8 @@ def _draft(
     ]
     candidates = list(product(*choices))
     Random(f"{conversation.name} {span}").shuffle(candidates)
-    candidates.sort(key=lambda anchors: -round(min((anchor.length_s for anchor in anchors), default=0)))
+    # Longer anchors first, by half seconds, and by chance among those alike.
+    candidates.sort(key=lambda anchors: -round(2 * min((anchor.length_s for anchor in anchors), default=0)))
     labels = [description or "" for description in described]
     forms = {}
     for anchors in candidates:
