@@ -1,1 +1,37 @@
-"""The failure map: one HTML file that opens offline."""
+"""The failure map: one HTML file that opens offline and can be mailed."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from socialcue.core.errors import InputError
+from socialcue.core.paths import write_text
+from socialcue.report.page.entrants import entrants_of
+from socialcue.report.page.rendering import render_page
+from socialcue.runs.folder import Run, open_run
+
+CLIP_BUDGET_MB = 10.0
+
+
+def report(
+    runs: Sequence[str | Path | Run],
+    out: str | Path,
+    *,
+    private: bool = False,
+    clip_budget_mb: float = CLIP_BUDGET_MB,
+) -> Path:
+    """Write the failure map of some runs, and return its path.
+
+    Clips of the worst failures add at most `clip_budget_mb` to the file. `private` leaves out all media
+    and dialogue.
+    """
+    given = [runs] if isinstance(runs, str | Path | Run) else runs
+    opened = list({run.folder.resolve(): run for run in map(open_run, given)}.values())
+    path = Path(out).expanduser()
+    if not opened:
+        raise InputError("A report needs at least one run folder.")
+    if path.is_dir() or path.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{path} is not an HTML file's name. Give one such as: --out report.html")
+    if not clip_budget_mb >= 0:
+        raise InputError(f"The clip budget must be 0 MB or more, not {clip_budget_mb:g}.")
+    write_text(path, render_page(entrants_of(opened), private, clip_budget_mb))
+    return path

@@ -1,8 +1,69 @@
 """Templates to one self-contained file. Every value is escaped, so users' text stays text."""
 
+from collections import Counter
+from collections.abc import Sequence
 from functools import cache
+from importlib.metadata import version
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from socialcue.axes import METRICS
+from socialcue.report import wording
+from socialcue.report.compare import leads
+from socialcue.report.page import figures
+from socialcue.report.page.cases import Case, describe, worst_first
+from socialcue.report.page.clips import Clips
+from socialcue.report.page.correlations import rank_correlations
+from socialcue.report.page.entrants import Entrant, having, key_metrics
+from socialcue.report.page.faults import POOR_SCORE
+from socialcue.report.page.findings import findings
+from socialcue.report.page.geometry import spoke
+from socialcue.report.page.packing import pack
+from socialcue.report.page.paper import paper_tables
+from socialcue.report.page.weak_spots import twin_factors, weakest_slices
+from socialcue.report.runs import unlike
+from socialcue.runs.engine import run_blocking
+
+
+def render(template: str, **values: object) -> str:
+    return _environment().get_template(template).render(values)
+
+
+def render_page(entrants: Sequence[Entrant], private: bool, clip_budget_mb: float) -> str:
+    runs, cases = [entrant.run for entrant in entrants], worst_first(entrants)
+    notes = {entrant: _notes(entrant, private) for entrant in entrants}
+    return render(
+        "report.html",
+        entrants=entrants,
+        private=private,
+        metrics=key_metrics(entrants),
+        leads=leads(runs, [entrant.shared for entrant in entrants]),
+        unlike=unlike(runs),
+        correlations=rank_correlations(entrants),
+        published=list(paper_tables(entrants)),
+        notes=notes,
+        common_notes=[note for note in notes[entrants[0]] if all(note in own for own in notes.values())],
+        failure_counts=Counter((case.entrant, case.fault.axis) for case in cases),
+        failures=_failures(cases, private, clip_budget_mb),
+    )
+
+
+def _failures(cases: Sequence[Case], private: bool, clip_budget_mb: float) -> dict[str, Any]:
+    rows, clips = [describe(case, private) for case in cases], Clips(clip_budget_mb)
+    if not private:
+        for row, clip in zip(rows, run_blocking(clips.place(cases)), strict=True):
+            row["clip"] = clip
+    return pack(rows) | {"clips": clips.embedded}
+
+
+def _notes(entrant: Entrant, private: bool) -> list[tuple[str, str]]:
+    """A service's error can quote the prompt or name a file."""
+    return [
+        (subject, note.partition(":")[0] + "." if private and note.startswith("Failed (") else note)
+        for subject, found in entrant.results.notes.items()
+        for note in found
+    ]
 
 
 @cache
@@ -15,8 +76,17 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
+    environment.filters |= {
+        "number": wording.number,
+        "interval": wording.interval,
+        "thousands": "{:,}".format,
+    }
+    environment.globals |= {
+        "METRICS": METRICS,
+        "POOR_SCORE": POOR_SCORE,
+        "VERSION": version("socialcue"),
+        "figures": figures,
+        "wording": wording,
+        **{each.__name__: each for each in (findings, having, spoke, twin_factors, weakest_slices)},
+    }
     return environment
-
-
-def render(template: str, **values: object) -> str:
-    return _environment().get_template(template).render(values)

@@ -1,0 +1,150 @@
+"""Where a model's failures gather: its weakest slices by tag, and the factors that flip its answers."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from socialcue.core.items import LETTERS, ChoiceItem
+from socialcue.core.outcomes import Outcome
+from socialcue.core.results import Estimate
+from socialcue.report.page.entrants import Entrant, key_metrics
+from socialcue.stats.intervals import SIGNIFICANCE, difference, holm
+from socialcue.stats.metric import Metric
+
+FEWEST_IN_A_SLICE = 5
+_MOST_SHOWN = 6
+
+
+@dataclass(frozen=True)
+class Slice:
+    metric: Metric
+    tag: str
+    value: str
+    found: Estimate
+    overall: float
+    margin: float
+    """How far the whole interval lies on the bad side of the overall score. Negative where it does not."""
+    is_clear: bool
+    """Whether it differs from the other items, after allowing for every slice that was looked at."""
+
+
+def weakest_slices(entrant: Entrant) -> list[Slice]:
+    """Over the headline scores that run from 0 to 100."""
+    metrics = (metric for metric in key_metrics([entrant]) if metric.bounds == (0, 100))
+    slices = (found for metric in metrics for found in weak_slices(entrant, metric))
+    return sorted(slices, key=_surest_first)[:_MOST_SHOWN]
+
+
+def weak_slices(entrant: Entrant, metric: Metric) -> list[Slice]:
+    """The slices that score worse than the whole, the surest first."""
+    results = entrant.results
+    whole = entrant.score(metric.name)
+    if whole is None or whole.value is None:
+        return []
+    looked_at = {
+        (tag, value): found
+        for tag, values in results.slices.items()
+        for value, scores in values.items()
+        if (found := scores.get(metric.name)) and FEWEST_IN_A_SLICE <= found.n < whole.n
+    }
+    worse = 1 if metric.better == "lower" else -1
+    slices = []
+    for ((tag, value), found), p in zip(
+        looked_at.items(), holm(list(_p_values(entrant, metric, list(looked_at)))), strict=True
+    ):
+        best_case = found.low if metric.better == "lower" else found.high
+        if found.value is not None and best_case is not None and worse * (found.value - whole.value) > 1e-9:
+            margin = worse * (best_case - whole.value)
+            is_clear = margin > 0 and p < SIGNIFICANCE
+            slices.append(Slice(metric, tag, value, found, whole.value, margin, is_clear))
+    return sorted(slices, key=_surest_first)
+
+
+def _surest_first(found: Slice) -> tuple[bool, float]:
+    return not found.is_clear, -found.margin
+
+
+def _p_values(entrant: Entrant, metric: Metric, slices: Sequence[tuple[str, str]]) -> Iterator[float]:
+    """Each slice against all the other items."""
+    counted = [(each, tally) for each in entrant.outcomes if (tally := metric.tally(each))]
+    rows = np.array([tally for _, tally in counted], float)
+    recordings = np.unique([each.recording for each, _ in counted], return_inverse=True)[1]
+    for tag, value in slices:
+        inside = np.array([[each.tags.get(tag) == value] for each, _ in counted])
+        gap = difference(metric, rows * ~inside, rows * inside, recordings)
+        yield 1.0 if gap is None or gap.p is None else gap.p
+
+
+@dataclass
+class Factor:
+    """The groups of twins that differ in one factor."""
+
+    axis: str
+    name: str
+    groups: int = 0
+    all_right: int = 0
+    flipped: int = 0
+    """Groups in which the model's answer changed."""
+    should_flip: int = 0
+    wrong_only_on: Counter[str] = field(default_factory=Counter)
+    """Where it was right on some twins of a group, the variants on which it was not."""
+
+
+def twin_factors(entrant: Entrant) -> list[Factor]:
+    """The factors that most often leave the model wrong come first."""
+    factors: dict[tuple[str, str], Factor] = {}
+    for twins in _groups(entrant):
+        name, variants = _factor_of(twins)
+        factor = factors.setdefault((twins[0].axis, name), Factor(twins[0].axis, name))
+        given, expected = zip(*(_answers(entrant, twin) for twin in twins), strict=True)
+        wrong = [variant for variant, one, due in zip(variants, given, expected, strict=True) if one != due]
+        factor.groups += 1
+        factor.all_right += not wrong
+        factor.flipped += len(set(given)) > 1
+        factor.should_flip += len(set(expected)) > 1
+        factor.wrong_only_on.update(set(wrong) if len(wrong) < len(twins) else ())
+    return sorted(factors.values(), key=lambda factor: (factor.all_right / factor.groups, -factor.groups))
+
+
+def _groups(entrant: Entrant) -> Iterator[list[Outcome]]:
+    """`twin` is a name that a group shares, or the id of another of its items."""
+    links = {each.id: each.twin for each in entrant.outcomes if each.twin is not None}
+    groups: dict[tuple[str, str], list[Outcome]] = defaultdict(list)
+    named = set(links.values())
+    for outcome in entrant.outcomes:
+        if (outcome.id in links or outcome.id in named) and _is_marked(outcome):
+            path = [outcome.id]
+            while (link := links.get(path[-1], path[-1])) not in path:
+                path.append(link)
+            groups[outcome.axis, min(path[path.index(link) :])].append(outcome)
+    return (twins for twins in groups.values() if len(twins) > 1)
+
+
+def _is_marked(outcome: Outcome) -> bool:
+    """Whether it has a right answer, and one of the model's. A sweep alone gives none."""
+    ended = (outcome.parts.get(part) for part in ("who", "when", "live", "why"))
+    return outcome.gold is not None and any(status in ("answered", "unread") for status in ended)
+
+
+def _answers(entrant: Entrant, outcome: Outcome) -> tuple[str | None, str | None]:
+    """The model's answer and the right one. Options go by their text, since twins may shuffle them."""
+    item = entrant.items[outcome.id]
+    if isinstance(item, ChoiceItem):
+        texts: dict[str | None, str] = dict(zip(LETTERS, item.options, strict=False))
+        return texts.get(outcome.choice), texts.get(outcome.gold)
+    if "live" in outcome.parts:
+        return "no" if outcome.offset_s is None else "yes", outcome.gold
+    return outcome.choice, outcome.gold
+
+
+def _factor_of(twins: Sequence[Outcome]) -> tuple[str, list[str]]:
+    """What the twins differ in, and the variant that each is."""
+    tags = sorted({tag for twin in twins for tag in twin.tags})
+    differing = [tag for tag in tags if len({twin.tags.get(tag) for twin in twins}) > 1]
+    telling = ["variant"] if "variant" in differing else differing
+    variants = [", ".join(twin.tags.get(tag, f"no {tag}") for tag in telling) for twin in twins]
+    named = twins[0].tags.get("factor") if "factor" not in differing else None
+    unnamed = [f"twin {number}" for number in range(1, len(twins) + 1)]
+    return named or " and ".join(telling) or "untagged", variants if telling else unnamed
