@@ -21,6 +21,7 @@ def chat(system: str, message: str, opening: str, max_tokens: int, model: str = 
     generator, tokenizer, template, end_token = load_language_model(model)
     messages = [{"role": "system", "content": system}, {"role": "user", "content": message}]
     prompt = template.render(messages=messages, add_generation_prompt=True) + opening
+    told = tokenizer.encode(message, add_special_tokens=False).tokens
     (result,) = generator.generate_batch(
         [tokenizer.encode(prompt, add_special_tokens=False).tokens],
         max_length=max_tokens,
@@ -28,6 +29,8 @@ def chat(system: str, message: str, opening: str, max_tokens: int, model: str = 
         end_token=[end_token, ".", "?", "!"],
         return_end_token=True,
         repetition_penalty=1.2,
+        # Left to itself, a small model often says the message back.
+        suppress_sequences=[told[first : first + 3] for first in range(len(told) - 2)],
         include_prompt_in_result=False,
     )
     return str(tokenizer.decode(result.sequences_ids[0]))

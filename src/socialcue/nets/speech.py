@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from socialcue.core.errors import InputError
 from socialcue.media.cutter import cores
 from socialcue.media.sound import SPEECH_RATE, Samples
 from socialcue.nets.memo import by_content
@@ -18,11 +19,14 @@ QUICK_WHISPER = "openai/whisper-tiny"
 _FILES = ("*config.json", "tokenizer.json", "model*.safetensors", "model.bin", "vocabulary.*")
 _WINDOW_S = 30
 """All that Whisper takes at once."""
-_PADDING_S = 5
+_PADDING_S, _SHORTEST_WINDOW_S = 5, 15
+"""With less, the decoder misses the end of the speech and starts again."""
 _MARGIN_S = 0.2
 """Kept around speech, for the soft consonants that voice activity misses."""
 _TOKENS_PER_S = 9
 """Faster than anyone talks, so it stops only a decoder that is going round in circles."""
+_SHORTEST_LOOP = 8
+"""In tokens. People repeat themselves too, but more briefly."""
 _SURE_OF_LANGUAGE = 0.8
 """Below this, the language is taken for English: a short or noisy clip looks like many others."""
 
@@ -89,8 +93,8 @@ def _timed_words(speech: Samples, model: str) -> tuple[HeardWord, ...]:
 
 def _encode(whisper: Any, speech: Samples) -> Any:
     """Whisper was trained on sound padded to 30 s. Less padding costs far less, and reads nearly as well."""
-    step = _PADDING_S * SPEECH_RATE
-    length = min((len(speech) // step + 2) * step, _WINDOW_S * SPEECH_RATE)
+    wanted_s = (len(speech) // (_PADDING_S * SPEECH_RATE) + 2) * _PADDING_S
+    length = min(max(wanted_s, _SHORTEST_WINDOW_S), _WINDOW_S) * SPEECH_RATE
     padded = np.pad(amplified(speech[:length]), (0, max(length - len(speech), 0)))
     return whisper.encode(whisper.feature_extractor(padded, padding=0))
 
@@ -103,7 +107,7 @@ def _decode(whisper: Any, encoded: Any, language: str, sample_count: int) -> tup
     most_tokens = min(round(sample_count / SPEECH_RATE * _TOKENS_PER_S) + 12, 224)
     # CTranslate2 generates at most half of `max_length`.
     (result,) = whisper.model.generate(encoded, [prompt], beam_size=1, max_length=2 * most_tokens)
-    return tokenizer, _without_loops([token for token in result.sequences_ids[0] if token < tokenizer.eot])
+    return tokenizer, _without_loop([token for token in result.sequences_ids[0] if token < tokenizer.eot])
 
 
 @loaded_once
@@ -112,14 +116,19 @@ def load_whisper(name: str) -> Any:
 
     from socialcue.nets import convert
 
-    # One thread for each call, and the calls side by side: that is faster than sharing out each call.
     folder = weights(name, _FILES, convert.whisper)
-    return WhisperModel(str(folder), "cpu", compute_type="int8", cpu_threads=1, num_workers=cores())
+    try:
+        # One thread for each call, and the calls side by side: a result then depends on no other call.
+        return WhisperModel(str(folder), "cpu", compute_type="int8", cpu_threads=1, num_workers=cores())
+    except (RuntimeError, ValueError) as error:
+        raise InputError(
+            f"Cannot load {folder} as a Whisper model ({error}). Name another, or delete it if it is damaged."
+        ) from None
 
 
 def _windows(spans: list[tuple[float, float]]) -> Iterator[tuple[float, float]]:
     """Stretches that Whisper can take whole, which end in a pause wherever there is one."""
-    longest_s = _WINDOW_S - 2 * _MARGIN_S - 0.01
+    longest_s = _WINDOW_S - 3 * _MARGIN_S
     while spans:
         start_s = spans[0][0]
         fitting = [end_s for _, end_s in spans if end_s - start_s <= longest_s]
@@ -128,13 +137,10 @@ def _windows(spans: list[tuple[float, float]]) -> Iterator[tuple[float, float]]:
         spans = [(max(first_s, end_s), last_s) for first_s, last_s in spans if last_s > end_s]
 
 
-def _without_loops(tokens: list[int]) -> list[int]:
-    """Greedy decoding can repeat itself until it runs out of room. People repeat only a word or two."""
-    kept: list[int] = []
-    for token in tokens:
-        kept.append(token)
-        for size in range(1, len(kept) // 2 + 1):
-            times = 4 if size <= 3 else 2
-            if kept[-size * times :] == kept[-size:] * times:
-                del kept[-size:]
-    return kept
+def _without_loop(tokens: list[int]) -> list[int]:
+    """Greedy decoding can repeat itself until it runs out of room. Drop an ending that is all repetition."""
+    text = "".join(map(chr, tokens))
+    for first in range(1, len(tokens) - _SHORTEST_LOOP + 1):
+        if text.find(text[first:]) < first:
+            return tokens[:first]
+    return tokens

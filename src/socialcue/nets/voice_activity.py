@@ -12,14 +12,10 @@ _STARTS_AT, _STOPS_AT = 0.5, 0.35
 """Two thresholds, so that a probability that hovers does not chop a word up."""
 _SHORTEST_S = 0.09
 """A shorter sound is a click, and a shorter gap is a consonant."""
-_LOUD_RMS = 0.1
+_SPEECH_RMS = 0.1
+_MOST_NOISE_RMS = 0.003
+"""A hiss that is turned up further begins to pass for speech."""
 _MOST_DOUBLINGS = 7
-
-
-def frame_levels(samples: Samples) -> NDArray[np.float32]:
-    """The root mean square of each whole frame, without any constant offset."""
-    levels: NDArray[np.float32] = samples[: len(samples) // _FRAME * _FRAME].reshape(-1, _FRAME).std(axis=1)
-    return levels
 
 
 def amplified(samples: Samples) -> Samples:
@@ -27,10 +23,12 @@ def amplified(samples: Samples) -> Samples:
 
     The gain is a power of two, so that a clip and a longer cut of it nearly always get the same.
     """
-    levels = frame_levels(samples)
+    if len(samples) < _FRAME:
+        return samples
+    levels = np.sort(samples[: len(samples) // _FRAME * _FRAME].reshape(-1, _FRAME).std(axis=1)) + 1e-9
     # The tenth loudest frame, since a knock or a click fills fewer.
-    loud = float(np.sort(levels)[-10:][0]) if len(levels) else 0.0
-    doublings = np.clip(np.floor(np.log2(_LOUD_RMS / max(loud, 1e-9))), 0, _MOST_DOUBLINGS)
+    gain = min(_SPEECH_RMS / levels[-10:][0], _MOST_NOISE_RMS / levels[len(levels) // 10])
+    doublings = np.clip(np.floor(np.log2(gain)), 0, _MOST_DOUBLINGS)
     return np.clip(samples * np.float32(2**doublings), -1, 1)
 
 

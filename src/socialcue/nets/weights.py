@@ -45,7 +45,7 @@ def weights(name: str, files: Sequence[str], convert: Callable[[Path, Path], Non
     already holds CTranslate2's `model.bin` needs no conversion.
     """
     given = Path(name).expanduser()
-    if given.is_dir() and (given / "model.bin").exists():
+    if given.is_dir() and (not convert or (given / "model.bin").exists()):
         return given
     folder = cache_folder("weights") / (_stamp(given) if given.is_dir() else name.replace("/", "--"))
     if folder.is_dir():
@@ -61,7 +61,7 @@ def weights(name: str, files: Sequence[str], convert: Callable[[Path, Path], Non
             converted.mkdir()
             try:
                 convert(source, ready := converted)
-            except (FileNotFoundError, KeyError, ValueError) as error:
+            except Exception as error:  # tokenizers and safetensors raise nothing narrower.
                 raise InputError(
                     f"Cannot convert {name} ({type(error).__name__}: {error}). Name a model of the same kind "
                     "as the default, in safetensors, or a folder made by ct2-transformers-converter."
@@ -91,8 +91,9 @@ def _download(name: str, patterns: Sequence[str], folder: Path) -> Path:
             hf_hub_download(name, file, revision=info.sha, local_dir=folder, tqdm_class=_Bar)  # type: ignore[call-overload]
     except (OSError, ValueError, HTTPError) as error:
         raise InputError(
-            f"Cannot download {name} from the Hugging Face hub ({type(error).__name__}). Check the name and "
-            f"the connection, or copy {folder.parent} from a machine that has it. It is needed only once."
+            f"{name} is not a folder, and cannot be downloaded from the Hugging Face hub "
+            f"({type(error).__name__}). Check the name and the connection, which is needed only once, "
+            f"or copy {folder.parent} from a machine that has it."
         ) from None
     return folder
 

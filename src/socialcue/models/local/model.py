@@ -42,7 +42,7 @@ class LocalModel(Model[tuple[Request, Samples]]):
         LocalParams.of(needs.params)
 
     def form(self, needs: Needs) -> str:
-        return "samples" if needs.sound else "text"
+        return "samples, with any picture unused" if needs.sound else "text"
 
     def pack(self, request: Request) -> tuple[Request, Samples]:
         if request.task == "judge":

@@ -1,0 +1,59 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from socialcue.core.errors import InputError
+from socialcue.nets.memo import by_content
+from socialcue.nets.speech import QUICK_WHISPER, _windows, _without_loop, heard_text, transcribe
+from tests.support.recordings import tones
+from tests.support.speech import sentence, sequence
+
+
+def test_words_keep_their_times_past_one_window():
+    samples, spans = sequence(1, sentence("coffee"), 40, sentence("garden"), 1)
+    words = transcribe(samples, QUICK_WHISPER)
+    assert [word.text.strip(".").lower() for word in words] == "the word is coffee the word is garden".split()
+    for (start_s, end_s), said in zip(spans, (words[:4], words[4:]), strict=True):
+        assert (said[0].start_s, said[-1].end_s) == pytest.approx((start_s, end_s), abs=0.3)
+
+
+@pytest.mark.parametrize("samples", [tones(0), tones(5), tones(5, noise=0), tones(5, [(1, 3, 440)])])
+def test_no_words_are_invented_without_speech(samples):
+    assert heard_text(samples) == ""
+
+
+def test_windows_end_in_a_pause_and_split_only_speech_that_has_none():
+    windows = list(_windows([(1, 10), (12, 25), (28, 35), (70, 110)]))
+    assert windows == [(1, 25), (28, 35), (70, pytest.approx(99.4)), (pytest.approx(99.4), 110)]
+
+
+def test_a_decoder_loop_is_cut_and_a_stammer_is_not():
+    assert _without_loop([9, *[1, 2, 3, 4, 5] * 6, 1, 2]) == [9, 1, 2, 3, 4, 5]
+    assert _without_loop([7] * 50) == [7]
+    assert _without_loop([1, 2, 1, 2, 3]) == [1, 2, 1, 2, 3]
+
+
+def test_a_folder_that_holds_no_whisper_is_named(tmp_path):
+    (tmp_path / "model.bin").write_bytes(b"")
+    with pytest.raises(InputError, match="as a Whisper model"):
+        transcribe(sentence("coffee"), str(tmp_path))
+
+
+def test_equal_sound_is_worked_on_once_even_by_several_threads():
+    calls, together = [], threading.Barrier(4)
+
+    @by_content
+    def work(samples, name):
+        calls.append(name)
+        return len(samples)
+
+    def ask(_):
+        together.wait()
+        return work(tones(1), "a")
+
+    assert work(tones(1), "b") == 16_000
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(ask, range(4))) == [16_000] * 4
+    assert work(tones(2), "a") == 32_000
+    assert calls == ["b", "a", "a"]

@@ -1,0 +1,115 @@
+import json
+import os
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import numpy as np
+import pytest
+from safetensors.numpy import save_file
+
+from socialcue.core.errors import InputError
+from socialcue.nets import convert
+from socialcue.nets.weights import weights
+
+FILES = {"net.txt": b"weights", "unwanted.bin": b"large"}
+# The hub's client reads its address on import, so each use is a process of its own.
+USE = """
+import sys
+from socialcue.core.errors import InputError
+from socialcue.nets.weights import weights
+
+def shout(source, folder):
+    (folder / "model.bin").write_text((source / "net.txt").read_text().upper())
+
+try:
+    print((weights("maker/net", ["*.txt"], shout) / "model.bin").read_text())
+except InputError as error:
+    sys.exit(str(error))
+"""
+
+
+class _Hub(BaseHTTPRequestHandler):
+    def serve(self):
+        self.server.asked.append(f"{self.command} {self.path}")
+        listing = {"id": "maker/net", "sha": "a" * 40, "siblings": [{"rfilename": name} for name in FILES]}
+        body = FILES.get(self.path.rpartition("/")[2], json.dumps(listing).encode())
+        self.send_response(200)
+        for name, value in {"content-length": len(body), "etag": '"1"', "x-repo-commit": "a" * 40}.items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(body if self.command == "GET" else b"")
+
+    do_GET = do_HEAD = serve  # noqa: N815
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture(autouse=True)
+def cache(monkeypatch, tmp_path):
+    monkeypatch.setenv("SOCIALCUE_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache" / "weights"
+
+
+@pytest.fixture
+def hub():
+    with ThreadingHTTPServer(("127.0.0.1", 0), _Hub) as server:
+        server.asked = []
+        threading.Thread(target=server.serve_forever, args=(0.005,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def start_using(hub, **variables):
+    environment = {**os.environ, "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}", **variables}
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    return subprocess.Popen([sys.executable, "-c", USE], env=environment, text=True, **pipes)
+
+
+def test_two_processes_download_once_and_a_third_asks_nothing(hub, cache):
+    assert [use.communicate()[0] for use in [start_using(hub), start_using(hub)]] == ["WEIGHTS\n"] * 2
+    assert [asked.rpartition("/")[2] for asked in hub.asked if "GET /maker" in asked] == ["net.txt"]
+    assert [path.name for path in cache.iterdir() if path.is_dir()] == ["maker--net"]
+    hub.asked.clear()
+    assert start_using(hub).communicate()[0] == "WEIGHTS\n"
+    assert hub.asked == []
+
+
+def test_no_network_on_first_use_gives_one_line_with_the_remedy(hub, cache):
+    (line,) = start_using(hub, HF_HUB_OFFLINE="1").communicate()[1].splitlines()
+    assert "maker/net" in line
+    assert f"copy {cache}" in line
+
+
+def test_an_interrupted_conversion_is_not_taken_for_a_finished_one(tmp_path):
+    def interrupted(source, folder):
+        (folder / "model.bin").write_text("half")
+        raise KeyboardInterrupt
+
+    (tmp_path / "own").mkdir()
+    with pytest.raises(KeyboardInterrupt):
+        weights("own", [], interrupted)
+    folder = weights("own", [], lambda source, folder: (folder / "model.bin").write_text("whole"))
+    assert (folder / "model.bin").read_text() == "whole"
+
+
+def test_a_users_folder_is_converted_again_when_it_changes_and_is_never_moved(tmp_path):
+    def copy(source, folder):
+        (folder / "model.bin").write_text((source / "net.txt").read_text())
+
+    (own := tmp_path / "own").mkdir()
+    for second, text in enumerate(["first", "second"]):
+        (own / "net.txt").write_text(text)
+        os.utime(own / "net.txt", (second, second))
+        assert (weights(str(own), [], copy) / "model.bin").read_text() == text
+    assert weights(str(own), []) == own
+
+
+@pytest.mark.parametrize(("kind", "message"), [("gpt2", "not a llama model"), ("llama", "KeyError")])
+def test_a_model_that_cannot_be_converted_is_named_with_the_cause(tmp_path, kind, message):
+    (tmp_path / "config.json").write_text(json.dumps({"model_type": kind}))
+    save_file({"unknown": np.zeros(2, np.float32)}, tmp_path / "model.safetensors")
+    with pytest.raises(InputError, match=message):
+        weights(str(tmp_path), [], convert.llama)
