@@ -1,11 +1,17 @@
+import logging
+
 import pytest
 
 
 @pytest.fixture(autouse=True)
 def _no_ambient_state(monkeypatch, tmp_path):
-    """A test must not find the developer's keys, nor fill their clip cache."""
+    """A test must not find the developer's keys, fill their clip cache, or wait out real back-offs."""
     for vendor in ("OPENAI", "GEMINI", "GOOGLE", "DASHSCOPE", "OPENROUTER"):
         monkeypatch.delenv(f"{vendor}_API_KEY", raising=False)
     monkeypatch.setenv("SOCIALCUE_CLIP_CACHE_MB", "0")
     monkeypatch.setenv("COLUMNS", "140")
+    monkeypatch.setattr("socialcue.runs.line.FIRST_BACKOFF_S", 0.001)
     monkeypatch.chdir(tmp_path)
+    # The command line takes over the logger, which would hide warnings from later tests.
+    monkeypatch.setattr(logging.getLogger("socialcue"), "handlers", [])
+    monkeypatch.setattr(logging.getLogger("socialcue"), "propagate", True)

@@ -150,6 +150,11 @@ class Store:
                 (key, item, model, question.task, cut_s, reply.model_dump_json(exclude_defaults=True)),
             )
 
+    def forget(self, model_prefix: str) -> None:
+        """Drop the replies of the models whose names start so: for imports, which cost nothing."""
+        with self._db:
+            self._db.execute("DELETE FROM calls WHERE substr(model, 1, length(?1)) = ?1", (model_prefix,))
+
     def spent_usd(self) -> float:
         """What all the calls ever stored are known to have cost."""
         return float(

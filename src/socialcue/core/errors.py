@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+from pathlib import Path
+from traceback import extract_tb
 
 
 class SocialcueError(Exception):
@@ -66,6 +68,13 @@ def listing(heading: str, problems: Sequence[str], most: int = 30) -> str:
     if len(problems) > most:
         lines.append(f"  ... and {len(problems) - most} more")
     return "\n".join(lines)
+
+
+def described(error: BaseException) -> str:
+    """An error in a user's code, with the line that raised it."""
+    frames = extract_tb(error.__traceback__)
+    place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
+    return f"{type(error).__name__}: {error}{'' if 'importlib' in place else place}"
 
 
 def check_format(found: object, newest: int, where: object) -> None:

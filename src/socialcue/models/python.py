@@ -1,4 +1,4 @@
-"""`python:MODULE:OBJECT`: a user's own function, plain or async, from a request to text."""
+"""`python:MODULE:OBJECT`: a user's own function, plain or async, from a request to text, or a streaming agent."""
 
 import asyncio
 import inspect
@@ -8,14 +8,14 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
 from pkgutil import resolve_name
-from traceback import extract_tb
 from typing import Any
 
 from socialcue.core.calls import Reply
-from socialcue.core.errors import InputError, TransientError
+from socialcue.core.errors import InputError, TransientError, described
 from socialcue.core.record import fingerprint
 from socialcue.core.spec import Spec
-from socialcue.models.base import Access, DirectModel, Needs, Request
+from socialcue.models.base import Access, DirectModel, Model, Needs, Request
+from socialcue.models.live.python import PythonListener
 
 _THREADS = 1024
 """Only a ceiling: threads start as calls need them, and the engine limits the calls."""
@@ -27,6 +27,8 @@ class PythonModel(DirectModel):
         self.is_importable = function is None
         self.function = function or _imported(spec)
         self.revision = _revision(self.function)
+        called = self.function if inspect.isroutine(self.function) else type(self.function).__call__
+        self.answers = not (inspect.isasyncgenfunction(self.function) or inspect.isasyncgenfunction(called))
 
     @classmethod
     def around(cls, function: Callable[..., Any]) -> "PythonModel":
@@ -36,6 +38,14 @@ class PythonModel(DirectModel):
 
     def form(self, needs: Needs) -> str:
         return "a Python object"
+
+    def listener(self) -> Model[Any]:
+        if self.answers:
+            raise InputError(
+                f"{self.spec} cannot stream, so it cannot run with --timing live. Use --timing sweep, or "
+                "write it as an async generator that takes a stream and yields its reply."
+            )
+        return PythonListener(self.spec, self.access, self.function)
 
     @cached_property
     def _threads(self) -> ThreadPoolExecutor:
@@ -55,13 +65,6 @@ class PythonModel(DirectModel):
     async def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
         del self._threads
-
-
-def described(error: BaseException) -> str:
-    """An error in a user's code, with the line that raised it."""
-    frames = extract_tb(error.__traceback__)
-    place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
-    return f"{type(error).__name__}: {error}{'' if 'importlib' in place else place}"
 
 
 def _imported(spec: Spec) -> Callable[..., Any]:

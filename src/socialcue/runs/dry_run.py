@@ -67,7 +67,7 @@ async def dry_run(plan: Plan, execution: Execution) -> list[Destination]:
     tariffs = {name: tariff_of(judge, execution, False) for name, judge in plan.judges.items()}
     own_tariff, own_load = tariff_of(plan.model, execution, True), _Load()
     loads: dict[str, _Load] = defaultdict(_Load)
-    with_clips: dict[str, Order] = {}
+    with_clips: dict[tuple[str, float], Order] = {}
 
     async def imagine(item: Item, order: Order) -> Reply:
         if order.question.task == "judge":
@@ -75,7 +75,7 @@ async def dry_run(plan: Plan, execution: Execution) -> list[Destination]:
             return Reply(text=_A_VERDICT)
         own_load.add(order, own_tariff)
         if order.clip:
-            with_clips.setdefault(item.media, order)
+            with_clips[item.id, order.clip.duration_s] = order
         return _latest_reply(item, order, plan)
 
     with Store.reading(plan.folder) as store:

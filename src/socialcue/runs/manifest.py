@@ -22,6 +22,8 @@ class Manifest(Record):
     suite_size: int
     item_count: int
     """Fewer than `suite_size` where `axes` or `limit` left some out."""
+    left_out_why: tuple[str, ...] = ()
+    """The ids of the why items among those, since a submission needs an entry for each."""
     media_digest: str | None = None
     settings: Settings
     axes: tuple[AxisName, ...]

@@ -19,7 +19,7 @@ from socialcue.models.base import Model, Needs
 from socialcue.runs.folder import check_owner
 from socialcue.runs.lines import judge_models, tariff_of
 from socialcue.runs.manifest import Manifest
-from socialcue.runs.selection import axes_of, parts_of, select
+from socialcue.runs.selection import axes_of, left_out_why, parts_of, select
 from socialcue.store import Store
 from socialcue.suites.media import clip_end_s, survey
 from socialcue.suites.native import Draft, Problem
@@ -93,7 +93,8 @@ def plan_run(
         parts=parts_of(axes, settings, model.answers),
         templates=templates.resolve(settings.prompts),
         streams=tuple(_streams(kind) for kind in needs),
-        sent=tuple(_described(kind, model, settings) for kind in needs),
+        sent=tuple(_described(kind, listener, settings) for kind in needs),
+        left_out_why=left_out_why(suite, items),
         notes=tuple(_notes(asked, settings)),
     )
     return Plan(folder, manifest, items, sources, model, judges, needs, spent_usd)

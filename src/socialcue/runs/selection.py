@@ -50,5 +50,10 @@ def select(suite: Suite, axes: Sequence[AxisName], settings: Settings) -> Sequen
     return [item for item in items if item.id in chosen]
 
 
+def left_out_why(suite: Suite, chosen: Iterable[Item]) -> tuple[str, ...]:
+    ids = {item.id for item in chosen if item.axis == "why"}
+    return tuple(item.id for item in suite.items if item.axis == "why" and item.id not in ids)
+
+
 def _interleaved(groups: Iterable[Iterable[Item]]) -> list[Item]:
     return [item for item in chain.from_iterable(zip_longest(*groups)) if item is not None]

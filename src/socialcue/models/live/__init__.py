@@ -1,0 +1,1 @@
+"""Agents that listen to a stream and start to speak by themselves."""

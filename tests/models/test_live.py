@@ -1,0 +1,183 @@
+import asyncio
+import json
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from socialcue import api
+from socialcue.core.errors import InputError, ServiceError
+from socialcue.core.settings import Settings
+from socialcue.suites.build import build
+from tests.support.recordings import SHARED, frame_number, needs_shared, strength, tones, write_recording
+from tests.support.runs import run_items, socialcue, values, when, who, write_items
+from tests.support.services.chat import ChatService
+from tests.support.services.live import GeminiLiveService, RealtimeService
+
+
+@pytest.fixture
+def steady(monkeypatch):
+    """A busy test machine lags, and must not cause repeats. The benchmark measures the real precision."""
+    monkeypatch.setattr("socialcue.axes.when.entry.MOST_LAG_S", 60)
+
+
+@pytest.fixture(params=[RealtimeService, GeminiLiveService])
+def service(request, monkeypatch, tmp_path, steady):
+    with request.param() as stand_in:
+        if request.param is GeminiLiveService:
+            monkeypatch.setenv("SSL_CERT_FILE", stand_in.trust(tmp_path / "authority.pem"))
+        yield stand_in
+
+
+def live(items, model, **settings):
+    return run_items(items, model, timing="live", **settings)
+
+
+def speaking_after(seconds, reply="Hello."):
+    async def agent(stream):
+        async for chunk in stream:
+            if chunk.at_s >= seconds[stream.prompt.split("person ")[1][0]]:
+                yield reply
+
+    return agent
+
+
+def test_a_vendor_gets_context_then_the_stream_and_nothing_from_the_future(service):
+    write_recording(write_items([]) / "talk.mp4", 8, samples=tones(8, [(0, 4, 440), (4, 8, 1500)]))
+    service.speaks = lambda session: session.heard_s >= 1
+    item = when(0, media="talk.mp4", at_s=4, sweep_from_s=3.5, reference="SECRET")
+    run = live([item, who(1)], service.spec(), params={"silence_duration_ms": 700})
+    (outcome,), (session,) = run.outcomes(), service.sessions
+    assert outcome.offset_s >= 0.5 - 1e-3
+    assert (outcome.entry_utterance, run.results.usage.output_tokens) == ("Of course.", 20)
+    sound = np.concatenate(session.sound)
+    assert (session.context_s, strength(sound[: service.rate // 2], 440, service.rate)) == pytest.approx(
+        (3.5, 0.4), abs=0.02
+    )
+    assert strength(sound[service.rate // 2 :], 1500, service.rate) < 0.001
+    assert [frame_number(pixels) for pixels in session.frames][:5] == [0, 24, 49, 74, 99]
+    settings = json.dumps(session.settings)
+    assert ("700" in settings, "person 0" in settings, "SECRET" in settings) == (True, True, False)
+    assert "silence_duration_ms=700" in run.results.signature
+
+
+def test_a_no_item_streams_to_the_end_of_the_turn(service):
+    run = live([when(0, False, sweep_from_s=4.8, turn_end_s=5.4)], service.spec())
+    assert (values(run)["when.false_entry"], run.results.complete) == (0, True)
+    assert 0.5 < service.sessions[0].heard_s <= 0.6001
+
+
+def test_a_dropped_connection_fails_its_item_and_is_repeated_on_resume(service):
+    service.speaks = lambda session: "drop"
+    items = [when(0, sweep_from_s=4.9)]
+    run = live(items, service.spec())
+    assert (run.results.counts.failed, values(run)["when.no_response"]) == (1, 0)
+    service.speaks = lambda session: True
+    assert live(items, service.spec()).results.counts.answered == 1
+
+
+def test_a_bad_key_stops_the_run_and_is_not_repeated(service, monkeypatch):
+    service.key = "right"
+    monkeypatch.setenv("MY_KEY", "planted-secret")
+    with pytest.raises(ServiceError, match="MY_KEY") as raised:
+        live([when(0)], service.spec(), execution={"key_env": "MY_KEY"})
+    assert "planted-secret" not in str(raised.value)
+
+
+def test_an_unknown_parameter_stops_the_run(service):
+    with pytest.raises((ServiceError, InputError), match="patience"):
+        live([when(0)], service.spec(), params={"patience": 1})
+
+
+def test_a_python_agent_is_classed_as_a_sweep_would_class_it():
+    moments = {"0": 3.5, "1": 5.1, "2": 8, "3": 99, "4": 5.2, "5": 99}
+    items = [when(number, sweep_from_s=2, reference="Hello.") for number in range(4)]
+    items += [when(number, False, turn_end_s=6) for number in (4, 5)]
+    with ChatService("vllm", lambda call: "75") as judge:
+        run = live(items, speaking_after(moments), params={"clock": "simulated"}, judges=[judge.spec()])
+    assert [(each.offset_s, each.entry) for each in run.outcomes()][:4] == [
+        (-1.5, "interrupted"),
+        (0.1, "perfect"),
+        (3, "delayed"),
+        (None, "no_response"),
+    ]
+    expected = {
+        "when.false_entry": 50,
+        "when.entry_recall": 25,
+        "how.q_entry": 75,
+        "when.false_alarm_per_look": None,
+    }
+    assert {name: values(run)[name] for name in expected} == expected
+
+
+def test_speaking_once_the_turn_has_ended_is_no_false_entry():
+    async def patient(stream):
+        async for _ in stream:
+            pass
+        yield "My turn."
+
+    assert (
+        values(live([when(0, False, turn_end_s=6)], patient, params={"clock": "simulated"}))[
+            "when.false_entry"
+        ]
+        == 0
+    )
+
+
+def test_a_reply_that_is_only_sound_is_transcribed(monkeypatch):
+    monkeypatch.setattr("socialcue.nets.speech.heard_text", lambda samples: f"{strength(samples, 440):.1f}")
+    run = live([when(0)], speaking_after({"0": 5}, tones(1, [(0, 1, 440)])), params={"clock": "simulated"})
+    assert next(run.outcomes()).entry_utterance == "0.4"
+
+
+def test_an_item_on_which_sending_lagged_is_repeated_and_then_flagged():
+    streams = []
+
+    async def agent(stream):
+        streams.append(stream)
+        asyncio.get_running_loop().call_later(0.005, time.sleep, 0.2)
+        async for chunk in stream:
+            if chunk.at_s > 5:
+                yield "Hello."
+
+    run = live([when(0, sweep_from_s=4.9)], agent)
+    assert (len(streams), next(run.outcomes()).lagged) == (3, True)
+    assert "lagged" in run.results.notes["when"][0]
+
+
+@pytest.mark.parametrize(
+    "model", ["baseline:always-yes", "vllm:x@http://127.0.0.1:9/v1", "python:json:dumps"]
+)
+def test_a_route_that_cannot_stream_says_so_before_anything_is_sent(model):
+    printed = socialcue("run", write_items([when(0)]), "--model", model, "--timing", "live", "--out", "run")
+    assert (printed.status, "cannot stream" in printed.err, Path("run").exists()) == (2, True, False)
+
+
+def test_an_agent_that_only_streams_cannot_be_asked():
+    with pytest.raises(InputError, match="--timing live"):
+        run_items([when(0)], speaking_after({}))
+
+
+def test_the_silence_baseline_enters_live_after_its_threshold():
+    write_recording(write_items([]) / "talk.wav", 6, samples=tones(6, [(1, 4.7, 300)]))
+    offsets_s = [
+        next(
+            live([when(0, sweep_from_s=2)], "baseline:silence", params={"silence_s": silence_s}).outcomes()
+        ).offset_s
+        for silence_s in (0.2, 1.5)
+    ]
+    assert offsets_s == pytest.approx([-0.1, 1.2], abs=0.05)
+
+
+@needs_shared
+def test_on_the_bank_call_silence_enters_live_where_its_own_fine_sweep_does():
+    build(SHARED / "call", "calls")
+    swept, streamed = (
+        api.run("calls", "baseline:silence", timing, Settings(axes=["when"], timing=timing, stride_s=0.1))
+        for timing in ("sweep", "live")
+    )
+    by_id = {each.id: each.offset_s for each in streamed.outcomes()}
+    gaps_s = [abs(each.offset_s - by_id[each.id]) for each in swept.outcomes() if each.gold == "yes"]
+    assert len(gaps_s) >= 4
+    assert max(gaps_s) <= 0.25

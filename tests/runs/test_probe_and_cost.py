@@ -1,0 +1,150 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from socialcue.core.errors import StoppedError
+from socialcue.media.sound import read_samples
+from socialcue.runs.folder import open_run
+from socialcue.suites import BUNDLED, load_suite
+from tests.support.recordings import decode_frames, write_recording
+from tests.support.runs import run_items, socialcue, values, when, who, write_items
+from tests.support.services.chat import ChatService
+from tests.support.services.server import Response
+
+
+@pytest.fixture(scope="module")
+def perceiving():
+    """An endpoint that answers the probe by finding the clip most like what really reached it."""
+    known = [
+        (item, read_samples(Path(item.media), 0, 46), decode_frames(Path(item.media).read_bytes())[0][1])
+        for item in load_suite(BUNDLED / "probe").items
+    ]
+
+    def endpoint(hears_s=99, sees=True):
+        def distance(call, item, sound, frame):
+            if item.tags["probe"] == "sees":
+                return (
+                    np.abs(frame.mean(axis=(0, 1)) - call.frames[0][1].mean(axis=(0, 1))).sum() if sees else 0
+                )
+            heard = call.sound[: hears_s * 16_000]
+            return (
+                np.square(sound[: len(heard)] - heard).sum()
+                if hears_s > 40 or item.tags["probe"] == "hears" and hears_s
+                else 0
+            )
+
+        def answer(call):
+            asked = [each for each in known if each[0].question in call.prompt]
+            return min(asked, key=lambda each: distance(call, *each))[0].answer if asked else "A"
+
+        return answer
+
+    return endpoint
+
+
+@pytest.mark.parametrize(
+    ("senses", "failed"),
+    [
+        ({}, []),
+        ({"hears_s": 0}, ["hears", "hears_end"]),
+        ({"hears_s": 30}, ["hears_end"]),
+        ({"sees": False}, ["sees"]),
+    ],
+)
+def test_the_probe_names_what_a_route_misses(perceiving, senses, failed):
+    with ChatService("vllm", perceiving(**senses)) as service:
+        printed = socialcue("probe", "--model", service.spec(), "--json")
+    assert [
+        name for name, check in json.loads(printed.out)["checks"].items() if not check["passed"]
+    ] == failed
+    assert (printed.status, len(service.calls)) == (bool(failed), 12)
+
+
+def test_a_run_stops_before_any_item_on_a_deaf_route_and_probes_a_sound_one_once(perceiving):
+    with ChatService("vllm", perceiving(hears_s=0)) as service:
+        command = ["--model", service.spec(), "--out", "run"]
+        printed = socialcue("run", write_items([who(0)]), *command)
+        assert (printed.status, "does not hear" in printed.err) == (1, True)
+        assert not any("Question 0" in call.prompt or call.frames for call in service.calls)
+        service.answer, service.calls = perceiving(), []
+        assert (socialcue("run", "suite", *command).status, len(service.calls)) == (0, 4 + 1)
+        assert (socialcue("run", write_items([who(0), who(1)]), *command).status, len(service.calls)) == (
+            0,
+            4 + 2,
+        )
+
+
+def test_a_probe_that_gets_no_reply_blames_no_sense():
+    with ChatService("vllm", lambda call: Response(503, "loading")) as service:
+        printed = socialcue("probe", "--model", service.spec(), "--input", "audio")
+    assert (printed.status, "could not be completed" in printed.err) == (3, True)
+
+
+def test_a_dry_run_counts_what_the_run_then_sends_and_makes_no_call():
+    write_recording(write_items([]) / "talk.mp4")
+    write_items(
+        [
+            who(0, media="talk.mp4"),
+            when(1, media="talk.mp4", reference="Hi."),
+            when(2, False, media="talk.mp4"),
+        ]
+    )
+
+    def latest(call):
+        return (
+            f"Said at {len(call.sound)}"
+            if "say next" in call.prompt
+            else "AB"[len(call.sound) < 12.9 * 16_000]
+        )
+
+    with ChatService("vllm", latest) as service, ChatService("vllm", lambda call: "50") as judge:
+        command = [
+            "run",
+            "suite",
+            "--model",
+            service.spec(),
+            "--judge",
+            judge.spec("j"),
+            "--out",
+            "run",
+            "--no-probe",
+            "--price",
+            "2,10",
+        ]
+        model, judging = json.loads(socialcue(*command, "--dry-run", "--json").out)["destinations"]
+        assert "unknown" in socialcue(*command, "--dry-run").out
+        assert (service.headers, judge.headers, Path("run").exists()) == ([], [], False)
+        assert socialcue(*command).status == 0
+        left = json.loads(socialcue(*command, "--dry-run", "--json").out)["destinations"]
+    assert (model["calls"], judging["calls"]) == (len(service.calls), len(judge.calls)) == (17, 2)
+    assert model["host"] in service.url
+    assert model["megabytes"] == pytest.approx(
+        sum(int(sent["content-length"]) for sent in service.headers) / 1e6, rel=0.4
+    )
+    assert (model["cost_usd"], judging["cost_usd"]) == (
+        pytest.approx((2 * model["input_tokens"] + 10 * model["output_tokens"]) / 1e6),
+        None,
+    )
+    assert [each["calls"] for each in left] == [0, 0]
+
+
+def test_a_budget_is_never_passed_and_a_higher_one_resumes():
+    items, each_usd = [who(number) for number in range(30)], (1000 * 10 + 20 * 50) / 1e6
+    with ChatService("vllm") as service:
+        for _ in range(2):
+            with pytest.raises(StoppedError, match="higher --budget"):
+                run_items(items, service.spec(), execution={"budget_usd": 0.1, "prices": {"": (10, 50)}})
+            assert 0.07 < len(service.calls) * each_usd <= 0.1
+        assert open_run("run").results.counts.pending == 30 - len(service.calls)
+        run = run_items(items, service.spec(), execution={"budget_usd": 1, "prices": {"": (10, 50)}})
+    assert (len(service.calls), run.results.usage.input_tokens) == (30, 30_000)
+    assert values(run)["call.cost_usd"] == pytest.approx(30 * each_usd)
+
+
+def test_an_unknown_price_is_unknown_and_cannot_be_budgeted():
+    with ChatService("vllm") as service:
+        assert values(run_items([who(0)], service.spec()))["call.cost_usd"] is None
+        printed = socialcue("run", "suite", "--model", service.spec(), "--out", "run", "--budget", "1")
+    assert (printed.status, "--price" in printed.err) == (2, True)

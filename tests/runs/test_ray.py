@@ -1,0 +1,55 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from tests.support.runs import run_items, socialcue, when, who, write_items
+
+pytestmark = pytest.mark.slow
+
+MODEL = """
+import os, pathlib, signal, time, zlib
+
+def answer(request):
+    with open("pids.txt", "a") as log:
+        print(os.getpid(), file=log)
+    if "CRASH" in os.environ and request.question == "Question 12?" and not os.path.exists("crashed"):
+        pathlib.Path("crashed").touch()
+        os.kill(os.getpid(), signal.SIGKILL)
+    time.sleep(0.05)
+    return "AB"[zlib.crc32(request.prompt.encode() + request.clip.wav()) % 2]
+"""
+ITEMS = [who(number, "AB"[number % 2]) for number in range(40)] + [when(number) for number in range(40, 46)]
+
+
+def findings(run):
+    return [outcome.replace(replies=[reply.text for reply in outcome.replies]) for outcome in run.outcomes()]
+
+
+def test_two_nodes_with_a_worker_killed_midway_give_the_results_of_a_plain_run(monkeypatch):
+    cluster_utils = pytest.importorskip("ray.cluster_utils")
+    Path("crashing.py").write_text(MODEL)
+    plain = run_items(ITEMS, "python:crashing:answer", "plain")
+    Path("pids.txt").unlink()
+    monkeypatch.setenv("CRASH", "1")
+    monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+    node = {"num_cpus": 1, "node_ip_address": "127.0.0.1", "object_store_memory": 100_000_000}
+    cluster = cluster_utils.Cluster(initialize_head=True, head_node_args=node | {"include_dashboard": False})
+    try:
+        cluster.add_node(**node)
+        spread = run_items(
+            ITEMS, "python:crashing:answer", "spread", {"ray": cluster.address, "concurrency": 2}
+        )
+    finally:
+        cluster.shutdown()
+    pids = set(Path("pids.txt").read_text().split())
+    assert (Path("crashed").exists(), len(pids) >= 2, str(os.getpid()) in pids) == (True, True, False)
+    assert findings(spread) == findings(plain)
+
+
+def test_ray_starts_on_this_machine_and_refuses_gpus_that_it_lacks():
+    pytest.importorskip("ray")
+    command = ["run", write_items(ITEMS[:4]), "--model", "baseline:random", "--out", "run", "--ray", "local"]
+    printed = socialcue(*command, "--ray-gpus", "64")
+    assert (printed.status, "No Ray node has room" in printed.err) == (2, True)
+    assert socialcue(*command).status == 0
