@@ -6,7 +6,6 @@ import re
 import tempfile
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from yt_dlp import YoutubeDL
 from yt_dlp.utils import YoutubeDLError, remove_terminal_sequences
@@ -23,6 +22,9 @@ from socialcue.transcripts import read_transcript, write_vtt
 
 CLIP_S = 60.0
 
+_QUIET = logging.getLogger("yt_dlp")
+_QUIET.addHandler(logging.NullHandler())
+
 _OPTIONS = {
     # Picture and sound are served apart. The comma takes both files as they are: joining them needs ffmpeg.
     "format": "bv*/b,ba/b",
@@ -30,16 +32,19 @@ _OPTIONS = {
     "fixup": "never",
     "outtmpl": "%(format_id)s.%(ext)s",
     "skip_unavailable_fragments": False,
+    # An extractor lists captions only if they are wanted, and `subtitleslangs` puts off their download.
     "writesubtitles": True,
     "writeautomaticsub": True,
-    "subtitleslangs": ["en(-[A-Z]{2})?"],
+    "subtitleslangs": ["-all"],
     "subtitlesformat": "vtt",
     "noplaylist": True,
     "retries": 3,
     "fragment_retries": 3,
     "socket_timeout": 30,
     "noprogress": True,
+    "logger": _QUIET,
 }
+_CAPTION_OPTIONS = {"skip_download": True, "subtitleslangs": ["en(-[A-Z]{2})?"]}
 
 # YouTube words a rate limit as "Video unavailable" too, so these signs are looked for first.
 _PASSING = re.compile(r"not a bot|try again later|rate.?limit|captcha|too many requests", re.IGNORECASE)
@@ -51,42 +56,33 @@ _GONE = re.compile(
 _BARRED = re.compile(r"your (?:country|location|age)|age.restricted|members.only|channel's members", re.I)
 _COOKIES = "SOCIALCUE_YOUTUBE_COOKIES"
 
-_quiet = logging.getLogger("yt_dlp")
-_quiet.addHandler(logging.NullHandler())
-
 
 class LostError(SocialcueError):
     """The video cannot be had, and asking again soon would not help."""
 
 
 def fetch_clip(video: str, start_s: float, clip: Path, captions: Path) -> None:
-    """Write both files. A `TransientError` is any fault that does not show the video to be lost."""
+    """Write whichever file is missing. A `TransientError` is a fault that does not show the video to be lost."""
+    site = os.environ.get("SOCIALCUE_YOUTUBE_URL", "https://www.youtube.com").rstrip("/")
     clip.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".download-", dir=clip.parent) as scratch:
-        found = _download(video, scratch, captions_only=clip.is_file())
+        options = {"paths": {"home": scratch}, "cookiefile": os.environ.get(_COOKIES) or None}
+        page = None
         try:
-            if not clip.is_file():
-                _cut([Path(each["filepath"]) for each in found["requested_downloads"]], start_s, clip)
-            _cut_captions(next(iter(sorted(Path(scratch).glob("*.vtt"))), None), start_s, captions)
+            with YoutubeDL(_OPTIONS | options) as downloader:
+                page = downloader.extract_info(f"{site}/watch?v={video}", process=False)
+                if not clip.is_file():
+                    page = downloader.process_ie_result(page)
+                    _cut([Path(each["filepath"]) for each in page["requested_downloads"]], start_s, clip)
+                # Captions are refused more often than videos are, which must not cost the clip.
+                if not captions.is_file():
+                    downloader.params |= _CAPTION_OPTIONS
+                    downloader.process_ie_result(page)
+                    _cut_captions(min(Path(scratch).glob("*.vtt"), default=None), start_s, captions)
+        except YoutubeDLError as error:
+            raise _classified(str(error), has_page=page is not None) from None
         except InputError as error:
             raise TransientError(" ".join(str(error).replace(scratch + os.sep, "").split())) from None
-
-
-def _download(video: str, folder: str, captions_only: bool) -> dict[str, Any]:
-    url = os.environ.get("SOCIALCUE_YOUTUBE_URL", "https://www.youtube.com").rstrip("/")
-    options = _OPTIONS | {
-        "paths": {"home": folder},
-        "skip_download": captions_only,
-        "cookiefile": os.environ.get(_COOKIES) or None,
-        "logger": _quiet,
-    }
-    page = None
-    try:
-        with YoutubeDL(options) as downloader:
-            page = downloader.extract_info(f"{url}/watch?v={video}", process=False)
-            return dict(downloader.process_ie_result(page))
-    except YoutubeDLError as error:
-        raise _classified(str(error), has_page=page is not None) from None
 
 
 def _classified(message: str, has_page: bool) -> SocialcueError:
