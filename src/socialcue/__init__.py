@@ -1,1 +1,72 @@
-"""Test whether an audio-visual model can take part in a conversation."""
+"""Test whether an audio-visual model can take part in a conversation: who, when, how and why.
+
+The names in `__all__` are the public API. Every module of the package is private.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+_HOMES = {
+    "api": ("estimate", "probe", "run", "score", "show"),
+    "core.errors": ("InputError", "ProbeError", "ServiceError", "SocialcueError", "StoppedError"),
+    "core.items": ("Suite",),
+    "core.outcomes": ("Outcome",),
+    "core.results": ("Results",),
+    "core.settings": ("Execution", "Settings"),
+    "media.clip": ("Clip",),
+    "models.base": ("Request",),
+    "models.live.stream": ("Chunk", "Stream"),
+    "report.compare": ("compare",),
+    "report.export": ("export",),
+    "report.gate": ("gate",),
+    "report.page": ("write_report",),
+    "report.rating": ("rate",),
+    "runs.folder": ("Run", "open_run"),
+    "runs.importing": ("import_answers",),
+    "suites": ("load_suite", "save_suite"),
+    "suites.build": ("build",),
+    "suites.check": ("check",),
+    "suites.fetching": ("fetch",),
+    "suites.stage": ("stage",),
+}
+
+if TYPE_CHECKING:
+    from socialcue.api import estimate as estimate, probe as probe, run as run, score as score, show as show
+    from socialcue.core.errors import (
+        InputError as InputError,
+        ProbeError as ProbeError,
+        ServiceError as ServiceError,
+        SocialcueError as SocialcueError,
+        StoppedError as StoppedError,
+    )
+    from socialcue.core.items import Suite as Suite
+    from socialcue.core.outcomes import Outcome as Outcome
+    from socialcue.core.results import Results as Results
+    from socialcue.core.settings import Execution as Execution, Settings as Settings
+    from socialcue.media.clip import Clip as Clip
+    from socialcue.models.base import Request as Request
+    from socialcue.models.live.stream import Chunk as Chunk, Stream as Stream
+    from socialcue.report.compare import compare as compare
+    from socialcue.report.export import export as export
+    from socialcue.report.gate import gate as gate
+    from socialcue.report.page import write_report as write_report
+    from socialcue.report.rating import rate as rate
+    from socialcue.runs.folder import Run as Run, open_run as open_run
+    from socialcue.runs.importing import import_answers as import_answers
+    from socialcue.suites import load_suite as load_suite, save_suite as save_suite
+    from socialcue.suites.build import build as build
+    from socialcue.suites.check import check as check
+    from socialcue.suites.fetching import fetch as fetch
+    from socialcue.suites.stage import stage as stage
+else:
+    __all__ = sorted(name for names in _HOMES.values() for name in names)
+
+    def __getattr__(name):
+        """Each name is loaded on first use, so that `socialcue --help` imports nothing heavy."""
+        for module, names in _HOMES.items():
+            if name in names:
+                return getattr(import_module(f"{__name__}.{module}"), name)
+        raise AttributeError(f"module 'socialcue' has no attribute {name!r}")
+
+    def __dir__():
+        return __all__

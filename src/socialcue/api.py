@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from socialcue.core.console import stdout
 from socialcue.core.errors import InputError
 from socialcue.core.items import Suite
 from socialcue.core.record import fingerprint
@@ -13,9 +14,10 @@ from socialcue.core.spec import Spec
 from socialcue.models import open_model
 from socialcue.models.base import Access, Model
 from socialcue.models.python import PythonModel
+from socialcue.report.profile import profile
 from socialcue.runs import dry_run as dry
 from socialcue.runs.engine import run_blocking
-from socialcue.runs.folder import Run
+from socialcue.runs.folder import Run, open_run
 from socialcue.runs.plan import Plan, plan_run
 from socialcue.runs.probe import Probe, probe_model
 from socialcue.runs.running import rescore, run_plans
@@ -72,6 +74,12 @@ def probe(model: ModelLike, settings: Settings | None = None, execution: Executi
     """Test whether a route really hears and sees the streams that `settings.input` sends."""
     execution = execution or Execution()
     return run_blocking(probe_model(_opened(model, execution), settings or Settings(), execution))
+
+
+def show(*runs: str | Path | Run) -> None:
+    """Print each run's profile, as the command line does."""
+    for each in runs:
+        stdout.print(profile(open_run(each).results))
 
 
 def run_all(

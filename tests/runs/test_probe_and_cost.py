@@ -31,7 +31,7 @@ def perceiving():
             heard = call.sound[: hears_s * 16_000]
             return (
                 np.square(sound[: len(heard)] - heard).sum()
-                if hears_s > 40 or item.tags["probe"] == "hears" and hears_s
+                if hears_s > 40 or (item.tags["probe"] == "hears" and hears_s)
                 else 0
             )
 

@@ -51,8 +51,7 @@ def gate(
     Example: socialcue gate runs/a --require 'when.early<=10' --against runs/b
     """
     from socialcue.core.console import log, stdout
-    from socialcue.report.gate import gate as check_run
-    from socialcue.report.gate import write_junit
+    from socialcue.report.gate import gate as check_run, write_junit
 
     result = check_run(run, require or (), profile=profile, against=against)
     for warning in result.warnings:

@@ -1,4 +1,4 @@
-"""`python:MODULE:OBJECT`: a user's own function, plain or async, from a request to text, or a streaming agent."""
+"""`python:MODULE:OBJECT`: a user's own function from a request to text, or their streaming agent."""
 
 import asyncio
 import inspect

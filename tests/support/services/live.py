@@ -83,7 +83,8 @@ class LiveStandIn:
         if not session.spoke and (decision := self.speaks(session)):
             session.spoke = True
             if decision == "drop":
-                return socket.close()
+                socket.close()
+                return
             for message in self.reply(base64.b64encode(self.reply_pcm).decode()):
                 socket.send(json.dumps(message))
 
@@ -166,7 +167,8 @@ class GeminiLiveService(LiveStandIn):
             require(socket.request.path.endswith("GenerativeService.BidiGenerateContent"), "Not found.")
             require(body["generationConfig"]["responseModalities"] == ["AUDIO"], "This model only speaks.")
             session.settings = body
-            return socket.send(json.dumps({"setupComplete": {}}))
+            socket.send(json.dumps({"setupComplete": {}}))
+            return
         if kind == "client_content":
             require(not body["turnComplete"], "A finished turn would be answered.")
         blobs = (

@@ -54,7 +54,8 @@ class Listener(Model[Feed]):
 
     def form(self, needs: Needs) -> str:
         thinned = f" with {self.frames_per_s:g} frame a second" if needs.picture and self.frames_per_s else ""
-        return f"a stream{thinned} {'on a simulated clock' if self.is_simulated(needs.params) else 'in real time'}"
+        pace = "on a simulated clock" if self.is_simulated(needs.params) else "in real time"
+        return f"a stream{thinned} {pace}"
 
     def pack(self, request: Request) -> Feed:
         clip = request.clip

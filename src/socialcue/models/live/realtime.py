@@ -121,7 +121,7 @@ def _session(params: Mapping[str, Any], instructions: str) -> dict[str, Any]:
     given = for_service(params, {"max_tokens": "max_output_tokens"})
     chosen = given.pop("turn_detection", "semantic_vad" if "eagerness" in given else "server_vad")
     detection = {"type": chosen} if isinstance(chosen, str) else chosen
-    if not isinstance(detection, dict) or "turn_detection" in params and params["turn_detection"] is None:
+    if not isinstance(detection, dict) or params.get("turn_detection", chosen) is None:
         raise InputError(
             "A live agent must find the turn itself: turn_detection is server_vad, semantic_vad or JSON."
         )

@@ -86,7 +86,7 @@ class Clock:
 
 
 class Stream:
-    """Iterate over it, with `async for`, to hear the clip. It ends with the clip, or once the agent speaks."""
+    """`async for` gives its chunks. They end with the clip, or once the agent has spoken."""
 
     def __init__(self, feed: Feed, clock: Clock, chunk_s: float) -> None:
         self.prompt = feed.prompt

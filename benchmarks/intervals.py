@@ -1,0 +1,62 @@
+"""Do the 95% intervals cover the truth, and does `compare` stay quiet when nothing differs?
+
+    python benchmarks/intervals.py
+
+Each simulated suite has recordings of uneven size (4 to 40 items) and uneven difficulty.
+"""
+
+import numpy as np
+
+from socialcue.axes import METRICS
+from socialcue.stats.intervals import corrected, difference, estimate
+
+TRIALS = 4000
+RECORDINGS = (5, 8, 15, 30)
+RATE, MEAN = METRICS["who.accuracy"], METRICS["how.q_ens"]
+CHANCE = np.random.default_rng(0)
+
+
+def suite(recordings):
+    return np.repeat(np.arange(recordings), CHANCE.integers(4, 41, recordings))
+
+
+def chances(groups, truth, correlation):
+    """Each item's chance of success, which its recording sets. Their mean is the truth."""
+    spread = 1 / correlation - 1
+    return CHANCE.beta(truth * spread, (1 - truth) * spread, groups[-1] + 1)[groups]
+
+
+def tallies(metric, chance):
+    values = CHANCE.binomial(1, chance) if metric is RATE else 25 * CHANCE.binomial(4, chance)
+    return np.column_stack([values, np.ones(len(values))])
+
+
+def covers(metric, truth, correlation, recordings):
+    groups = suite(recordings)
+    found = estimate(metric, tallies(metric, chances(groups, truth, correlation)), groups)
+    return found.low <= 100 * truth <= found.high
+
+
+def finds_a_difference(metric, others, recordings):
+    """The models are equally good overall, but each has recordings that suit it."""
+    groups = suite(recordings)
+    shared = chances(groups, 0.6, 0.15)
+    first, *rest = (tallies(metric, (shared + chances(groups, 0.6, 0.15)) / 2) for _ in range(others + 1))
+    return any(
+        gap.is_significant for gap in corrected([difference(metric, first, run, groups) for run in rest])
+    )
+
+
+def row(label, trial, *arguments):
+    shares = (np.mean([trial(*arguments, recordings) for _ in range(TRIALS)]) for recordings in RECORDINGS)
+    print(f"{label:<52}" + "".join(f"{share:>7.1%}" for share in shares), flush=True)
+
+
+if __name__ == "__main__":
+    print(f"{'Recordings':<52}" + "".join(f"{count:>7}" for count in RECORDINGS))
+    for truth, correlation in ((0.5, 0.02), (0.5, 0.2), (0.7, 0.1), (0.9, 0.1)):
+        row(f"Covered: a rate of {truth:.0%}, correlation {correlation}", covers, RATE, truth, correlation)
+    row("Covered: a mean score of 60, correlation 0.1", covers, MEAN, 0.6, 0.1)
+    row("False difference: a rate, 2 runs", finds_a_difference, RATE, 1)
+    row("False difference: a mean score, 2 runs", finds_a_difference, MEAN, 1)
+    row("False difference: a rate, any of 5 runs", finds_a_difference, RATE, 4)
