@@ -1,0 +1,109 @@
+"""Make a run from answers that were produced elsewhere. It needs no media, and calls nothing."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from socialcue.core.calls import Reply
+from socialcue.core.console import log
+from socialcue.core.errors import InputError, listing
+from socialcue.core.items import Item, Suite
+from socialcue.core.settings import IMPORTED, Settings
+from socialcue.runs.answers import Answers, AnswerSet, read_answers
+from socialcue.runs.engine import run_blocking
+from socialcue.runs.exam import Exam, Session
+from socialcue.runs.folder import Run, check_owner, stored_manifest, writing
+from socialcue.runs.manifest import Manifest
+from socialcue.runs.order import Order
+from socialcue.runs.scoring import write_scores
+from socialcue.runs.selection import axes_of, parts_of, select
+from socialcue.store import Store
+from socialcue.suites import read_suite
+
+
+def import_answers(
+    file: str | Path, suite: str | Path | Suite, out: str | Path, *, name: str | None = None
+) -> Run:
+    """Score a table of replies, or a result file of SocialOmni's authors. `name` is the model's."""
+    path = Path(file).expanduser()
+    return import_set(read_answers(path), read_suite(suite).checked(), Path(out), name or path.stem)
+
+
+def import_set(answers: AnswerSet, suite: Suite, out: Path, name: str) -> Run:
+    """An earlier import in `out` is replaced. A run of a real model never is."""
+    rows = _by_id(answers, suite)
+    settings = Settings(timing="point", judges=[IMPORTED + judge for judge in answers.judges])
+    try:
+        axes = axes_of(suite, answers.axes)
+    except InputError as error:
+        raise InputError(f"{answers.source} answers nothing that the suite asks. {error}") from None
+    # Whoever answered an item had its media, whether or not this machine has.
+    items = [
+        item.replace(unavailable=None) if item.id in rows else item for item in select(suite, axes, settings)
+    ]
+    manifest = Manifest(
+        model=IMPORTED + name,
+        name=name,
+        imported=True,
+        suite=suite.name,
+        suite_digest=suite.digest(),
+        suite_notes=suite.notes,
+        suite_origin=suite.origin,
+        suite_size=len(suite.items),
+        item_count=len(items),
+        left_out_why=tuple(item.id for item in suite.items if item.axis == "why" and "why" not in axes),
+        settings=settings,
+        axes=axes,
+        parts=parts_of(axes, settings),
+        sent=("not known: the answers were imported",),
+    )
+    with Store.reading(out) as store:
+        _check_replaceable(store, out, manifest)
+    return run_blocking(_write(rows, items, manifest, out))
+
+
+def _by_id(answers: AnswerSet, suite: Suite) -> dict[str, Answers]:
+    known = {item.id for item in suite.items}
+    left_out = set(suite.origin.get("left_out", "").split(",")) - {""}
+    places = defaultdict(list)
+    for row in answers.rows:
+        places[row.id].append(row.place)
+    problems = []
+    for name, where in places.items():
+        if name not in known and name not in left_out:
+            problems.append(
+                f"{where[0]}: " + (f"the suite has no item {name!r}." if name else "the id is empty.")
+            )
+        elif len(where) > 1:
+            problems.append(f"the id {name!r} is repeated ({', '.join(where[:5])}). Keep one row for it.")
+    if problems:
+        raise InputError(listing(f"The ids of {answers.source} do not fit the suite {suite.name}:", problems))
+    if skipped := [row.id for row in answers.rows if row.id not in known]:
+        log.warning("The paper leaves these items out, and --all-items takes them: %s", ", ".join(skipped))
+    return {row.id: row for row in answers.rows}
+
+
+def _check_replaceable(store: Store, folder: Path, manifest: Manifest) -> None:
+    earlier = stored_manifest(store)
+    check_owner(store, folder, earlier.model if earlier and earlier.imported else manifest.model)
+
+
+async def _write(rows: Mapping[str, Answers], items: Sequence[Item], manifest: Manifest, out: Path) -> Run:
+    async def from_rows(item: Item, order: Order) -> Reply | None:
+        if (row := rows.get(item.id)) is None:
+            return None
+        if order.question.task != "judge":
+            return next((reply for axis, reply in row.replies.items() if axis == order.question.task), None)
+        score = row.scores.get(order.model.removeprefix(IMPORTED))
+        return None if score is None else Reply(text=repr(score))
+
+    with writing(out) as store:
+        _check_replaceable(store, out, manifest)
+        # Verdicts that were paid for since the last import stay, and are found again by their text.
+        store.forget(IMPORTED)
+        store.freeze(manifest.model_dump(mode="json"), items, {})
+        session = Session(manifest, store, {})
+        for item in items:
+            await Exam(item, session.fetching(from_rows)).outcome()
+        results, _ = await write_scores(items, session, out)
+    return Run(out, results)
