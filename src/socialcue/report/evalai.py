@@ -10,7 +10,6 @@ from socialcue.core.errors import InputError
 from socialcue.core.items import Step
 from socialcue.core.paths import replacing
 from socialcue.runs.folder import Run, RunRecord
-from socialcue.suites.social_genome.layout import NAME, QUESTIONS
 
 _PROTOCOL = 4
 """The server's Python may be as old as 3.7."""
@@ -19,7 +18,6 @@ _THEIR_TAGS = {"external": "external knowledge"}
 
 def write_evalai(run: Run, out: Path) -> None:
     """Every question of the suite gets an entry. Where the run has no answer, the answer is empty."""
-    manifest = RunRecord(run).manifest
     outcomes = [outcome for outcome in run.outcomes() if outcome.axis == "why"]
     if not outcomes:
         raise InputError(f"{run.folder} has no why items, and an EvalAI submission holds nothing else.")
@@ -27,14 +25,11 @@ def write_evalai(run: Run, out: Path) -> None:
     empty = Counter[str](
         outcome.parts.get("why", outcome.status) for outcome in outcomes if not outcome.choice
     )
-    for name in manifest.suite_origin.get("questions", "").splitlines():
-        if name not in entries:
-            entries[name] = _entry((), None)
-            empty["left out by --limit"] += 1
+    for name in RunRecord(run).manifest.left_out_why:
+        entries[name] = _entry((), None)
+        empty["left out by --limit"] += 1
     with replacing(out) as scratch:
         scratch.write_bytes(pickle.dumps(entries, _PROTOCOL))
-    if manifest.suite_origin.get("benchmark") != NAME:
-        log.warning("The suite is not Social Genome's %s, so the entries are this run's items.", QUESTIONS)
     if empty:
         counted = ", ".join(f"{count:,} {cause}" for cause, count in empty.most_common())
         log.warning(f"{empty.total():,} of the {len(entries):,} entries have an empty answer: {counted}.")

@@ -3,7 +3,8 @@
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-_MANIFEST = """<MPD xmlns="urn:mpeg:dash:schema:mpd:2011" type="static" mediaPresentationDuration="PT70S"><Period>
+_MANIFEST = """<MPD xmlns="urn:mpeg:dash:schema:mpd:2011"
+ type="static" mediaPresentationDuration="PT70S"><Period>
 <AdaptationSet mimeType="video/mp4"><Representation id="v" codecs="avc1.64000a" width="192" height="108"
  bandwidth="9000"><BaseURL>/{video}/picture.mp4</BaseURL></Representation></AdaptationSet>
 <AdaptationSet mimeType="audio/mp4"><Representation id="a" codecs="mp4a.40.2" bandwidth="9000">

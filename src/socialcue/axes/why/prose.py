@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from socialcue.axes.why.quotations import plain_words
 from socialcue.axes.why.sentences import around_the_answer, is_thinking_aloud, sentences
 from socialcue.axes.why.steps import GivenStep, read_tags
 
 _DECORATION = re.compile(r"\*\*|```\w*|`|(?<![\w*])\*(?=\w)|(?<=\S)\*(?!\w)|^[ \t]*>", re.MULTILINE)
+_BOXED = re.compile(r"\$*\\boxed\{(?:\\\w+\{)?([^{}]*)\}+\$*")
 _MARKER = re.compile(r"(?:step ?\d+\b ?[.):–—-]?|\(?\d{1,3}(?:\)|[.:、](?!\d)))\s*|[-*+•–]\s+", re.IGNORECASE)
 _INLINE_NUMBER = re.compile(r"(?:^|(?<=[.!?:;,\"”)\]] ))(?=(?:[Ss]tep |\()?(\d{1,2})[.):] )")
 _SECTION_NAME = re.compile(
@@ -18,7 +20,8 @@ _SECTION_NAME = re.compile(
 _IN_BRACKETS = r"\[([^\[\]\d]{1,60})\]|\(([^()]{1,60})\)"
 _LEADING_LABEL = re.compile(rf"(?:{_IN_BRACKETS})[\s:–—-]*|([\w ,/+&]{{1,60}}?)(?:[:：]| [-–—] )")
 _TRAILING_LABEL = re.compile(
-    rf"(?:{_IN_BRACKETS}|(?: [-–—|] |\b(?=tags?:|modalit\w+:))([\w ,/+&:\[\]]{{1,60}}))\.?$", re.IGNORECASE
+    rf"(?:{_IN_BRACKETS}|(?: [-–—|] |\b(?=tags?:|modalit\w+:))([\w ,/+&:\[\]]{{1,60}}))(?=\.?$)",
+    re.IGNORECASE,
 )
 
 _WRAPPED_WIDTH = 60
@@ -60,7 +63,7 @@ def labelled(text: str) -> GivenStep:
         # Square brackets hold a tag even if it is an unknown one. Other labels may be part of the step.
         while (label := find(text)) and (label[1] or read_tags(label[0]) is not None):
             written.append(label[0])
-            text = (text[: label.start()] + text[label.end() :]).strip()
+            text = (text[: label.start()].rstrip() + text[label.end() :]).strip()
     return GivenStep(text, read_tags(" ".join(written)))
 
 
@@ -72,7 +75,7 @@ def _blocks(text: str) -> list[_Block]:
     """The list items and the paragraphs, each with the lines that continue it."""
     blocks: list[_Block] = []
     last = None
-    for line in _lines(_DECORATION.sub("", text)):
+    for line in _lines(_DECORATION.sub("", _BOXED.sub(r"\1", text))):
         body = line.strip().lstrip("# ")
         marker = _MARKER.match(body)
         body = _SECTION_NAME.sub("", body[marker.end() :] if marker else body)
@@ -117,5 +120,9 @@ def _steps(block: _Block, answers: set[str]) -> list[GivenStep]:
         if plain_words(said) and (block.is_item or not is_thinking_aloud(said)):
             kept.append(said)
     steps = [labelled(sentence) for sentence in kept]
-    has_one_label = [step.tags is not None for step in steps] == [True] + [False] * (len(steps) - 1)
-    return [labelled(" ".join(kept))] if kept and (block.is_item or has_one_label) else steps
+    if block.is_item or (steps and [step for step in steps if step.tags is not None] == steps[:1]):
+        return [labelled(" ".join(kept))] if kept else []
+    if steps and not steps[-1].text:
+        # Tags that follow a full stop were taken for the next sentence's.
+        return [step._replace(tags=after.tags) for step, after in pairwise(steps)]
+    return steps

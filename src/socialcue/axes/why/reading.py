@@ -92,8 +92,8 @@ def _readings(text: str, length: int) -> Iterator[object]:
             yield each
             yield from (inner for inner in each.values() if isinstance(inner, dict))
     # YAML takes single quotes, bare keys and trailing commas.
-    with suppress(yaml.YAMLError, RecursionError):
-        yield yaml.load(text[:length], yaml.BaseLoader)
+    with suppress(yaml.YAMLError, ValueError, RecursionError):
+        yield yaml.safe_load(text[:length])
     with suppress(ValueError):
         yield from_json(text, allow_partial=True)  # cut off by the token limit
     yield objects or None
@@ -111,7 +111,7 @@ def _json_step(value: object, tags: object) -> GivenStep | None:
 
 
 def _plain_keys(record: Mapping[str, object]) -> dict[str, object]:
-    return {re.sub(r"[\W_]", "", key.lower()): value for key, value in record.items()}
+    return {re.sub(r"[\W_]", "", str(key).lower()): value for key, value in record.items()}
 
 
 def _first(record: Mapping[str, object], keys: Sequence[str], kinds: tuple[type, ...]) -> Any:

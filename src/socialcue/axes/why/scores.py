@@ -53,9 +53,13 @@ def quote_support(steps: Sequence[Step], transcript: str | None, asked: Sequence
         for quotation in quotations(step.text):
             is_spoken = _holds(spoken, quotation)
             # A step that quotes an option, and reports no speech, makes no claim about what was said.
-            if is_spoken or not _holds(written, quotation) or "verbal" in kinds_in(masked(step.text), "cues"):
+            if is_spoken or not _holds(written, quotation) or _reports_speech(step):
                 found.append(is_spoken)
     return 100 * sum(found) / len(found) if found else None
+
+
+def _reports_speech(step: Step) -> bool:
+    return bool(kinds_in(masked(step.text), "cues") & {"verbal", "saying"})
 
 
 def _holds(words: str, quotation: str) -> bool:

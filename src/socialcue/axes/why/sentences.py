@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from socialcue.axes.why.quotations import masked
 
 _END = re.compile(
-    r"""(?<!\b(?:mr|ms|dr|st|vs))(?<!\b(?:mrs|e\.g|i\.e|a\.m|p\.m))(?<!\bprof)(?<!\.\.)
-        [.!?][)]?
-        (?:\ ?[\[(][a-z ,]{4,40}[\])](?=\s*$))?   # the tag of the last sentence
-        \s+
+    r"""(?P<aside>\([^()]*[^().!?]\))
+      | (?<!\b(?:mr|ms|dr|st|vs))(?<!\b(?:mrs|e\.g|i\.e|a\.m|p\.m))(?<!\bprof)(?<!\.\.)
+        [.!?][)]?\s+
       | (?:\.\.\.|…|[.!?]["”’'][)]?)\s+(?=(?-i:[A-Z"“]))
       | [。！？]""",
     re.IGNORECASE | re.VERBOSE,
@@ -44,10 +43,10 @@ _THINKING_ALOUD = re.compile(
 
 
 def sentences(text: str) -> Iterator[str]:
-    """A quotation is never split, and a question stays with the sentence that answers it."""
+    """Quotations and brackets are never split, and a question stays with its answer."""
     start = 0
     for end in _END.finditer(masked(text)):
-        if end[0].strip() != "?":
+        if not end["aside"] and end[0].strip() != "?":
             yield text[start : end.end()].strip()
             start = end.end()
     if rest := text[start:].strip():

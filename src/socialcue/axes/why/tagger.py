@@ -40,12 +40,14 @@ async def tag(given: Sequence[GivenStep], outcome: Outcome, exam: Exam) -> Outco
 def keyword_tags(text: str) -> Tags:
     """Quoted words are the speaker's, so "I see you smile" in quotation marks is no visual cue."""
     kinds = kinds_in(masked(text), "cues")
-    if any(" " in quotation for quotation in quotations(text)):
-        kinds.add("verbal")
-    # Those who say something in a low voice are cited for the voice, unless their words are given too.
-    elif "vocal" in kinds and "speech" in kinds:
-        kinds.discard("speech")
-    if "speech" in kinds:
+    if "general" in kinds:
+        if "referent" not in kinds:
+            return ("external",)
+        kinds.add("external")
+    if "manner" in kinds and kinds & {"saying", "speaking"}:
+        kinds.add("vocal")
+    quotes_a_phrase = any(" " in quotation for quotation in quotations(text))
+    if quotes_a_phrase or ("saying" in kinds and "vocal" not in kinds):
         kinds.add("verbal")
     return tuple(tag for tag in TAGS if tag in kinds)
 

@@ -36,7 +36,7 @@ def read(source: SuiteSource) -> Draft | None:
         log.warning("--answers labels no question of %s: none has the same id and the same options.", path)
     home = path.resolve().parent
     clips = _clips({row.cells["vid_name"] for row in rows}, home, source.media)
-    items: list[dict[str, Any]] = [
+    items = [
         {
             "id": name,
             "axis": "why",
@@ -49,15 +49,13 @@ def read(source: SuiteSource) -> Draft | None:
             rows, _unique(row.cells["qid"] for row in rows), own, joined, strict=True
         )
     ]
-    # A run keeps only the items that it asks, and a submission needs an entry for the others too.
-    genome = {"benchmark": NAME, "questions": "\n".join(item["id"] for item in items)}
     is_genome = not any(own) and home.name != _SPLITS
     notes = {"why": _NOT_OFFICIAL} if is_genome else {}
     if any(joined):
         notes["why.accuracy"] = _caveat([label.path for label in joined if label], len(rows))
     data = {
         "name": NAME if is_genome else f"social-iq-{path.stem.removeprefix('qa_')}",
-        "origin": genome if is_genome else {"benchmark": "social-iq"},
+        "origin": {"benchmark": NAME if is_genome else "social-iq"},
         "notes": notes,
         "items": items,
     }

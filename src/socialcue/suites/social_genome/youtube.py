@@ -62,7 +62,7 @@ class LostError(SocialcueError):
 
 
 def fetch_clip(video: str, start_s: float, clip: Path, captions: Path) -> None:
-    """Write whichever file is missing. A `TransientError` is a fault that does not show the video to be lost."""
+    """Write whichever file is missing. A `TransientError` is a fault that may pass."""
     site = os.environ.get("SOCIALCUE_YOUTUBE_URL", "https://www.youtube.com").rstrip("/")
     clip.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".download-", dir=clip.parent) as scratch:
