@@ -23,12 +23,16 @@ def chromium():
 
 
 @contextmanager
-def visit(browser, path, viewport=LAPTOP, **options):
-    """Yields a Playwright page. Fails on leaving if it logged an error or asked for anything but itself."""
+def visit(browser, path, viewport=LAPTOP, beside=False, **options):
+    """Yields a Playwright page. Fails on leaving if it logged an error or asked for more than itself.
+
+    With `beside`, it may also load the files of its own folder.
+    """
     address, faults = Path(path).resolve().as_uri(), []
+    allowed = ("data:", "blob:", address.rpartition("/")[0] + "/" if beside else address)
 
     def check_request(request):
-        if request.url.partition("#")[0] != address and not request.url.startswith(("data:", "blob:")):
+        if not request.url.startswith(allowed):
             faults.append(f"request: {request.url}")
 
     def check_message(message):

@@ -23,8 +23,10 @@ def report(
 
     Example: socialcue report runs/a runs/b --out report.html
     """
+    from rich.filesize import decimal
+
     from socialcue.core.console import stdout
     from socialcue.report import page
 
     path = page.report(runs, out, private=private, **options.given(clip_budget_mb=clip_budget))
-    stdout.print(f"Wrote {path} ({path.stat().st_size / 1e6:.1f} MB).", soft_wrap=True)
+    stdout.print(f"Wrote {path} ({decimal(path.stat().st_size)}).", soft_wrap=True)

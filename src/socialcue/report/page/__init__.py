@@ -5,7 +5,6 @@ from pathlib import Path
 
 from socialcue.core.errors import InputError
 from socialcue.core.paths import write_text
-from socialcue.report.page.entrants import entrants_of
 from socialcue.report.page.rendering import render_page
 from socialcue.runs.folder import Run, open_run
 
@@ -27,11 +26,9 @@ def report(
     given = [runs] if isinstance(runs, str | Path | Run) else runs
     opened = list({run.folder.resolve(): run for run in map(open_run, given)}.values())
     path = Path(out).expanduser()
-    if not opened:
-        raise InputError("A report needs at least one run folder.")
     if path.is_dir() or path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{path} is not an HTML file's name. Give one such as: --out report.html")
     if not clip_budget_mb >= 0:
         raise InputError(f"The clip budget must be 0 MB or more, not {clip_budget_mb:g}.")
-    write_text(path, render_page(entrants_of(opened), private, clip_budget_mb))
+    write_text(path, render_page(opened, private, clip_budget_mb))
     return path

@@ -49,7 +49,7 @@ def worst_first(entrants: Sequence[Entrant]) -> list[Case]:
     for queue in queues.values():
         queue.sort(key=lambda case: (-case.fault.badness, -shared[case.outcome.id, case.fault.part]))
     ranked = [(rank, case) for queue in queues.values() for rank, case in enumerate(queue)]
-    ranked.sort(key=lambda each: (each[1].entrant.is_trivial, each[1].fault.kind == FAILED, each[0]))
+    ranked.sort(key=lambda each: (each[1].entrant.is_baseline, each[1].fault.kind == FAILED, each[0]))
     return [case for _, case in ranked]
 
 
@@ -129,7 +129,7 @@ def _dialogue(case: Case) -> dict[str, Any]:
         shown |= {"target": item.target, "context": item.context, "reference": item.reference}
     if isinstance(item, WhyItem):
         shown["steps"] = tuple(
-            (_spelt(step), "" if cosine is None else f"{cosine:.2f}", _spelt(reference))
+            (_spelt(step), cosine, _spelt(reference))
             for step, cosine, reference in matched_steps(outcome, item)
         )
     return shown

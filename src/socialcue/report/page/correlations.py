@@ -14,7 +14,7 @@ FEWEST_TO_CORRELATE = 5
 
 def rank_correlations(entrants: Sequence[Entrant]) -> list[tuple[str, Estimate]]:
     """Spearman's coefficient over the real models, with Bonett and Wright's interval."""
-    models = [entrant for entrant in entrants if not entrant.is_trivial]
+    models = [entrant for entrant in entrants if not entrant.is_baseline]
     runs = [model.run for model in models]
     names = {axis.name: metric.name for axis in AXES.values() if (metric := headline(axis.headlines, runs))}
     found = []

@@ -11,6 +11,7 @@ from socialcue.core.results import Estimate, Results
 from socialcue.report import wording
 from socialcue.report.runs import Shared, by_item, display_names
 from socialcue.runs.folder import Run, RunRecord
+from socialcue.runs.raters import is_person
 from socialcue.stats.metric import Metric, rate
 from socialcue.stats.tallies import measure
 
@@ -19,12 +20,16 @@ from socialcue.stats.tallies import measure
 class Entrant:
     run: Run
     name: str
-    is_trivial: bool
-    """A built-in baseline among real models. It is shown after them, and more quietly."""
+    is_baseline: bool
+    """A built-in baseline or a person, among real models. It is shown after them, and more quietly."""
 
     @property
     def results(self) -> Results:
         return self.run.results
+
+    @property
+    def is_person(self) -> bool:
+        return is_person(self.run)
 
     @cached_property
     def shared(self) -> Shared:
@@ -63,8 +68,11 @@ class Entrant:
 
 
 def entrants_of(runs: Sequence[Run]) -> list[Entrant]:
-    ordered = sorted(runs, key=_is_baseline)
-    has_models = not _is_baseline(ordered[0])
+    """A person who only rated replies has no scores, and is none."""
+    ordered = sorted(
+        (run for run in runs if run.results.counts.planned or not is_person(run)), key=_is_baseline
+    )
+    has_models = not all(map(_is_baseline, ordered))
     named = zip(ordered, display_names(ordered), strict=True)
     return [Entrant(run, name, has_models and _is_baseline(run)) for run, name in named]
 
@@ -81,4 +89,4 @@ def key_metrics(entrants: Sequence[Entrant]) -> list[Metric]:
 
 
 def _is_baseline(run: Run) -> bool:
-    return run.results.model.startswith("baseline:")
+    return is_person(run) or run.results.model.startswith("baseline:")

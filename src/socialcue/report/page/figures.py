@@ -3,8 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from math import ceil, floor
+from math import floor
 
+from socialcue.axes.why.scores import MATCHING_COSINE
 from socialcue.core.items import Step, WhyItem
 from socialcue.core.outcomes import Outcome
 from socialcue.core.results import Agreement, Baseline
@@ -12,6 +13,7 @@ from socialcue.report import wording
 from socialcue.report.page import faults
 from socialcue.report.page.entrants import Entrant, having
 from socialcue.report.page.geometry import Plot, Point
+from socialcue.stats.metric import Metric
 
 _FURTHEST_S = 10
 _EVIDENCE = ("visual", "vocal", "verbal", "external", "untagged")
@@ -37,8 +39,8 @@ class Stacks:
 class Histograms:
     """One small histogram for each run, on shared scales."""
 
-    middles: list[int]
-    rows: list[tuple[Entrant, Counter[int]]]
+    middles: list[float]
+    rows: list[tuple[Entrant, Counter[float]]]
 
     @property
     def tallest(self) -> float:
@@ -49,6 +51,11 @@ def baselines(entrants: Sequence[Entrant], metric: str) -> list[Baseline]:
     """More than one only where the runs were asked different items."""
     found = (each.results.baselines.get(metric) for each in entrants)
     return list({(best.name, round(best.value, 6)): best for best in found if best}.values())
+
+
+def all_proxy(entrants: Sequence[Entrant], metrics: Sequence[Metric]) -> list[str]:
+    """The metrics that one label can mark as a proxy for every run."""
+    return [one.name for one in metrics if all(each.is_proxy(one) for each in having(entrants, one.name))]
 
 
 def who_errors(entrants: Sequence[Entrant]) -> Stacks | None:
@@ -88,18 +95,18 @@ def perfect_window_s(entrant: Entrant) -> tuple[float, float]:
 
 
 def reply_scores(entrants: Sequence[Entrant]) -> Histograms | None:
-    """To the nearest 10."""
+    """To the nearest eighth, so that the five levels of the scale and their midpoints have a bar each."""
 
-    def tens(entrant: Entrant) -> Iterator[int]:
+    def eighths(entrant: Entrant) -> Iterator[float]:
         scores = map(faults.reply_score, entrant.outcomes)
-        return (10 * floor(score / 10 + 0.5) for score in scores if score is not None)
+        return (12.5 * floor(score / 12.5 + 0.5) for score in scores if score is not None)
 
-    return _histograms(entrants, tens, range(0, 101, 10))
+    return _histograms(entrants, eighths, (12.5 * step for step in range(9)))
 
 
 def plot(entrants: Sequence[Entrant], across: str, up: str) -> Plot | None:
     points = [
-        Point(each.name, each.results[across], each.results[up], each.is_trivial)
+        Point(each.name, each.results[across], each.results[up], each.is_baseline)
         for each in having(entrants, across, up)
     ]
     return Plot(points) if points else None
@@ -123,8 +130,7 @@ def tunings(entrants: Sequence[Entrant]) -> Iterator[tuple[str, Plot]]:
             for each, found in settings.items()
         ]
         if differing:
-            furthest = max(found.high or 0 for point in points for found in (point.x, point.y))
-            yield runs[0].results.name, Plot(points, 20 * max(ceil(furthest / 20), 1))
+            yield runs[0].results.name, Plot(points)
 
 
 def agreements(entrants: Sequence[Entrant]) -> dict[str, list[tuple[Entrant, Agreement]]]:
@@ -160,16 +166,16 @@ def typical_trace(entrant: Entrant) -> Outcome | None:
     return matched[len(matched) // 2] if matched else None
 
 
-def matched_steps(outcome: Outcome, item: WhyItem) -> list[tuple[Step | None, float | None, Step | None]]:
+def matched_steps(outcome: Outcome, item: WhyItem) -> list[tuple[Step | None, str, Step | None]]:
     """Each of the model's steps with its nearest reference step, then those that none came nearest to."""
     reference, steps = item.trace or (), outcome.steps or ()
-    rows: list[tuple[Step | None, float | None, Step | None]] = [
-        (step, match.cosine, reference[match.step])
+    rows: list[tuple[Step | None, str, Step | None]] = [
+        (step, f"{match.cosine:.2f}{' ✓' * (match.cosine > MATCHING_COSINE)}", reference[match.step])
         for step, match in zip(steps, outcome.alignment, strict=False)
     ]
-    rows += [(step, None, None) for step in steps[len(rows) :]]
+    rows += [(step, "", None) for step in steps[len(rows) :]]
     reached = {match.step for match in outcome.alignment}
-    return rows + [(None, None, step) for index, step in enumerate(reference) if index not in reached]
+    return rows + [(None, "", step) for index, step in enumerate(reference) if index not in reached]
 
 
 def _timed(entrant: Entrant) -> Iterator[Outcome]:
@@ -177,7 +183,7 @@ def _timed(entrant: Entrant) -> Iterator[Outcome]:
 
 
 def _histograms(
-    entrants: Sequence[Entrant], bars: Callable[[Entrant], Iterable[int]], middles: range
+    entrants: Sequence[Entrant], bars: Callable[[Entrant], Iterable[float]], middles: Iterable[float]
 ) -> Histograms | None:
     rows = [(entrant, counts) for entrant in entrants if (counts := Counter(bars(entrant)))]
     return Histograms(list(middles), rows) if rows else None

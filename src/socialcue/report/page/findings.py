@@ -1,7 +1,8 @@
 """A few plain sentences about a model. Each comparison in them is one that the intervals support."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 from socialcue.axes import AXES, METRICS
 from socialcue.core.outcomes import Outcome
@@ -29,33 +30,34 @@ _WHO_ERRORS = {
 }
 
 
-def findings(entrant: Entrant) -> dict[str, list[str]]:
+@dataclass(frozen=True)
+class Finding:
+    lead: str
+    """The headline score, in words."""
+    rest: str
+    """The end of that sentence, and any others."""
+
+
+def findings(entrant: Entrant) -> dict[str, Finding]:
     """By axis, for those that the run asked."""
-    details: dict[str, Callable[[Entrant], Iterator[str]]] = {"who": _on_who, "when": _on_when}
-    return {
-        axis: [
-            _opening(entrant, axis),
-            *(details[axis](entrant) if axis in details else ()),
-            *_on_unread(entrant, axis),
-        ]
-        for axis in entrant.record.manifest.axes
-    }
+    return {axis: _finding(entrant, axis) for axis in entrant.record.manifest.axes}
 
 
-def _opening(entrant: Entrant, axis: str) -> str:
+def _finding(entrant: Entrant, axis: str) -> Finding:
     results, metric = entrant.results, entrant.headline(axis)
     if metric is None:
-        return f"No score: {results.unknown[AXES[axis].headlines[0]]}."
+        return Finding("No score", f": {results.unknown[AXES[axis].headlines[0]]}.")
     found, baseline = results[metric.name], results.baselines.get(metric.name)
-    opening = _OPENINGS.get(metric.name, metric.label.capitalize() + ": {}")
-    text = opening.format(_figure(found.value, metric)) + _range(found, metric)
-    if entrant.is_proxy(metric):
-        text += " on a proxy, similarity to the real reply"
-    if baseline and found.low is not None and found.high is not None:
+    lead = _OPENINGS.get(metric.name, f"{axis.title()}, {metric.label}: {{}}").format(
+        _figure(found.value, metric)
+    )
+    rest = _range(found, metric) + (" on a proxy" if entrant.is_proxy(metric) else "")
+    if baseline and baseline.value and found.low is not None and found.high is not None:
         side = "above" if found.low > baseline.value else "below" if found.high < baseline.value else None
-        trivial = f"the {_figure(baseline.value, metric)} of {baseline.name}"
-        text += f", {side or 'not distinguishable from'} {trivial}"
-    return f"{text}.{_where(entrant, metric.name, 'Weakest')}"
+        rest += f", {side or 'not distinguishable from'} the trivial {_figure(baseline.value, metric)}"
+    details = _on_who(entrant) if axis == "who" else _on_when(entrant) if axis == "when" else ()
+    sentences = [f"{rest}.{_where(entrant, metric.name, 'Weakest')}", *details, *_on_unread(entrant, axis)]
+    return Finding(lead, " ".join(sentences))
 
 
 def _on_who(entrant: Entrant) -> Iterator[str]:

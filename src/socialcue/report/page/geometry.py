@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from math import cos, pi, sin
+from functools import cached_property
+from math import ceil, cos, pi, sin
 
 from socialcue.core.results import Estimate
 
 Box = tuple[float, float, float, float]
 """Left, top, right and bottom."""
 
-_LETTER_WIDTH, _LINE_HEIGHT, _LONGEST_LABEL = 6.1, 12, 26
+_LETTER_WIDTH, _LINE_HEIGHT, _LONGEST_LABEL = 5.8, 12, 26
+_MOST_NAMED = 7
 
 
 @dataclass(frozen=True)
@@ -35,30 +37,40 @@ class Plot:
     """A scatter plot whose axes both run from 0 to `most`."""
 
     points: Sequence[Point]
-    most: float = 100
     width, height = 400, 360
     left, right, top, bottom = 40, 380, 26, 318
 
+    @cached_property
+    def most(self) -> int:
+        """Enough for every interval, in steps of 20."""
+        reached = (found.high or found.value or 0 for point in self.points for found in (point.x, point.y))
+        return 20 * max(ceil(round(max(reached), 6) / 20), 1)
+
     def x(self, value: float | None) -> float:
-        return round(self.left + (self.right - self.left) * min((value or 0) / self.most, 1), 1)
+        return round(self.left + (self.right - self.left) * (value or 0) / self.most, 1)
 
     def y(self, value: float | None) -> float:
-        return round(self.bottom - (self.bottom - self.top) * min((value or 0) / self.most, 1), 1)
+        return round(self.bottom - (self.bottom - self.top) * (value or 0) / self.most, 1)
+
+    @property
+    def is_keyed(self) -> bool:
+        """Many names would hide the points, so they get numbers, and a key."""
+        return len(self.points) > _MOST_NAMED
 
     def equal_f1(self, f1: float) -> list[tuple[float, float]]:
         """The recalls and precisions that give one F1, from the top edge to the right one."""
-        least = 100 * f1 / (200 - f1)
-        recalls = (least * (100 / least) ** (step / 24) for step in range(25))
+        least = self.most * f1 / (2 * self.most - f1)
+        recalls = (least * (self.most / least) ** (step / 24) for step in range(25))
         return [(self.x(recall), self.y(f1 * recall / (2 * recall - f1))) for recall in recalls]
 
     def labelled(self) -> Iterator[tuple[Point, Label]]:
         """Each label takes the nearest place at which it covers the least."""
         spots = [(self.x(point.x.value), self.y(point.y.value)) for point in self.points]
-        taken: list[Box] = [(x - 6, y - 6, x + 6, y + 6) for x, y in spots]
-        for point, (x, y) in zip(self.points, spots, strict=True):
-            text = _shortened(point.name)
+        taken: list[Box] = [(x - 5, y - 5, x + 5, y + 5) for x, y in spots]
+        for number, (point, (x, y)) in enumerate(zip(self.points, spots, strict=True), 1):
+            text = str(number) if self.is_keyed else _shortened(point.name)
             reach, box = min(
-                _places(x, y, len(text) * _LETTER_WIDTH),
+                _places(x, y, len(text) * _LETTER_WIDTH + 2),
                 key=lambda place: 10 * self._covered(place[1], taken) + place[0],
             )
             taken.append(box)
@@ -78,7 +90,7 @@ def spoke(index: int, count: int, length: float) -> tuple[float, float]:
 
 
 def _places(x: float, y: float, width: float) -> Iterator[tuple[float, Box]]:
-    for reach in (8, 18, 30, 44, 60, 78, 98):
+    for reach in (6, 16, 30, 44, 60, 78, 98):
         for across, down in ((1, 0), (-1, 0), (0, -1), (0, 1), (1, -1), (1, 1), (-1, -1), (-1, 1)):
             middle_x, middle_y = x + across * (reach + width / 2), y + down * (reach + _LINE_HEIGHT / 2)
             half_x, half_y = width / 2, _LINE_HEIGHT / 2

@@ -9,37 +9,46 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from socialcue.axes import METRICS
+from socialcue.core.errors import InputError
 from socialcue.report import wording
 from socialcue.report.compare import leads
 from socialcue.report.page import figures
 from socialcue.report.page.cases import Case, describe, worst_first
 from socialcue.report.page.clips import Clips
 from socialcue.report.page.correlations import rank_correlations
-from socialcue.report.page.entrants import Entrant, having, key_metrics
+from socialcue.report.page.entrants import Entrant, entrants_of, having, key_metrics
 from socialcue.report.page.faults import POOR_SCORE
 from socialcue.report.page.findings import findings
 from socialcue.report.page.geometry import spoke
 from socialcue.report.page.packing import pack
 from socialcue.report.page.paper import paper_tables
 from socialcue.report.page.weak_spots import twin_factors, weakest_slices
+from socialcue.report.people import people
 from socialcue.report.runs import unlike
 from socialcue.runs.engine import run_blocking
+from socialcue.runs.folder import Run
 
 
 def render(template: str, **values: object) -> str:
     return _environment().get_template(template).render(values)
 
 
-def render_page(entrants: Sequence[Entrant], private: bool, clip_budget_mb: float) -> str:
-    runs, cases = [entrant.run for entrant in entrants], worst_first(entrants)
+def render_page(runs: Sequence[Run], private: bool, clip_budget_mb: float) -> str:
+    if not (entrants := entrants_of(runs)):
+        raise InputError("A report needs at least one run with answers. Name the folder of a model's run.")
+    # A person answers only some of the items, and is no rival of the models.
+    rivals = [entrant for entrant in entrants if not entrant.is_person]
+    cases = worst_first(entrants)
     notes = {entrant: _notes(entrant, private) for entrant in entrants}
     return render(
         "report.html",
         entrants=entrants,
         private=private,
         metrics=key_metrics(entrants),
-        leads=leads(runs, [entrant.shared for entrant in entrants]),
-        unlike=unlike(runs),
+        rivals=rivals,
+        leads=leads([each.run for each in rivals], [each.shared for each in rivals]),
+        unlike=unlike([each.run for each in rivals]),
+        people=people(runs),
         correlations=rank_correlations(entrants),
         published=list(paper_tables(entrants)),
         notes=notes,
@@ -77,6 +86,7 @@ def _environment() -> Environment:
     )
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     environment.filters |= {
+        "sentence": lambda text: text[:1].upper() + text[1:],
         "number": wording.number,
         "interval": wording.interval,
         "thousands": "{:,}".format,

@@ -5,16 +5,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+from scipy import special
 
 from socialcue.core.items import LETTERS, ChoiceItem
 from socialcue.core.outcomes import Outcome
 from socialcue.core.results import Estimate
 from socialcue.report.page.entrants import Entrant, key_metrics
-from socialcue.stats.intervals import SIGNIFICANCE, difference, holm
+from socialcue.stats.intervals import FEWEST_RECORDINGS, difference, holm
 from socialcue.stats.metric import Metric
 
 FEWEST_IN_A_SLICE = 5
 _MOST_SHOWN = 6
+_CLEAR_P = 0.01
+"""Stricter than usual, because the slices of about five metrics are searched for each model."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +60,7 @@ def weak_slices(entrant: Entrant, metric: Metric) -> list[Slice]:
         best_case = found.low if metric.better == "lower" else found.high
         if found.value is not None and best_case is not None and worse * (found.value - whole.value) > 1e-9:
             margin = worse * (best_case - whole.value)
-            is_clear = margin > 0 and p < SIGNIFICANCE
+            is_clear = margin > 0 and p < _CLEAR_P
             slices.append(Slice(metric, tag, value, found, whole.value, margin, is_clear))
     return sorted(slices, key=_surest_first)
 
@@ -67,14 +70,24 @@ def _surest_first(found: Slice) -> tuple[bool, float]:
 
 
 def _p_values(entrant: Entrant, metric: Metric, slices: Sequence[tuple[str, str]]) -> Iterator[float]:
-    """Each slice against all the other items."""
+    """Each slice against all the other items.
+
+    A small slice that is all wrong shows no spread of its own. So the error is at least that of independent
+    items, and the degrees of freedom are the slice's.
+    """
     counted = [(each, tally) for each in entrant.outcomes if (tally := metric.tally(each))]
     rows = np.array([tally for _, tally in counted], float)
-    recordings = np.unique([each.recording for each, _ in counted], return_inverse=True)[1]
+    names, recordings = np.unique([each.recording for each, _ in counted], return_inverse=True)
+    units = recordings if len(names) >= FEWEST_RECORDINGS else np.arange(len(rows))
+    spread = float(metric.combine(rows).std())
     for tag, value in slices:
-        inside = np.array([[each.tags.get(tag) == value] for each, _ in counted])
-        gap = difference(metric, rows * ~inside, rows * inside, recordings)
-        yield 1.0 if gap is None or gap.p is None else gap.p
+        inside = np.array([each.tags.get(tag) == value for each, _ in counted])
+        gap = difference(metric, rows * ~inside[:, None], rows * inside[:, None], recordings)
+        if gap is None or gap.p is None or not spread:
+            yield 1.0
+            continue
+        error = max(gap.error or 0, spread * (1 / inside.sum() + 1 / (~inside).sum()) ** 0.5)
+        yield float(2 * special.stdtr(max(len(set(units[inside])) - 1, 1), -abs(gap.value) / error))
 
 
 @dataclass

@@ -120,7 +120,7 @@ function steps(rows) {
   const step = ([text, ...tags], otherwise) =>
     html("td", text ? {} : { class: "muted" }, `${text ?? otherwise} `, tags.map((tag) => pill(tag)));
   const titles = ["The model's step", "Match", "Nearest reference step"].map((title) => html("th", { scope: "col" }, title));
-  const lines = rows.map(([own, cosine, reference]) => html("tr", {}, step(own, "Not mentioned"), html("td", {}, cosine), step(reference, "")));
+  const lines = rows.map(([own, cosine, reference]) => html("tr", {}, step(own, "No step of its own"), html("td", {}, cosine), step(reference, "")));
   return html("table", { class: "steps" }, html("thead", {}, html("tr", {}, titles)), html("tbody", {}, lines));
 }
 

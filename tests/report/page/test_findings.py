@@ -1,0 +1,135 @@
+"""What the page says in words must be no more than the intervals support."""
+
+from statistics import correlation
+
+import pytest
+
+from socialcue.core.items import WhenItem, WhoItem
+from socialcue.report.page.correlations import rank_correlations
+from socialcue.report.page.entrants import entrants_of
+from socialcue.report.page.weak_spots import twin_factors, weakest_slices
+from tests.support.pages import Page
+from tests.support.runs import when, who
+from tests.support.simulated import outcome_of, write_run
+
+RIGHT, WRONG_WORDS, WRONG_SPEAKER = 0, 1, 2
+
+
+def who_run(picks, name="model", fields=lambda number: {}):
+    """Each pick is RIGHT, or a kind of wrong answer. The right letters take turns."""
+    items = [WhoItem(**who(number, "ABCD"[number % 4], **fields(number))) for number in range(len(picks))]
+    outcomes = []
+    for number, (item, pick) in enumerate(zip(items, picks, strict=True)):
+        letters = ["ABCD"[number % 4 ^ flip] for flip in range(3)]
+        partly = {"right_speaker": letters[:2], "right_words": letters[::2], "option_count": 4}
+        outcomes.append(
+            outcome_of(item, parts={"who": "answered"}, gold=item.answer, choice=letters[pick], **partly)
+        )
+    return write_run(name.replace(":", "-"), items, outcomes, name if ":" in name else f"vllm:{name}")
+
+
+def summary(*runs):
+    return Page(runs).text("summary")
+
+
+@pytest.mark.parametrize(
+    ("picks", "said"),
+    [
+        ([RIGHT, WRONG_WORDS] * 2, "50% of questions (15 to 85), not distinguishable from the trivial 25%"),
+        ([RIGHT, WRONG_WORDS] * 20, "50% of questions (35 to 65), above the trivial 25%"),
+        ([WRONG_WORDS] * 20, "0% of questions (0 to 16), below the trivial 25%"),
+    ],
+)
+def test_a_score_is_set_against_the_baseline_by_its_interval(picks, said):
+    assert said in summary(who_run(picks))
+
+
+def test_most_means_surely_most():
+    claim = "Most of its wrong answers have the right words but the wrong speaker."
+    assert claim in summary(who_run([WRONG_SPEAKER] * 18 + [WRONG_WORDS] * 2, "many"))
+    assert "Most of" not in summary(who_run([WRONG_SPEAKER] * 3 + [WRONG_WORDS], "few"))
+
+
+def test_a_loss_off_screen_is_claimed_only_if_its_interval_excludes_zero():
+    def screen(number):
+        return {"tags": {"consistency": "inconsistent" if number % 2 else "consistent"}}
+
+    picks = [RIGHT, WRONG_SPEAKER, RIGHT, RIGHT]
+    assert "It loses 50 points" in summary(who_run(picks * 10, "many", screen))
+    assert "It loses" not in summary(who_run(picks * 2, "few", screen))
+    assert "It loses" not in summary(who_run([RIGHT, WRONG_SPEAKER] * 2, "tiny", screen))
+
+
+def test_a_leader_is_named_only_if_the_paired_test_supports_it():
+    best, close = who_run([RIGHT] * 20, "best"), who_run([RIGHT] * 19 + [WRONG_WORDS], "close")
+    poor = who_run([RIGHT, WRONG_WORDS, WRONG_WORDS, WRONG_WORDS] * 5, "poor")
+    assert "best leads" in summary(poor, best)
+    assert "No clear leader" in summary(best, close)
+    assert "best or close" in summary(poor, close, best)
+    assert "leads" not in summary(poor, close, best)
+
+
+def test_early_entries_are_placed_where_they_gather():
+    items = [WhenItem(**when(n, tags={"pause": "inside" if n % 2 else "after"})) for n in range(60)]
+    entries = ["interrupted" if n % 2 and n > 6 else "perfect" for n in range(60)]
+    outcomes = [
+        outcome_of(
+            item, parts={"live": "answered"}, gold="yes", entry=entry, offset_s=-2 * (entry != "perfect")
+        )
+        for item, entry in zip(items, entries, strict=True)
+    ]
+    said = summary(write_run("run", items, outcomes, timing="live"))
+    assert "Enters early on 45% of turns (33 to 58)" in said
+    assert "Early most often where pause is “inside”: 90%." in said
+
+
+def test_the_worst_of_many_slices_is_listed_but_not_claimed():
+    picks = [WRONG_WORDS if number % 20 == 0 or number // 20 % 2 else RIGHT for number in range(120)]
+    run = who_run(picks, fields=lambda number: {"tags": {"room": str(number % 20)}})
+    (worst,) = weakest_slices(entrants_of([run])[0])
+    assert (worst.value, worst.found.value, worst.margin > 0, worst.is_clear) == ("0", 0, True, False)
+    assert "Weakest" not in summary(run)
+
+
+@pytest.mark.parametrize(
+    "link",
+    [
+        lambda number: f"pair {number // 2}",
+        lambda number: f"w{number - 1}" if number % 2 else None,
+        lambda number: f"w{number ^ 1}",
+    ],
+    ids=["a shared name", "one names the other", "each names the other"],
+)
+@pytest.mark.parametrize(
+    ("tags", "factor"),
+    [(lambda side: {"factor": "noise", "variant": side}, "noise"), (lambda side: {"room": side}, "room")],
+)
+def test_twins_show_the_factor_and_the_variant_that_fails(link, tags, factor):
+    def fields(number):
+        return {"twin": link(number), "tags": {"domain": "work"} | tags("loud" if number % 2 else "quiet")}
+
+    run = who_run([RIGHT, WRONG_WORDS, RIGHT, WRONG_WORDS, RIGHT, RIGHT], fields=fields)
+    (found,) = twin_factors(entrants_of([run])[0])
+    assert (found.name, found.groups, found.all_right, found.wrong_only_on) == (factor, 3, 1, {"loud": 2})
+    assert (found.flipped, found.should_flip) == (1, 3)
+
+
+def test_rank_correlation_needs_five_real_models(six_models):
+    entrants = entrants_of(six_models)
+    who_ranks, how_ranks = (
+        [sorted(values).index(value) + (values.count(value) - 1) / 2 for value in values]
+        for values in (
+            [run.results[name].value for run in six_models] for name in ("who.accuracy", "how.q_gold")
+        )
+    )
+    found = dict(rank_correlations(entrants))["Who and how"]
+    assert found.value == pytest.approx(correlation(who_ranks, how_ranks))
+    assert found.low < found.value < found.high
+    entrants[0].is_baseline = entrants[1].is_baseline = True
+    assert rank_correlations(entrants) == []
+
+
+def test_baselines_come_after_the_real_models():
+    page = Page([who_run([WRONG_WORDS] * 3, "baseline:random"), who_run([WRONG_WORDS] * 2)])
+    assert "Where model fails" in page.text("summary")
+    assert [row["model"] for row in page.failures] == ["model"] * 2 + ["baseline:random"] * 3
