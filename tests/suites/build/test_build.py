@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -126,6 +127,7 @@ def test_a_cast_names_people_and_a_row_for_one_recording_wins(call):
         ("agent,a man\ncaller,A man", "row 3 describes 'caller' just as 'agent'"),
         ("agent,a man\nagent,a woman", "row 3 describes 'agent' a second time"),
         ("agent,", "row 2 needs both"),
+        ("", "no rows"),
     ],
 )
 def test_a_cast_that_cannot_tell_people_apart_is_refused(call, rows, message):
@@ -213,7 +215,8 @@ def test_the_meetings_give_enough_items_of_each_kind():
 
 
 @needs_shared
-def test_every_format_of_a_meeting_gives_the_same_items():
+def test_every_format_of_a_meeting_gives_the_same_items(monkeypatch):
+    monkeypatch.setattr("socialcue.suites.build.recording.listen", cache(voice.listen))
     name = "ES2004a_948-1042"
     vtt, ami = SHARED / "meetings" / f"{name}.vtt", SHARED / "transcripts" / "ami"
     rows = [list(row.values())[1:] for row in json.loads((ami / f"{name}.seglst.json").read_text())]

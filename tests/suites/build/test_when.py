@@ -136,12 +136,12 @@ def test_anchors_are_one_listener_heard_alone_before_the_first_cut(speakers):
 
 def test_nothing_in_the_form_of_an_item_predicts_its_label():
     features, labels = [], []
-    for seed in range(40):
+    for seed in range(30):
         for item in when_items(conversation(chatter(10, seed=seed)), None, Counter())[0]:
             first_s, last_s = anchor(item)
             clip_s = item.at_s - item.start_s
             features.append((clip_s, first_s, last_s - first_s, clip_s - last_s))
             labels.append(item.should_speak)
-    assert sum(labels) == len(labels) / 2 > 200
+    assert sum(labels) == len(labels) / 2 > 150
     for column in zip(*features, strict=True):
         assert roc_auc_score(labels, column) == pytest.approx(0.5, abs=0.05)

@@ -51,7 +51,7 @@ def name_key(name: str) -> str:
 
 def read_cast(path: Path) -> list[Role]:
     roles: dict[tuple[str, str], Role] = {}
-    for row in read_table(path, ("speaker", "description"), _CAST):
+    for row in _rows(path, ("speaker", "description"), _CAST):
         speaker, description = (" ".join(row.cells[column].split()) for column in ("speaker", "description"))
         role = Role(_recording(row), speaker, description, f"{path}, {row.place}")
         if not speaker or not description:
@@ -78,7 +78,7 @@ def descriptions(cast: Sequence[Role], recording: str, speakers: Iterable[str]) 
 
 def read_shots(path: Path) -> list[Shot]:
     shots = []
-    for row in read_table(path, ("start", "end", "speaker"), _SHOTS):
+    for row in _rows(path, ("start", "end", "speaker"), _SHOTS):
         try:
             span = Span(parse_seconds(row.cells["start"]), parse_seconds(row.cells["end"]))
         except ValueError as error:
@@ -119,6 +119,12 @@ class Screen:
 def for_recording(entries: Iterable[Entry], recording: str) -> list[Entry]:
     names = ("", name_key(recording), name_key(PurePosixPath(recording).name))
     return [entry for entry in entries if entry.recording in names]
+
+
+def _rows(path: Path, required: Sequence[str], aliases: dict[str, str]) -> list[Row]:
+    if rows := read_table(path, required, aliases):
+        return rows
+    raise InputError(f"{path} has a header and no rows. Fill it in, or leave the option out.")
 
 
 def _recording(row: Row) -> str:

@@ -141,9 +141,8 @@ def _draft(
         if side not in forms:
             by_anchor = iter(anchor_names(*anchors) if anchors else ())
             names = [description or next(by_anchor) for description in described]
-            forms[side] = _item(
-                conversation, start_s, span, list(product(names, (quote.text, foil)))
-            ).replace(tags=tags)
+            parts = list(product(names, (quote.text, foil)))
+            forms[side] = _item(conversation, start_s, span, parts).replace(tags=tags)
     return Draft(frozenset(labels), forms) if forms else None
 
 

@@ -1,0 +1,63 @@
+from collections import Counter
+from pathlib import Path
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from socialcue.core.items import Suite
+from socialcue.media.inspect import MediaInfo
+from socialcue.suites.build.harvest import Harvest
+from socialcue.suites.build.lines import as_written, tightened
+from socialcue.suites.build.pairs import Pair
+from socialcue.suites.build.people import Role
+from socialcue.suites.build.recording import Heard
+from socialcue.suites.build.spans import Spans
+from socialcue.transcripts import Turn
+from tests.support.dialogues import chatter, turns
+
+TEXTS = [
+    "",
+    "Mm-hmm.",
+    "We could go on Friday.",
+    "no no the other one",
+    "Is it? I think it is, yes.",
+    "我的卡丢了。",
+]
+STEPS = st.tuples(
+    st.sampled_from(["a", "b", "a", "b", "c", None]),
+    st.sampled_from([-2, -0.2, 0, 0.004, 0.2, 0.6, 1.5, 7]),
+    st.sampled_from([0, 0.3, 1.2, 3, 3, 40]),
+    st.sampled_from(TEXTS),
+)
+
+
+def harvested(lines, duration_s, cast=()):
+    harvest = Harvest(cast, (), None)
+    harvest.add(Pair("talk", Path("talk.wav"), ()), Heard(MediaInfo(duration_s=duration_s), lines, ()))
+    return harvest.finish()[0]
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(st.lists(STEPS, min_size=4, max_size=16), st.sampled_from([0, 0.5]), st.sampled_from(["", "a", "abc"]))
+def test_any_timeline_gives_valid_items_within_the_recording(steps, lag_s, described):
+    said, at_s = [], 0
+    for speaker, gap_s, length_s, text in steps:
+        at_s = max(at_s + gap_s, 0) + length_s
+        said.append(Turn(speaker, at_s - length_s, at_s, text))
+    duration_s = max(turn.end_s for turn in said) + lag_s + 0.1
+    sound = Spans((turn.start_s + lag_s, turn.end_s + lag_s) for turn in said if turn.end_s > turn.start_s)
+    cast = [Role("", speaker, f"person {speaker}", "") for speaker in described]
+    items = harvested(tightened(said, sound), duration_s, cast)
+    assert list(Suite.model_validate({"items": [item.model_dump() for item in items]}).items) == items
+    assert len({item.id for item in items}) == len(items)
+    for item in items:
+        end_s = item.at_s if item.axis == "when" else item.end_s
+        assert end_s <= min(duration_s, item.start_s + 30 + 1e-9)
+
+
+def test_replies_are_dropped_where_turns_are_too_short_to_give_no_items():
+    brief = [("ab"[n % 2], 40 + 2 * n, 41.2 + 2 * n, f"Item number {n} it is.") for n in range(40)]
+    rows = [row for row in chatter(6, ("a", "b")) if row[2] < 39] + brief
+    items = harvested(list(map(as_written, turns(rows))), 130)
+    labels = Counter(item.should_speak for item in items if item.axis == "when")
+    assert 5 <= labels[False] < labels[True] <= 0.6 * labels.total()
