@@ -1,8 +1,7 @@
 from collections import Counter
 from pathlib import Path
 
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from socialcue.core.items import Suite
 from socialcue.media.inspect import MediaInfo
