@@ -105,7 +105,7 @@ def failures(runs: Sequence[Run]) -> dict[str, Failure]:
 
 
 def reply_of(outcome: Outcome) -> str | None:
-    """The reply that people rate: the one at the labelled moment or, where none was asked for, on entering."""
+    """What people rate: the reply at the labelled moment or, where none was asked for, on entering."""
     return outcome.utterance if "how" in outcome.parts else outcome.entry_utterance
 
 

@@ -38,6 +38,10 @@ class AnswerSet:
     """The questions that are planned."""
     rows: Sequence[Answers]
     judges: Sequence[str] = ()
+    rater: str | None = None
+    """The person who gave them on the rating page."""
+    ratings: Mapping[str, float] = field(default_factory=dict)
+    """What that person gave each reply."""
 
 
 def read_answers(path: Path) -> AnswerSet:
@@ -63,11 +67,10 @@ def read_answers(path: Path) -> AnswerSet:
 def _from_row(row: Row, axes: Sequence[AxisName], judges: Sequence[str], problems: list[str]) -> Answers:
     given = {judge: row.cells.get(_JUDGE + judge) for judge in judges}
     scores = _scores(given, row.place, problems)
-    replies = {axis: Reply(text=row.cells.get(axis, "")) for axis in axes if axis != "how"}
-    if said := row.cells.get("how"):
-        return Answers(row.cells["id"], {**replies, "how": Reply(text=said)}, scores, row.place)
-    withheld: dict[AxisName, Reply] = {"how": Reply(finish="withheld")} if scores else {}
-    return Answers(row.cells["id"], {**replies, **withheld}, scores, row.place)
+    replies = {axis: Reply(text=row.cells.get(axis, "")) for axis in axes}
+    if not row.cells.get("how"):
+        replies["how"] = Reply(finish="withheld" if scores else "pending")
+    return Answers(row.cells["id"], replies, scores, row.place)
 
 
 def _scores(given: Mapping[str, object], place: str, problems: list[str]) -> dict[str, float]:

@@ -9,6 +9,7 @@ from socialcue.core.console import log
 from socialcue.core.errors import InputError, listing
 from socialcue.core.items import Item, Suite
 from socialcue.core.settings import IMPORTED, Settings
+from socialcue.runs import raters
 from socialcue.runs.answers import Answers, AnswerSet, read_answers
 from socialcue.runs.engine import run_blocking
 from socialcue.runs.exam import Exam, Session
@@ -16,7 +17,7 @@ from socialcue.runs.folder import Run, check_owner, stored_manifest, writing
 from socialcue.runs.manifest import Manifest
 from socialcue.runs.order import Order
 from socialcue.runs.scoring import write_scores
-from socialcue.runs.selection import axes_of, parts_of, select
+from socialcue.runs.selection import axes_of, left_out_why, parts_of, select
 from socialcue.store import Store
 from socialcue.suites import read_suite
 
@@ -24,9 +25,10 @@ from socialcue.suites import read_suite
 def import_answers(
     file: str | Path, suite: str | Path | Suite, out: str | Path, *, name: str | None = None
 ) -> Run:
-    """Score a table of replies, or a result file of SocialOmni's authors. `name` is the model's."""
-    path = Path(file).expanduser()
-    return import_set(read_answers(path), read_suite(suite).checked(), Path(out), name or path.stem)
+    """Score a table of replies, the rating page's file, or a result file of SocialOmni's authors."""
+    path, loaded = Path(file).expanduser(), read_suite(suite).checked()
+    answers = raters.read_saved(path, loaded) or read_answers(path)
+    return import_set(answers, loaded, Path(out), name or answers.rater or path.stem)
 
 
 def import_set(answers: AnswerSet, suite: Suite, out: Path, name: str) -> Run:
@@ -34,13 +36,15 @@ def import_set(answers: AnswerSet, suite: Suite, out: Path, name: str) -> Run:
     rows = _by_id(answers, suite)
     settings = Settings(timing="point", judges=[IMPORTED + judge for judge in answers.judges])
     try:
-        axes = axes_of(suite, answers.axes)
+        axes = axes_of(suite, answers.axes) if rows or not answers.rater else ()
     except InputError as error:
         raise InputError(f"{answers.source} answers nothing that the suite asks. {error}") from None
     # Whoever answered an item had its media, whether or not this machine has.
     items = [
         item.replace(unavailable=None) if item.id in rows else item for item in select(suite, axes, settings)
     ]
+    if answers.rater:
+        items = [raters.as_answered(item) for item in items if item.id in rows]
     manifest = Manifest(
         model=IMPORTED + name,
         name=name,
@@ -51,15 +55,17 @@ def import_set(answers: AnswerSet, suite: Suite, out: Path, name: str) -> Run:
         suite_origin=suite.origin,
         suite_size=len(suite.items),
         item_count=len(items),
-        left_out_why=tuple(item.id for item in suite.items if item.axis == "why" and "why" not in axes),
+        left_out_why=left_out_why(suite, items),
         settings=settings,
         axes=axes,
         parts=parts_of(axes, settings),
         sent=("not known: the answers were imported",),
     )
+    if answers.rater:
+        manifest = raters.as_person(manifest, answers)
     with Store.reading(out) as store:
         _check_replaceable(store, out, manifest)
-    return run_blocking(_write(rows, items, manifest, out))
+    return run_blocking(_write(rows, answers.ratings, items, manifest, out))
 
 
 def _by_id(answers: AnswerSet, suite: Suite) -> dict[str, Answers]:
@@ -88,7 +94,13 @@ def _check_replaceable(store: Store, folder: Path, manifest: Manifest) -> None:
     check_owner(store, folder, earlier.model if earlier and earlier.imported else manifest.model)
 
 
-async def _write(rows: Mapping[str, Answers], items: Sequence[Item], manifest: Manifest, out: Path) -> Run:
+async def _write(
+    rows: Mapping[str, Answers],
+    ratings: Mapping[str, float],
+    items: Sequence[Item],
+    manifest: Manifest,
+    out: Path,
+) -> Run:
     async def from_rows(item: Item, order: Order) -> Reply | None:
         if (row := rows.get(item.id)) is None:
             return None
@@ -102,6 +114,7 @@ async def _write(rows: Mapping[str, Answers], items: Sequence[Item], manifest: M
         # Verdicts that were paid for since the last import stay, and are found again by their text.
         store.forget(IMPORTED)
         store.freeze(manifest.model_dump(mode="json"), items, {})
+        store.set_fact(raters.RATINGS_FACT, ratings)
         session = Session(manifest, store, {})
         for item in items:
             await Exam(item, session.fetching(from_rows)).outcome()

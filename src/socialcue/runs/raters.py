@@ -2,25 +2,26 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal, get_args
 
 from pydantic import Field, ValidationError
 
 from socialcue.core.calls import Reply
 from socialcue.core.errors import InputError, check_format, listing
-from socialcue.core.items import Item, Suite, Text, WhenItem
+from socialcue.core.items import Item, Suite, Text, WhenItem, WhyItem
 from socialcue.core.record import Record, explain, fingerprint
 from socialcue.core.settings import IMPORTED, AxisName
 from socialcue.runs.answers import Answers, AnswerSet
 from socialcue.runs.folder import Run
+from socialcue.runs.manifest import Manifest
 from socialcue.store import Store
+from socialcue.suites.source import SuiteSource
 
 FORMAT_FIELD, FORMAT = "socialcue_ratings", 1
 """The field by which the saved file is known, and its version."""
-PERSON = f"{IMPORTED}person:"
 RATINGS_FACT = "ratings"
 
-_AXES: tuple[AxisName, ...] = ("who", "when", "how", "why")
+_PERSON = f"{IMPORTED}person:"
 
 
 class _Entry(Record):
@@ -52,7 +53,8 @@ class _Saved(Record):
 
 def question_key(item: Item) -> str:
     """Tells apart items that share an id. No label is in it, so labels can still be corrected."""
-    return fingerprint(item.model_dump(mode="json", include={"axis", "question", "options", "at_s"}))[:8]
+    asked = item.model_dump(mode="json", include={"axis", "question", "options", "at_s", "target"})
+    return fingerprint(asked)[:8]
 
 
 def reply_key(item: Item, said: str) -> str:
@@ -62,7 +64,7 @@ def reply_key(item: Item, said: str) -> str:
 
 
 def is_person(run: Run) -> bool:
-    return run.results.model.startswith(PERSON)
+    return run.results.model.startswith(_PERSON)
 
 
 def ratings_of(run: Run) -> dict[str, float]:
@@ -71,11 +73,28 @@ def ratings_of(run: Run) -> dict[str, float]:
         return store.fact(RATINGS_FACT) or {}
 
 
-def is_saved(data: object) -> bool:
-    return isinstance(data, dict) and FORMAT_FIELD in data
+def as_answered(item: Item) -> Item:
+    """People are not asked for evidence, so they must not score 0 against a reference trace."""
+    return item.replace(trace=None) if isinstance(item, WhyItem) else item
 
 
-def read_saved(data: dict[str, Any], path: Path, suite: Suite) -> AnswerSet:
+def as_person(manifest: Manifest, answers: AnswerSet) -> Manifest:
+    notes = [f"A person's run, of the items that they answered. Replies rated: {len(answers.ratings):,}."]
+    if "how" in manifest.axes:
+        notes.append("A reply of their own was optional, so coverage counts only those that they typed.")
+    return manifest.replace(
+        model=_PERSON + manifest.name,
+        name=f"{manifest.name} (person)",
+        sent=("the clips of the rating page",),
+        notes=tuple(notes),
+    )
+
+
+def read_saved(path: Path, suite: Suite) -> AnswerSet | None:
+    """None for any other kind of file."""
+    data = SuiteSource(path).json
+    if not isinstance(data, dict) or FORMAT_FIELD not in data:
+        return None
     check_format(data[FORMAT_FIELD], FORMAT, path)
     try:
         saved = _Saved.model_validate(data)
@@ -88,10 +107,13 @@ def read_saved(data: dict[str, Any], path: Path, suite: Suite) -> AnswerSet:
     if problems := list(dict.fromkeys(_misfits(saved, items))):
         heading = f"{path} does not fit --suite. Give the suite that its page was made from ({saved.suite}):"
         raise InputError(listing(heading, problems))
-    rows = [Answers(answer.id, _replies(answer, items[answer.id])) for answer in saved.answers]
+    rows = [
+        Answers(answer.id, _replies(answer, items[answer.id]), place=f"answer {number}")
+        for number, answer in enumerate(saved.answers, 1)
+    ]
     return AnswerSet(
         str(path),
-        [axis for axis in _AXES if any(axis in row.replies for row in rows)],
+        [axis for axis in get_args(AxisName) if any(axis in row.replies for row in rows)],
         rows,
         rater=saved.rater,
         ratings={rating.reply: rating.score for rating in saved.ratings},

@@ -1,0 +1,49 @@
+"""`socialcue rate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from socialcue.cli import options
+
+
+def rate(
+    sources: Annotated[
+        list[str],
+        typer.Argument(metavar="RUN...|SUITE", help="Run folders, or one suite.", show_default=False),
+    ],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the page and its clips.")],
+    hard: Annotated[bool, typer.Option("--hard", help="Only the items that most models failed.")] = False,
+    limit: Annotated[
+        int | None, typer.Option(metavar="N", help="Only a sample of N items, even over axes and recordings.")
+    ] = None,
+    seed: Annotated[int, typer.Option(help="Sets the sample and the order.")] = 0,
+    answers: options.Answers = None,
+    media: options.Media = None,
+    all_items: options.AllItems = False,
+) -> None:
+    """Make a page on which people answer items and rate replies, or review a suite's labels.
+
+    From runs, people work blind to the model, and save a file for socialcue import. From a suite, they keep
+    or reject each item, and save a suite without the rejected ones.
+
+    Example: socialcue rate runs/a runs/b --limit 50 --out rating
+    """
+    from socialcue.report.rating import rate as write_page
+    from socialcue.runs.folder import holds_runs
+    from socialcue.suites import load_suite
+
+    if len(sources) == 1 and not holds_runs(Path(sources[0])):
+        suite = load_suite(sources[0], answers=answers or (), media=media, all_items=all_items)
+        page = write_page(suite, out, hard=hard, limit=limit, seed=seed)
+        then = "Open it in a browser. The file that it saves is a suite without the items that you reject."
+    elif answers or media or all_items:
+        raise typer.BadParameter("--answers, --media and --all-items go with a suite, not with runs.")
+    else:
+        page = write_page(sources, out, hard=hard, limit=limit, seed=seed)
+        then = (
+            "Give each person the whole folder. For each file that they save, run:\n"
+            "  socialcue import FILE --suite SUITE --out runs/NAME"
+        )
+    typer.echo(f"Wrote {page}\n{then}")
