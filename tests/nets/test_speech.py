@@ -1,19 +1,22 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 
 from socialcue.core.errors import InputError
+from socialcue.nets import speech
 from socialcue.nets.memo import by_content
-from socialcue.nets.speech import QUICK_WHISPER, _windows, _without_loop, heard_text, transcribe
+from socialcue.nets.speech import QUICK_WHISPER, HeardWord, _without_loop, heard_text, transcribe
 from tests.support.recordings import tones
-from tests.support.speech import sentence, sequence
+from tests.support.speech import RATE, sentence, sequence
 
 
+@pytest.mark.slow
 def test_words_keep_their_times_past_one_window():
     samples, spans = sequence(1, sentence("coffee"), 40, sentence("garden"), 1)
     words = transcribe(samples, QUICK_WHISPER)
-    assert [word.text.strip(".").lower() for word in words] == "the word is coffee the word is garden".split()
+    assert " ".join(word.text.strip(".").lower() for word in words) == "the word is coffee the word is garden"
     for (start_s, end_s), said in zip(spans, (words[:4], words[4:]), strict=True):
         assert (said[0].start_s, said[-1].end_s) == pytest.approx((start_s, end_s), abs=0.3)
 
@@ -23,9 +26,23 @@ def test_no_words_are_invented_without_speech(samples):
     assert heard_text(samples) == ""
 
 
-def test_windows_end_in_a_pause_and_split_only_speech_that_has_none():
-    windows = list(_windows([(1, 10), (12, 25), (28, 35), (70, 110)]))
-    assert windows == [(1, 25), (28, 35), (70, pytest.approx(99.4)), (pytest.approx(99.4), 110)]
+def windows_asked(monkeypatch, spans, words):
+    """The length of each window that Whisper gets, when it finds these words in every one."""
+    asked = []
+    monkeypatch.setattr(speech, "speech_spans", lambda _: spans)
+    monkeypatch.setattr(speech, "_timed_words", lambda window, _: asked.append(len(window) / RATE) or words)
+    transcribe(np.zeros(120 * RATE, np.float32))
+    return asked
+
+
+def test_windows_end_in_a_pause_and_split_only_speech_that_has_none(monkeypatch):
+    asked = windows_asked(monkeypatch, [(1, 10), (12, 25), (28, 35), (70, 110)], ())
+    assert asked == pytest.approx([24.4, 7.4, 29.8, 11])
+
+
+def test_what_is_left_after_an_early_stop_is_heard_again(monkeypatch):
+    asked = windows_asked(monkeypatch, [(1, 3), (4, 6.5)], (HeardWord(0.2, 2.2, "Hello."),))
+    assert asked == pytest.approx([5.9, 2.9])
 
 
 def test_a_decoder_loop_is_cut_and_a_stammer_is_not():

@@ -68,6 +68,7 @@ def start_using(hub, **variables):
     return subprocess.Popen([sys.executable, "-c", USE], env=environment, text=True, **pipes)
 
 
+@pytest.mark.slow
 def test_two_processes_download_once_and_a_third_asks_nothing(hub, cache):
     assert [use.communicate()[0] for use in [start_using(hub), start_using(hub)]] == ["WEIGHTS\n"] * 2
     assert [asked.rpartition("/")[2] for asked in hub.asked if "GET /maker" in asked] == ["net.txt"]

@@ -22,7 +22,9 @@ class _Checkpoint:
         if self.config["model_type"] != kind:
             raise ValueError(f"it is a {self.config['model_type']} model, not a {kind} model")
         files = sorted(folder.glob("model*.safetensors"))
-        self._tensors = {name: tensor for file in files for name, tensor in deserialize(file.read_bytes())}
+        self._tensors: dict[str, Any] = {}
+        for file in files:
+            self._tensors.update(deserialize(file.read_bytes()))  # type: ignore[no-untyped-call]
 
     def tensor(self, name: str) -> NDArray[np.float32]:
         stored = self._tensors[name]

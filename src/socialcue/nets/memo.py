@@ -19,6 +19,7 @@ def by_content(
     work: Callable[Concatenate[Samples, Options], Result],
 ) -> Callable[Concatenate[Samples, Options], Result]:
     """Cache a pure function of samples. Threads that ask for the same result wait for the first."""
+    slots_lock = threading.Lock()
 
     @functools.lru_cache(_KEPT)
     def slot(*_key: Hashable) -> tuple[threading.Lock, list[Result]]:
@@ -26,7 +27,9 @@ def by_content(
 
     @functools.wraps(work)
     def cached(samples: Samples, /, *args: Options.args, **kwargs: Options.kwargs) -> Result:
-        lock, results = slot(xxhash.xxh128_digest(samples.tobytes()), *args, *kwargs.items())
+        digest = xxhash.xxh128_digest(samples.tobytes())
+        with slots_lock:
+            lock, results = slot(digest, *args, *kwargs.items())
         with lock:
             if not results:
                 results.append(work(samples, *args, **kwargs))

@@ -1,6 +1,5 @@
 """Speech to text, by Whisper on CTranslate2."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -23,6 +22,8 @@ _PADDING_S, _SHORTEST_WINDOW_S = 5, 15
 """With less, the decoder misses the end of the speech and starts again."""
 _MARGIN_S = 0.2
 """Kept around speech, for the soft consonants that voice activity misses."""
+_MISSED_S = 1.0
+"""So much speech after the last word is more than a late edge or a cough."""
 _TOKENS_PER_S = 9
 """Faster than anyone talks, so it stops only a decoder that is going round in circles."""
 _SHORTEST_LOOP = 8
@@ -47,13 +48,19 @@ def stretch(samples: Samples, start_s: float, end_s: float) -> Samples:
 def transcribe(samples: Samples, model: str = WHISPER) -> list[HeardWord]:
     """The words in a recording of any length. Whisper invents words in silence, so it gets only speech."""
     words: list[HeardWord] = []
-    for start_s, end_s in _windows(speech_spans(samples)):
-        start_s = max(start_s - _MARGIN_S, 0)
-        window = stretch(samples, start_s, end_s + _MARGIN_S)
+    spans = speech_spans(samples)
+    while spans:
+        start_s, end_s = _first_window(spans)
+        from_s = max(start_s - _MARGIN_S, 0)
         words += (
-            HeardWord(round(start_s + word.start_s, 2), round(start_s + word.end_s, 2), word.text)
-            for word in _timed_words(window, model)
+            HeardWord(round(from_s + word.start_s, 2), round(from_s + word.end_s, 2), word.text)
+            for word in _timed_words(stretch(samples, from_s, end_s + _MARGIN_S), model)
         )
+        # Whisper sometimes stops where the voice changes. Then it gets the rest again.
+        reached_s = words[-1].end_s + _MARGIN_S if words else 0
+        missed_s = sum(last - first for first, last in _after(spans, reached_s) if last <= end_s)
+        stopped_early = reached_s > start_s + _MARGIN_S and missed_s >= _MISSED_S
+        spans = _after(spans, reached_s if stopped_early else end_s)
     return words
 
 
@@ -126,15 +133,15 @@ def load_whisper(name: str) -> Any:
         ) from None
 
 
-def _windows(spans: list[tuple[float, float]]) -> Iterator[tuple[float, float]]:
-    """Stretches that Whisper can take whole, which end in a pause wherever there is one."""
-    longest_s = _WINDOW_S - 3 * _MARGIN_S
-    while spans:
-        start_s = spans[0][0]
-        fitting = [end_s for _, end_s in spans if end_s - start_s <= longest_s]
-        end_s = fitting[-1] if fitting else start_s + longest_s
-        yield start_s, end_s
-        spans = [(max(first_s, end_s), last_s) for first_s, last_s in spans if last_s > end_s]
+def _first_window(spans: list[tuple[float, float]]) -> tuple[float, float]:
+    """The longest start of the speech that Whisper can take whole. It ends in a pause, if there is one."""
+    start_s = spans[0][0]
+    limit_s = start_s + _WINDOW_S - 3 * _MARGIN_S
+    return start_s, max((end_s for _, end_s in spans if end_s <= limit_s), default=limit_s)
+
+
+def _after(spans: list[tuple[float, float]], at_s: float) -> list[tuple[float, float]]:
+    return [(max(start_s, at_s), end_s) for start_s, end_s in spans if end_s > at_s]
 
 
 def _without_loop(tokens: list[int]) -> list[int]:

@@ -29,7 +29,8 @@ def amplified(samples: Samples) -> Samples:
     # The tenth loudest frame, since a knock or a click fills fewer.
     gain = min(_SPEECH_RMS / levels[-10:][0], _MOST_NOISE_RMS / levels[len(levels) // 10])
     doublings = np.clip(np.floor(np.log2(gain)), 0, _MOST_DOUBLINGS)
-    return np.clip(samples * np.float32(2**doublings), -1, 1)
+    louder: Samples = np.clip(samples * np.float32(2**doublings), -1, 1)
+    return louder
 
 
 def speech_probabilities(samples: Samples) -> NDArray[np.float32]:

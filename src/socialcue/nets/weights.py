@@ -88,7 +88,7 @@ def _download(name: str, patterns: Sequence[str], folder: Path) -> Path:
         for file in filter_repo_objects(
             [s.rfilename for s in info.siblings or ()], allow_patterns=[*patterns]
         ):
-            hf_hub_download(name, file, revision=info.sha, local_dir=folder, tqdm_class=_Bar)  # type: ignore[call-overload]
+            hf_hub_download(name, file, revision=info.sha, local_dir=folder, tqdm_class=_Bar)
     except (OSError, ValueError, HTTPError) as error:
         raise InputError(
             f"{name} is not a folder, and cannot be downloaded from the Hugging Face hub "

@@ -62,6 +62,7 @@ def test_twins_that_differ_in_the_picture_get_one_answer():
         ("Which word is spoken from 20 s to 25 s?", "C"),
     ],
 )
+@pytest.mark.slow
 def test_a_plain_question_on_a_long_clip(question, expected):
     samples, _ = sequence(1, sentence("music"), 19, sentence("coffee"), 20, sentence("window"), 0.3)
     assert ask("who", samples, question=question, options=WORDS) == expected
@@ -110,6 +111,7 @@ def test_unfinished_words(text):
     assert not turns.sounds_finished(text)
 
 
+@pytest.mark.slow
 def test_how_is_one_utterance_that_follows_what_was_said():
     heard = (
         "Do you want to come to dinner on Friday?",
@@ -122,6 +124,7 @@ def test_how_is_one_utterance_that_follows_what_was_said():
     assert ask("how", sequence(9, sentence("coffee"), 0.3)[0]) == ask("how", transcript="The word is coffee.")
 
 
+@pytest.mark.slow
 def test_why_cites_only_what_it_heard():
     samples, _ = sequence(0.3, sentence("music"), 1.2, sentence("window"), 1.2, sentence("coffee") / 3, 0.3)
     options = ("She is late for the train.", "She wants a cup of espresso.")

@@ -24,7 +24,8 @@ _SEX = re.compile(r"\b(?:(?P<high>woman|girl|lady|female|she)|man|boy|gentleman|
 
 _BETWEEN_SEXES_HZ = 160
 _MARGIN_S = 0.1
-_ONE_WINDOW_S = 25
+_UTTERANCE_S = 10
+"""Up to this length, sound is taken for one utterance: it needs no word times, and has one voice."""
 _VOICE_WEIGHT = 0.02
 """Small, so that the voice decides only between options whose words fit about equally."""
 
@@ -38,13 +39,13 @@ def option_scores(request: Request, samples: Samples, params: LocalParams) -> li
     fits = _word_fits(words, heard)
     if not span_s:
         fits = fits + _order_bonuses(words, heard, request.question or "")
-    voice = Voice.of(asked[: _ONE_WINDOW_S * SPEECH_RATE])
+    voice = Voice.of(asked[: _UTTERANCE_S * SPEECH_RATE])
     voice_fits = {speaker: _voice_fit(speaker, voice, samples) if voice else 0.0 for speaker in set(speakers)}
     return [float(fit) + _VOICE_WEIGHT * voice_fits[who] for fit, who in zip(fits, speakers, strict=True)]
 
 
 def _hear(samples: Samples, params: LocalParams) -> str:
-    if len(samples) > _ONE_WINDOW_S * SPEECH_RATE:
+    if len(samples) > _UTTERANCE_S * SPEECH_RATE:
         return heard_text(samples, params.whisper)
     return english_text(samples, params.whisper) if speech_spans(samples) else ""
 
@@ -75,13 +76,14 @@ def _word_fits(options: Sequence[str], heard: str) -> np.ndarray:
 
 def _order_bonuses(options: Sequence[str], heard: str, question: str) -> list[float]:
     """Where the question asks what came last or first, a point for the option that did."""
-    heard, find = _plain(heard), str.rfind if _LAST.search(question) else str.find
-    places = [find(heard, _plain(option)) for option in options]
-    found = [place for place in places if place >= 0]
-    if not found or not (_LAST.search(question) or _FIRST.search(question)):
-        return [0.0] * len(options)
-    wanted = max(found) if _LAST.search(question) else min(found)
-    return [float(place == wanted) for place in places]
+    heard, options = _plain(heard), [_plain(option) for option in options]
+    said = [option for option in options if option in heard]
+    wanted = None
+    if _LAST.search(question):
+        wanted = max(said, key=heard.rfind, default=None)
+    elif _FIRST.search(question):
+        wanted = min(said, key=heard.find, default=None)
+    return [float(option == wanted) for option in options]
 
 
 def _voice_fit(speaker: str, voice: Voice, samples: Samples) -> float:
