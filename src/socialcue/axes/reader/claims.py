@@ -1,0 +1,135 @@
+"""What a reply says for an option."""
+
+import re
+from collections.abc import Iterator
+from enum import IntEnum
+from typing import NamedTuple
+
+from socialcue.axes.reader import phrases
+
+
+class Force(IntEnum):
+    HINTED = 1
+    """This matches B."""
+    SHOWN = 2
+    """The letter alone, as a label, or called correct."""
+    STATED = 3
+    """The answer is B."""
+
+
+class Claim(NamedTuple):
+    at: int
+    letter: str
+    force: Force
+
+
+_PATTERNS = {Force.STATED: phrases.STATING, Force.SHOWN: phrases.SHOWING, Force.HINTED: phrases.HINTING}
+_REACH = 200
+"""How far around a claim its context is read, in characters. It keeps the work linear."""
+
+
+def claims_in(wording: str) -> list[Claim]:
+    found = [
+        Claim(match.start("letter"), match["letter"], force)
+        for force, patterns in _PATTERNS.items()
+        for pattern in patterns
+        for match in pattern.finditer(wording)
+        if _is_asserted(wording, match, force)
+    ]
+    return [*found, *_labels(wording)]
+
+
+def claims_of_speaking(wording: str) -> list[Claim]:
+    """Prose such as "she should not speak yet", as a claim for A or B."""
+    claims = []
+    for match in phrases.SPEAKING.finditer(wording):
+        speaks = bool(match["waits"]) == bool(match["denied"] or match["early"])
+        rest = _rest_of_sentence(wording, match.end())
+        if not _is_denied(wording, match.start()) and not (
+            phrases.NOT_NOW.search(rest) if speaks else "?" in rest
+        ):
+            claims.append(Claim(match.start(), "A" if speaks else "B", Force.HINTED))
+    return claims
+
+
+def _is_asserted(wording: str, match: re.Match[str], force: Force) -> bool:
+    at, rest = match.start("letter"), _rest_of_sentence(wording, match.end())
+    if _is_denied(wording, at) or _is_denied(wording, match.start()) or phrases.QUALIFICATION.match(rest):
+        return False
+    if force != Force.SHOWN and _opens_a_survey(wording, at):
+        return False
+    is_half_right = phrases.RESERVATION.search(rest) and not re.search("best|closest", match[0])
+    if force < Force.STATED and (is_half_right or _answers_an_aside(wording, at)):
+        return False
+    return force > Force.HINTED or not phrases.REJECTION.search(rest)
+
+
+def _is_denied(wording: str, at: int) -> bool:
+    """Whether the clause that leads up to here denies what follows, or its sentence only supposes it."""
+    before = wording[max(0, at - _REACH) : at].rstrip(" #")
+    if before.endswith(":\n"):
+        before = before[:-1]
+    sentence = re.split(r"(?<!e\.g)[.!?](?:\s|$)|\n", before)[-1]
+    clause = re.split(r"[,;]| - |\b(?:but|so|therefore|thus|hence|making|and the)\b", sentence)[-1]
+    return bool(phrases.SUPPOSITION.search(sentence) or phrases.DENIAL.search(clause))
+
+
+def _opens_a_survey(wording: str, at: int) -> bool:
+    """Whether this letter only comes first as the reply goes through the options."""
+    if wording[at] != "A":
+        return False
+    listed = phrases.LIST_FROM_A.match(wording, at)
+    return bool(
+        phrases.SURVEY.search(wording[max(0, at - _REACH) : at])
+        or (listed and not phrases.REJECTION.search(listed[0]))
+    )
+
+
+def _answers_an_aside(wording: str, at: int) -> bool:
+    """As in "Has he finished? Yes.", which is not the question that was put."""
+    before = wording[max(0, at - _REACH) : at].rstrip(" #")
+    return before.endswith("?") and not re.search(r"should|which|what|who", re.split(r"[.?\n]", before)[-2])
+
+
+def _rest_of_sentence(wording: str, at: int) -> str:
+    return re.split(r"[.!\n]|(?<=\?)", wording[at : at + _REACH], maxsplit=1)[0]
+
+
+def _labels(wording: str) -> Iterator[Claim]:
+    """A letter that heads some text chooses it, unless the reply is going through the options."""
+    labels = [
+        match for match in phrases.LABEL.finditer(wording) if not _is_denied(wording, match.start("letter"))
+    ]
+    ends = [*(match.start() for match in labels[1:]), len(wording)]
+    standing, is_list = [], len({match["letter"] for match in labels}) > 1
+    for match, end in zip(labels, ends, strict=False):
+        at = match.start("letter")
+        remark = wording[match.end() : min(end, match.end() + 3 * _REACH)].strip()
+        remark = remark if is_list else remark.partition("\n")[0]
+        if match["leads"] is not None and _approves(remark):
+            yield Claim(at, match["letter"], Force.SHOWN)
+        if not phrases.REJECTION.search(remark if is_list and match is not labels[0] else _verdict(remark)):
+            standing.append(match)
+    if not standing or standing[0] is not labels[0] or labels[0]["leads"] is None:
+        return
+    first, at = labels[0], labels[0].start("letter")
+    rivals = [match for match in standing if match["letter"] != first["letter"]]
+    if _opens_a_survey(wording, at) or _answers_an_aside(wording, at):
+        return
+    if not rivals or (first.start() == 0 and phrases.TURN_TO_OTHERS.search(wording, 0, rivals[0].start())):
+        yield Claim(at, first["letter"], Force.SHOWN)
+    elif first.start() == 0 and len(rivals) == 1:
+        # Two labels are a hedge or a changed mind, which is for the weighing to tell.
+        yield from (Claim(each.start("letter"), each["letter"], Force.SHOWN) for each in (first, *rivals))
+
+
+def _approves(remark: str) -> bool:
+    praise = phrases.APPROVAL.search(remark)
+    if not praise or phrases.REJECTION.search(_verdict(remark)):
+        return False
+    return not phrases.RESERVATION.search(_rest_of_sentence(remark, praise.end()))
+
+
+def _verdict(remark: str) -> str:
+    """What is said of a label's own option, before the reply turns to the others."""
+    return re.split(r"[A-HZ]|\bother|\brest\b", remark, maxsplit=1)[0]
