@@ -1,0 +1,49 @@
+"""`socialcue check`."""
+
+from collections import defaultdict
+
+import typer
+
+from socialcue.cli import options
+
+_SHOWN_OF_A_KIND = 8
+
+
+def check(
+    suite: options.SuiteArgument,
+    answers: options.Answers = None,
+    media: options.Media = None,
+    all_items: options.AllItems = False,
+    as_json: options.AsJson = False,
+) -> None:
+    """Validate a suite, and audit it for what would flatter a model.
+
+    Invalid items, unusable media and a leaked reference are errors, and exit with 1. Duplicate options,
+    uneven labels and shortcuts to the label are warnings.
+
+    Example: socialcue check suite
+    """
+    from socialcue.core.console import stdout
+    from socialcue.suites.check import check as audited
+
+    audit = audited(suite, answers=answers or (), media=media, all_items=all_items)
+    if as_json:
+        typer.echo(audit.model_dump_json(indent=2))
+        raise typer.Exit(0 if audit.passed else 1)
+    axes = "".join(f", {axis} {count:,}" for axis, count in audit.axes.items())
+    stdout.print(f"{audit.suite}: items {audit.items:,}, labelled {audit.labelled:,}{axes}", soft_wrap=True)
+    for note in audit.notes:
+        stdout.print(note, style="dim", soft_wrap=True)
+    kinds = defaultdict(list)
+    for finding in audit.findings:
+        place = "" if finding.item is None else f"item {finding.item}: "
+        kinds[finding.level, finding.kind].append(place + finding.message)
+    for (level, kind), lines in kinds.items():
+        stdout.print(f"\n{level}: {kind} ({len(lines):,})", style="red" if level == "error" else "yellow")
+        for line in lines[:_SHOWN_OF_A_KIND]:
+            stdout.print(f"  {line}", soft_wrap=True)
+        if len(lines) > _SHOWN_OF_A_KIND:
+            stdout.print(f"  ... and {len(lines) - _SHOWN_OF_A_KIND:,} more, which --json lists")
+    errors = sum(finding.level == "error" for finding in audit.findings)
+    stdout.print(f"\nErrors: {errors:,}. Warnings: {len(audit.findings) - errors:,}.", style="bold")
+    raise typer.Exit(0 if audit.passed else 1)

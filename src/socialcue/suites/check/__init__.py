@@ -1,0 +1,47 @@
+"""Validate a suite, and audit it for what would flatter a model."""
+
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+
+from socialcue.core.items import Suite, WhenItem
+from socialcue.suites import read_suite
+from socialcue.suites.check.findings import Audit, Finding
+from socialcue.suites.check.labels import label_of, shortcuts, uneven_labels
+from socialcue.suites.check.texts import audit_texts
+from socialcue.suites.media import survey
+
+__all__ = ["Audit", "Finding", "check"]
+
+
+def check(
+    suite: str | Path | Suite,
+    *,
+    answers: Iterable[str | Path] = (),
+    media: str | Path | None = None,
+    all_items: bool = False,
+) -> Audit:
+    """Everything wrong with a suite, as findings. Only a file that is no suite at all raises an error."""
+    draft = read_suite(suite, answers=answers, media=media, all_items=all_items)
+    items = draft.suite.items
+    sources, unusable, overruns = survey(draft.suite, items)
+    findings = [
+        *(Finding.error("invalid", each.message, each.item) for each in draft.problems),
+        *(Finding.error("media", each.message, each.item) for each in unusable),
+        *(finding for item in items for finding in audit_texts(item)),
+        *uneven_labels(items),
+        *shortcuts(items, sources),
+        *(Finding.warning("time past the end", each.message, each.item) for each in overruns),
+        *(Finding.warning("unavailable", item.unavailable, item.id) for item in items if item.unavailable),
+    ]
+    invalid = {each.item for each in draft.problems} - {None, *(item.id for item in items)}
+    axes: Counter[str] = Counter(item.axis for item in items)
+    axes.update("how" for item in items if isinstance(item, WhenItem) and item.has_reply)
+    return Audit(
+        suite=draft.suite.name,
+        items=len(items) + len(invalid),
+        labelled=sum(label_of(item) is not None for item in items),
+        axes=axes,
+        notes=tuple(dict.fromkeys(draft.suite.notes.values())),
+        findings=tuple(sorted(findings, key=lambda finding: finding.level)),
+    )

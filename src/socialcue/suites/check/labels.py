@@ -1,0 +1,154 @@
+"""Audits of a suite's labels: whether one is favoured, and whether anything but the clip predicts them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from socialcue.core.items import ITEM_TYPES, LETTERS, Item, WhenItem
+from socialcue.media.inspect import Source
+from socialcue.suites.check.findings import Finding
+
+_FALSE_ALARMS = 0.01
+"""The chance that a sound suite gets a warning from one audit, over all the tests that it makes."""
+_LEAST_SKEW = 0.05
+_LEAST_GAIN = 0.10
+"""Of the items. A smaller effect can be real, and still not matter."""
+_SHUFFLES = 5000
+_MOST_SHUFFLED_ITEMS = 2000
+_TWINS_OWN_TAGS = ("variant", "factor")
+_LENGTH = "The clip's length"
+
+Codes = NDArray[np.intp]
+
+
+def label_of(item: Item) -> str | None:
+    return ("yes" if item.should_speak else "no") if isinstance(item, WhenItem) else item.answer
+
+
+def uneven_labels(items: Sequence[Item]) -> Iterator[Finding]:
+    from scipy.special import bdtr, bdtrc
+
+    for axis, labelled in _labelled(items).items():
+        gold, total = Counter(label for _, label in labelled), len(labelled)
+        fair: dict[str, float] = defaultdict(float)
+        for item, _ in labelled:
+            offered = ("yes", "no") if isinstance(item, WhenItem) else LETTERS[: len(item.options)]
+            for label in offered:
+                fair[label] += 1 / len(offered) / total
+        if any(
+            abs(gold[label] / total - share) >= _LEAST_SKEW
+            and min(bdtr(gold[label], total, share), bdtrc(gold[label] - 1, total, share))
+            < _FALSE_ALARMS / (2 * len(fair))
+            for label, share in fair.items()
+        ):
+            (commonest, count), spread = (
+                gold.most_common(1)[0],
+                ", ".join(f"{each} {gold[each]:,}" for each in fair),
+            )
+            yield Finding.warning(
+                "uneven labels",
+                f"The gold {'labels' if axis == 'when' else 'letters'} of {axis} are uneven ({spread}): "
+                f"always answering {commonest} scores {count / total:.0%}.",
+            )
+
+
+@dataclass(frozen=True)
+class _Feature:
+    """Something that is known of items without attending to their clips, beside their labels."""
+
+    axis: str
+    name: str
+    values: Sequence[str | float]
+    labels: Sequence[str]
+
+    def finding(self, chance: float) -> Finding | None:
+        """It is real if shuffled labels fit as well less often than `chance`: many values fit anything."""
+        values, value_codes = np.unique(self.values, return_inverse=True)
+        labels, label_codes = np.unique(self.labels, return_inverse=True)
+        table = _table(value_codes, label_codes)
+        hits, guessed = self._hits(table), table.sum(axis=0).max()
+        if hits - guessed < _LEAST_GAIN * len(self.labels) or not self._is_real(
+            value_codes, label_codes, chance
+        ):
+            return None
+        return Finding.warning(
+            "shortcut",
+            f"{self.name} alone predicts {hits:,} of {len(self.labels):,} {self.axis} labels, where the "
+            f"commonest label gives {guessed:,}: {self._rule(table, values.tolist(), labels.tolist())}.",
+        )
+
+    def _is_real(self, values: Codes, labels: Codes, chance: float) -> bool:
+        random = np.random.default_rng(0)
+        sample = random.permutation(len(labels))[:_MOST_SHUFFLED_ITEMS]
+        values, labels = np.unique(values[sample], return_inverse=True)[1], labels[sample]
+        hits, matched = self._hits(_table(values, labels)), 0
+        for _ in range(_SHUFFLES):
+            matched += self._hits(_table(values, random.permutation(labels))) >= hits
+            if matched > chance * _SHUFFLES:
+                return False
+        return True
+
+    def _hits(self, table: Codes) -> int:
+        """What the best rule gets right: one label for each value, or for each side of one length."""
+        return int(_hits_at_each_cut(table).max() if self.name == _LENGTH else table.max(axis=1).sum())
+
+    def _rule(self, table: Codes, values: list[str | float], labels: list[str]) -> str:
+        if self.name == _LENGTH:
+            cut = int(_hits_at_each_cut(table).argmax())
+            short, long = (labels[side.sum(axis=0).argmax()] for side in np.split(table, [cut + 1]))
+            return f"{short} up to {values[cut]:g} s, and {long} beyond"
+        predicting = defaultdict(list)
+        for row in np.argsort(-table.sum(axis=1), kind="stable"):
+            predicting[labels[table[row].argmax()]].append(str(values[row]))
+        return "; ".join(
+            f"{label} where it is {', '.join(some[:4])}{', ...' * (len(some) > 4)}"
+            for label, some in predicting.items()
+        )
+
+
+def shortcuts(items: Sequence[Item], sources: Mapping[str, Source]) -> Iterator[Finding]:
+    """A tag is tested on the items that have it, so being on one label only is no shortcut."""
+    features = []
+    for axis, labelled in _labelled(items).items():
+        pairs = defaultdict(list)
+        for item, label in labelled:
+            for name, value in _known_of(item, sources.get(item.media)):
+                pairs[name].append((value, label))
+        features += [_Feature(axis, name, *zip(*some, strict=True)) for name, some in pairs.items()]
+    features = [each for each in features if len(set(each.values)) > 1 and len(set(each.labels)) > 1]
+    return filter(None, (feature.finding(_FALSE_ALARMS / len(features)) for feature in features))
+
+
+def _known_of(item: Item, source: Source | None) -> Iterator[tuple[str, str | float]]:
+    for tag, value in item.tags.items():
+        if not (item.twin and tag in _TWINS_OWN_TAGS):
+            yield f"The tag {tag}", value
+    if isinstance(item, WhenItem):
+        yield _LENGTH, round(item.at_s - item.start_s, 2)
+        return
+    if end_s := item.end_s or (source.info.duration_s if source else None):
+        yield _LENGTH, round(end_s - item.start_s, 2)
+    yield "The longest option", LETTERS[item.options.index(max(item.options, key=len))]
+
+
+def _labelled(items: Sequence[Item]) -> dict[str, list[tuple[Item, str]]]:
+    by_axis = {
+        axis: [(item, label) for item in items if item.axis == axis and (label := label_of(item))]
+        for axis in ITEM_TYPES
+    }
+    return {axis: labelled for axis, labelled in by_axis.items() if labelled}
+
+
+def _table(values: Codes, labels: Codes) -> Codes:
+    """How often each value comes with each label."""
+    rows, columns = values.max() + 1, labels.max() + 1
+    return np.bincount(values * columns + labels, minlength=rows * columns).reshape(rows, columns)
+
+
+def _hits_at_each_cut(table: Codes) -> Codes:
+    up_to = table.cumsum(axis=0)
+    hits: Codes = up_to.max(axis=1) + (up_to[-1] - up_to).max(axis=1)
+    return hits
