@@ -1,12 +1,12 @@
 from importlib.util import find_spec
 
-import numpy as np
 import pytest
 from safetensors.numpy import load_file
 
 from socialcue.core.errors import InputError, ServiceError
 from socialcue.models.base import Needs, Request
 from tests.support.recordings import tones, write_recording
+from tests.support.runs import socialcue
 from tests.support.services.asking import ask, ask_all, clip_of, model_of
 from tests.support.services.tiny_omni import save_tiny_omni
 
@@ -39,18 +39,11 @@ def test_a_stream_that_the_model_lacks_is_refused_before_it_is_loaded(
 
 @pytest.mark.slow
 @needs_torch
-def test_a_real_video_model_sees(tmp_path):
-    def request(name, colour):
-        def draw(index, size):
-            return np.full((size[1], size[0], 3), colour, np.uint8)
-
-        clip = clip_of(write_recording(tmp_path / f"{name}.mp4", 1, draw=draw), input="video")
-        params = {"temperature": 0, "max_tokens": 12, "max_frames": 2}
-        return Request("who", "What colour is the screen? Answer in one word.", clip, params=params)
-
-    red, blue = ask_all(model_of(SMOL_VLM), [request("a", (220, 0, 0)), request("b", (0, 0, 220))])
-    assert ("red" in red.text.lower(), "blue" in blue.text.lower()) == (True, True)
-    assert red.sent == "thinned to 2 frames over the whole clip"
+def test_the_probe_reports_that_a_real_video_model_sees_and_does_not_hear():
+    shown = socialcue("probe", "--model", SMOL_VLM, "--param", "max_frames=2", "--param", "max_tokens=16")
+    assert shown.status == 1
+    assert "sees: 4 of 4" in shown.out
+    assert "does not hear" in shown.out
 
 
 @pytest.mark.slow

@@ -67,7 +67,7 @@ _RULES = (
     Rule(
         _ANY,
         r"(image|audio|video)\w*( input| inputs)? (is|are) (not|only) supported|mmproj|not a multimodal model"
-        r"|support (image|audio|video|multimodal)|at most 0 (image|audio|video)",
+        r"|support (image|audio|video|multimodal)|at most 0 (image|audio|video)|modality contain audio",
         ServiceError,
         "This model does not take that stream. Choose another --input: audio, video, or none "
         "--with-transcript heard.",
@@ -85,7 +85,7 @@ _RULES = (
         r"unsupported.(parameter|value)|unknown.(parameter|name|field)|unrecognized request|extra_forbidden"
         r"|temperature|top_[pk]|max_\w*tokens|thinking|reasoning|generation_?config",
         ParameterError,
-        "Change that --param, or leave it out with --param NAME=null.",
+        "Change that --param, or leave it out with --param NAME=null. A judge has --judge-param.",
     ),
     Rule((429,), "", ThrottledError),
     Rule((200, 408, 409, 425, 499, *range(500, 600)), "", TransientError),

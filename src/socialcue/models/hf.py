@@ -11,6 +11,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from socialcue.core.calls import Reply, Usage
+from socialcue.core.console import stderr
 from socialcue.core.errors import CallError, InputError, ServiceError, missing_extra
 from socialcue.files.text import read_text
 from socialcue.media.sound import SPEECH_RATE
@@ -107,6 +108,7 @@ class TransformersModel(Model[Prepared]):
 
     async def send(self, payload: Prepared) -> Reply:
         import torch
+        from jinja2 import TemplateError
 
         try:
             return await asyncio.to_thread(self._generate, payload)
@@ -114,9 +116,11 @@ class TransformersModel(Model[Prepared]):
             raise CallError(
                 f"{self.spec.label} ran out of memory. Lower --max-side, or --param max_frames=N."
             ) from None
-        except (TypeError, ValueError) as error:
+        except RuntimeError as error:
+            raise CallError(f"{self.spec.label} failed: {error}") from None
+        except (TemplateError, TypeError, ValueError) as error:
             raise ServiceError(
-                f"{self.spec.label} cannot take this request: {error} Check --param and --input."
+                f"{self.spec.label} cannot take this request: {error} Check --param, --system and --input."
             ) from None
 
     @cached_property
@@ -155,6 +159,8 @@ class TransformersModel(Model[Prepared]):
         import torch
         import transformers
 
+        if not stderr.is_terminal:
+            transformers.logging.disable_progress_bar()
         name = _THINKERS[self._config["model_type"]] if self._kind == "omni" else _AUTO_CLASSES[self._kind]
         reader = transformers.AutoTokenizer if self._kind == "text" else transformers.AutoProcessor
         # Most CPUs are far slower in half precision.

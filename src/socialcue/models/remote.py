@@ -4,6 +4,7 @@ import asyncio
 import json
 from abc import abstractmethod
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from urllib.parse import urlsplit
 
@@ -16,6 +17,8 @@ from socialcue.models.faults import BlockedError, HttpError, ParameterError, Rul
 from socialcue.models.keys import Credentials, Vendor
 
 if TYPE_CHECKING:
+    from ssl import SSLContext
+
     import httpx2
 
 Body = TypeVar("Body")
@@ -57,7 +60,7 @@ class RemoteModel(Model[Packed[Body]]):
         self.credentials = self.vendor.credentials(self.spec, self.access)
         # The engine limits calls, and `send` their time. A redirect would take the headers elsewhere.
         unlimited = httpx2.Limits(max_connections=None, max_keepalive_connections=None)
-        self._http = httpx2.AsyncClient(limits=unlimited, timeout=None, follow_redirects=False)
+        self._http = httpx2.AsyncClient(limits=unlimited, timeout=None, follow_redirects=False, verify=tls())
         self.connect(self._http)
 
     async def close(self) -> None:
@@ -121,6 +124,14 @@ class RemoteModel(Model[Packed[Body]]):
             return Reply(finish="blocked", error=str(error))
         # Raised out here, it carries no earlier exception with the request's headers in it.
         raise error
+
+
+@cache
+def tls() -> "SSLContext":
+    """Loading the certificates takes 60 ms, and each client would do it up to three times."""
+    import httpx2
+
+    return httpx2.create_ssl_context()
 
 
 def parsed(text: str, status: int = 200, headers: Any = None) -> dict[str, Any]:

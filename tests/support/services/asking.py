@@ -1,6 +1,7 @@
-"""Put one request to a route, as the engine would but with no retries."""
+"""Put requests to a route: directly and with no retries, or as the items of a suite."""
 
 import asyncio
+import json
 
 from socialcue.core.calls import Cut
 from socialcue.core.settings import Settings
@@ -10,6 +11,7 @@ from socialcue.media.cutter import cut
 from socialcue.media.inspect import identify
 from socialcue.models import open_model
 from socialcue.models.base import Access, Request
+from tests.support.recordings import write_recording
 
 
 def model_of(spec, **access):
@@ -23,16 +25,27 @@ def clip_of(path, end_s=None, **settings):
 
 
 def ask_all(model, requests):
-    async def main():
+    async def session():
         await model.start()
         try:
             return await asyncio.gather(*(model.send(model.pack(request)) for request in requests))
         finally:
             await model.close()
 
-    return asyncio.run(main())
+    return asyncio.run(session())
 
 
 def ask(model, clip=None, task="who", prompt="Who speaks?", **fields):
     model = model_of(model) if isinstance(model, str) else model
     return ask_all(model, [Request(task, prompt, clip, **fields)])[0]
+
+
+def write_suite(folder, *axes):
+    """One item for each axis named, on a generated recording."""
+    write_recording(folder / "call.mp4", 2)
+    who = {"question": "Who orders tea?", "options": ["Ana", "Ben", "Cho", "Dev"], "answer": "A"}
+    when = {"at_s": 1.5, "target": "the waiter", "should_speak": True, "reference": "Coming right up."}
+    fields = {"who": {**who, "transcript": "Ana: A tea, please."}, "when": when}
+    items = [{"id": axis, "axis": axis, "media": "call.mp4", **fields[axis]} for axis in axes]
+    (folder / "suite.json").write_text(json.dumps({"format": 1, "name": "cafe", "items": items}))
+    return folder / "suite.json"

@@ -29,8 +29,9 @@ class ChatModel(RemoteModel[bytes]):
         self.usual_fix, self.rules = self.dialect.usual_fix, self.dialect.rules
 
     def check(self, needs: Needs) -> None:
-        ClipParams.of(needs.params)
         dialect, label = self.dialect, self.spec.label
+        if ClipParams.of(needs.params).max_frames and not dialect.max_frames:
+            self.warn_once(f"{label} chooses its own frames, so max_frames does nothing. Use --fps.")
         if needs.sound and not dialect.sound:
             raise InputError(
                 f"{label} takes pictures but no sound, and no OpenAI chat model takes both. Use --input "
@@ -67,7 +68,8 @@ class ChatModel(RemoteModel[bytes]):
     def estimate(self, needs: Needs) -> Usage:
         dialect = self.dialect
         frames = fitting.frame_count(needs.longest_s, min(needs.fps or 30, dialect.sampled_fps))
-        frames = min(frames, ClipParams.of(needs.params).max_frames or dialect.max_frames or frames)
+        if dialect.max_frames:
+            frames = min(frames, ClipParams.of(needs.params).max_frames or dialect.max_frames)
         audio = round(needs.longest_s * dialect.tokens_per_sound_s) * needs.sound
         return Usage(
             input_tokens=audio + frames * dialect.tokens_per_frame * needs.picture, audio_tokens=audio

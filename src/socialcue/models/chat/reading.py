@@ -30,7 +30,7 @@ def read_chunks(chunks: list[dict[str, Any]]) -> Reply:
     text, refusal = _joined(messages, "content"), _joined(messages, "refusal")
     thinking = _joined(messages, "reasoning") or _joined(messages, "reasoning_content")
     finish = "refused" if refusal else _FINISHES.get(reason, "stop")
-    usage = next((chunk["usage"] for chunk in reversed(chunks) if chunk.get("usage")), {})
+    usage: dict[str, Any] = next((chunk["usage"] for chunk in reversed(chunks) if chunk.get("usage")), {})
     return reply_of(text or refusal, finish, _usage(usage), thinking)
 
 

@@ -18,7 +18,7 @@ from socialcue.models.faults import HttpError, Rule
 from socialcue.models.gemini.uploads import LargeClip, Uploads
 from socialcue.models.keys import GEMINI
 from socialcue.models.params import ClipParams, for_service
-from socialcue.models.remote import Packed, RemoteModel, parsed
+from socialcue.models.remote import Packed, RemoteModel, parsed, tls
 from socialcue.models.replies import reply_of
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ _NAMES = {"max_tokens": "max_output_tokens", "stop": "stop_sequences"}
 _THINKING = ("thinkingLevel", "thinkingBudget", "includeThoughts")
 _TOP_LEVEL = ("safetySettings", "cachedContent", "serviceTier", "tools", "toolConfig", "labels", "store")
 _FINISHES: dict[str, Finish] = {"STOP": "stop", "MAX_TOKENS": "truncated", "CONTINUATION": "truncated"}
-_FAULTS = ("OTHER", "MALFORMED", "FINISH_REASON_UNSPECIFIED")
+_FAULTS = ("MALFORMED", "FINISH_REASON_UNSPECIFIED")
 
 
 class Call(NamedTuple):
@@ -103,6 +103,8 @@ class GeminiModel(RemoteModel[Call]):
             api_version=versions[0] if versions else "v1beta" if self.spec.name.endswith("-latest") else None,
             headers={name.lower(): value for name, value in self.credentials.headers.items()},
             httpx_async_client=http,
+            client_args={"verify": tls()},
+            async_client_args={"ssl": tls()},
             retry_options=types.HttpRetryOptions(attempts=1),
         )
         # The environment could otherwise turn the client to Vertex AI, which is another host.
