@@ -22,6 +22,10 @@ FORMAT_FIELD, FORMAT = "socialcue_ratings", 1
 RATINGS_FACT = "ratings"
 
 _PERSON = f"{IMPORTED}person:"
+_CAVEATS = {
+    "how": "A reply of their own was optional, so coverage counts only those that they typed.",
+    "why": "They were asked for the answer to a why question, and not for steps of evidence.",
+}
 
 
 class _Entry(Record):
@@ -80,11 +84,11 @@ def as_answered(item: Item) -> Item:
 
 def as_person(manifest: Manifest, answers: AnswerSet) -> Manifest:
     notes = [f"A person's run, of the items that they answered. Replies rated: {len(answers.ratings):,}."]
-    if "how" in manifest.axes:
-        notes.append("A reply of their own was optional, so coverage counts only those that they typed.")
+    notes += [_CAVEATS[axis] for axis in manifest.axes if axis in _CAVEATS]
     return manifest.replace(
         model=_PERSON + manifest.name,
         name=f"{manifest.name} (person)",
+        suite_origin={},  # Part of a benchmark must not stand beside its published results.
         sent=("the clips of the rating page",),
         notes=tuple(notes),
     )

@@ -62,7 +62,7 @@ function show() {
 
 function showTask(task, given) {
   $("question").textContent = task.question;
-  $("facts").replaceChildren(...(task.facts ?? []).flatMap(([name, text]) => [element("dt", name, "eyebrow"), element("dd", text, "lines")]));
+  $("facts").replaceChildren(...(task.facts ?? []).flatMap(factRows));
   $("choices").replaceChildren(...mode.choices(task).map((text, index) => choiceRow(text, index, index === given.choice)));
   $("words").value = given.words ?? "";
   $("response").disabled = mode.isClosed(task);
@@ -72,11 +72,15 @@ function showTask(task, given) {
   mode.show(task);
   showResponse();
   reveal("task");
+  // In a long dialogue, the last lines matter most.
+  for (const fact of $("facts").children) fact.scrollTop = ["when", "how"].includes(task.axis) ? fact.scrollHeight : 0;
   if (player.load(task.clip)) {
     player.play(task.clip);
     scrollTo(0, 0);
   }
 }
+
+const factRows = ([name, text]) => [element("dt", name, "eyebrow"), element("dd", text, "lines")];
 
 function choiceRow(text, index, checked) {
   const row = $("choice").content.cloneNode(true);

@@ -27,10 +27,7 @@ function showSide() {
 for (const media of [$("video"), $("audio")]) media.addEventListener("timeupdate", showSide);
 $("sequel").onclick = () => player.play(tasks[state.at].sequel);
 for (const [index, task] of tasks.entries()) $("jump").add(new Option(`${index + 1}. ${task.id}`));
-$("jump").onchange = () => {
-  go($("jump").selectedIndex);
-  $("jump").focus();
-};
+$("jump").onchange = () => go($("jump").selectedIndex);
 
 begin({
   result,

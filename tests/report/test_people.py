@@ -1,0 +1,97 @@
+from dataclasses import astuple
+
+import pytest
+from scipy.stats import pearsonr, spearmanr
+
+from socialcue.core.items import Suite
+from socialcue.core.outcomes import Verdict
+from socialcue.report.page import report
+from socialcue.report.people import people
+from tests.support.rating import person_run
+from tests.support.simulated import JUDGES, made_up_items, outcome_of, write_run
+
+SUITE = Suite(name="simulated", items=made_up_items(who=5, when=8, why=0))
+WHO = SUITE.items[:5]
+TURNS = [item for item in SUITE.items[5:] if item.has_reply][:4]
+
+
+def judged(name, scores, said="Sure.", items=TURNS):
+    outcomes = [
+        outcome_of(
+            item,
+            parts={"how": "answered"},
+            utterance=said,
+            verdicts=[Verdict(judge=judge, score=score) for judge, score in zip(JUDGES, pair, strict=True)],
+            score=sum(pair) / 2,
+        )
+        for item, pair in zip(items, scores, strict=True)
+    ]
+    return write_run(name, items, outcomes, f"vllm:{name}")
+
+
+def rater(name, scores, said="Sure."):
+    ratings = [(item.id, said, score) for item, score in zip(TURNS, scores, strict=False)]
+    return person_run(SUITE, name, ratings=ratings)
+
+
+def choices(marks):
+    """A + is right and a - wrong. A ! is a call that failed."""
+    wrong = {"A": "B"}
+    return {
+        item.id: item.answer if mark == "+" else wrong.get(item.answer, "A") if mark == "-" else None
+        for item, mark in zip(WHO, marks, strict=True)
+    }
+
+
+def answered(model, marks):
+    outcomes = [
+        outcome_of(item, gold=item.answer, choice=choice, parts={"who": "answered" if choice else "failed"})
+        for item, choice in zip(WHO, choices(marks).values(), strict=True)
+    ]
+    return write_run(model.replace(":", "-"), WHO, outcomes, model)
+
+
+SCORES = [(0, 50), (25, 50), (100, 50), (100, 50)]
+
+
+def test_without_a_person_there_is_nothing_to_say():
+    assert people([judged("a", SCORES)]) is None
+
+
+def test_judges_and_the_panel_are_set_against_the_mean_rating():
+    found = people([judged("a", SCORES), rater("Ann", [0, 50, 50, 100]), rater("Bo", [50, 50, 25, 100])])
+    panel, first, constant = found.judges
+    by_people, by_first = [25, 50, 37.5, 100], [0, 25, 100, 100]
+    expected = (pearsonr(by_first, by_people).statistic, spearmanr(by_first, by_people).statistic)
+    assert astuple(first) == pytest.approx((JUDGES[0], *expected, 112.5 / 4, 4))
+    assert panel.judge.startswith("panel")
+    assert panel.mean_absolute_difference == (0 + 12.5 + 37.5 + 25) / 4
+    assert (constant.pearson, constant.spearman) == (None, None)
+
+
+def test_a_rating_joins_every_run_that_gave_the_reply_and_counts_once():
+    runs = [judged("a", SCORES), judged("b", SCORES, " Sure.\n"), judged("c", SCORES, "Never.")]
+    found = people([*runs, rater("Ann", [100, 50])])
+    means = [(each.run.results.name, each.people.value, each.panel.value) for each in found.rated]
+    assert means == [("a", 75, 31.25), ("b", 75, 31.25)]
+    assert {judge.n for judge in found.judges} == {2}
+
+
+def test_a_rating_does_not_join_another_item_with_the_same_id():
+    others = [item.replace(reference="Something else.") for item in TURNS]
+    assert people([judged("a", SCORES, items=others), rater("Ann", [100])]).rated == []
+
+
+def test_failures_are_counted_by_majority_without_baselines_or_failed_calls():
+    models = [answered("vllm:a", "--++!"), answered("vllm:b", "---+!"), answered("baseline:random", "++---")]
+    (overlap,) = people([*models, person_run(SUITE, answers=choices("-+++-"))]).overlaps
+    shares = pearsonr([1, 0, 0, 0], [1, 1, 0.5, 0]).statistic
+    assert astuple(overlap) == pytest.approx(("who", 1, 0, 1, 2, shares))
+
+
+def test_the_report_shows_both():
+    person = person_run(SUITE, answers=choices("-+++-"))
+    runs = [judged("a", SCORES), answered("vllm:b", "--+++"), person, rater("Bo", [0, 50, 75, 100])]
+    page = report(runs, "report.html").read_text("utf-8")
+    assert "Do the judges agree with people?" in page
+    assert "Do people and models fail on the same items?" in page

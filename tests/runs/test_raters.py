@@ -1,0 +1,100 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from socialcue.runs.folder import open_run
+from socialcue.runs.raters import is_person, ratings_of
+from socialcue.suites import load_suite
+from tests.support.rating import person_run, save_work
+from tests.support.runs import run_items, socialcue, values, when, who, write_items
+
+ITEMS = [
+    who(1),
+    who(2),
+    who(3),
+    when(1, reference="Of course."),
+    when(2, should_speak=False),
+    who(4, axis="why", trace=[{"text": "She sighs.", "tags": ["vocal"]}]),
+]
+
+
+@pytest.fixture
+def suite():
+    return load_suite(write_items(ITEMS))
+
+
+def imported(path, *more):
+    return socialcue("import", path, "--suite", "suite", "--out", "people", *more)
+
+
+def test_the_run_is_complete_over_what_was_answered(suite):
+    path = save_work(suite, answers={"w1": "A", "w3": "B", "t2": "B"})
+    assert imported(path).status == 0
+    run = open_run("people")
+    assert is_person(run)
+    assert (run.results.name, run.results.complete, run.results.counts.planned) == ("Ann (person)", True, 3)
+    assert (values(run)["who.accuracy"], values(run)["when.accuracy"]) == (50, 100)
+
+
+def test_own_words_count_only_where_there_is_a_reference(suite):
+    run = person_run(suite, answers={"t1": "A", "t2": "A"}, words={"t1": "Sure.", "t2": "Well, I..."})
+    assert [outcome.utterance for outcome in run.outcomes()] == ["Sure.", None]
+    assert run.results.complete
+
+
+def test_people_are_not_scored_on_evidence_that_they_were_not_asked_for(suite):
+    found = values(person_run(suite, answers={"w4": "A"}))
+    assert (found["why.accuracy"], found["why.similarity_trace"]) == (100, None)
+
+
+def test_someone_who_only_rated_has_a_run_that_keeps_the_ratings(suite):
+    printed = imported(save_work(suite, ratings=[("t1", "Sure.", 75)]), "--name", "rater 1")
+    assert printed.status == 0
+    assert "Replies rated: 1" in printed.out
+    assert socialcue("score", "people").status == 0
+    run = open_run("people")
+    assert (run.results.name, list(ratings_of(run).values())) == ("rater 1 (person)", [75])
+
+
+def test_a_later_file_replaces_the_earlier(suite):
+    person_run(suite, answers={"w1": "B"}, ratings=[("t1", "Sure.", 75)])
+    run = person_run(suite, answers={"w1": "A"})
+    assert (values(run)["who.accuracy"], ratings_of(run)) == (100, {})
+
+
+def test_a_models_run_is_never_replaced(suite):
+    run_items(ITEMS[:1], lambda request: "A", "people")
+    assert imported(save_work(suite, answers={"w1": "A"})).status == 2
+    assert not is_person(open_run("people"))
+
+
+def test_a_corrected_label_still_fits_but_another_question_does_not(suite):
+    path = save_work(suite, answers={"w1": "B", "w2": "B"})
+    write_items([who(1, "B"), who(2, "B")])
+    assert imported(path).status == 0
+    assert values(open_run("people"))["who.accuracy"] == 100
+    write_items([who(1, question="Something else?")])
+    printed = imported(path)
+    assert printed.status == 2
+    assert "'w1' asks something else" in printed.err
+    assert "has no item 'w2'" in printed.err
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"socialcue_ratings": 2}, "Upgrade socialcue"),
+        ({"rater": " "}, "rater:"),
+        ({"ratings": []}, "no answer and no rating"),
+        ({"ratings": [{"id": "t1", "item": "", "reply": "", "score": 120}]}, "ratings.0.score"),
+    ],
+)
+def test_a_damaged_file_gets_one_message(suite, change, message):
+    path = save_work(suite, ratings=[("t1", "Sure.", 75)])
+    path.write_text(json.dumps(json.loads(path.read_text()) | change))
+    printed = imported(path)
+    assert printed.status == 2
+    assert str(path) in printed.err
+    assert message in printed.err
+    assert not Path("people").exists()
