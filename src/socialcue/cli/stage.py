@@ -1,3 +1,5 @@
+"""socialcue stage"""
+
 from collections import Counter
 from pathlib import Path
 from typing import Annotated
@@ -25,14 +27,11 @@ def stage(
     from socialcue.suites.stage import stage as render
 
     items = render(source, out, seed=seed).items
-    axes: Counter[str] = Counter(item.axis for item in items)
-    axes["how"] = sum(item.axis == "when" and item.has_reply for item in items)
-    facts = {
-        "Scenes": len({item.recording for item in items}),
-        "Clips": len({item.media for item in items}),
-        "Items": f"{len(items)} ({', '.join(f'{axis} {axes[axis]}' for axis in ('who', 'when', 'how', 'why'))})",
-        "Suite": out / "suite.json",
-        "Next": f"socialcue run {quote(str(out))} --model local --out runs/local",
-    }
-    for name, value in facts.items():
-        stdout.print(f"{name:<7}{value}", soft_wrap=True)
+    axes = Counter(item.axis for item in items)
+    replies = sum(item.axis == "when" and item.has_reply for item in items)
+    stdout.print(
+        f"Wrote {out / 'suite.json'}: {axes['who']} who, {axes['when']} when, {replies} how and "
+        f"{axes['why']} why items. Their clips are in {out / 'clips'}.\n"
+        f"Next: socialcue run {quote(str(out))} --model local --out runs/local",
+        soft_wrap=True,
+    )

@@ -4,7 +4,7 @@ factor: addressee by gaze
 model_written: yes
 cast:
   joe: {voice: john, wears: orange hoodie}
-  ida: {voice: cori, wears: purple sweater, glasses: yes}
+  ida: {voice: cori, wears: purple sweater}
   zoe: {voice: kristin, wears: green shirt}
 lines:
   - {speaker: ida, say: "Right, I did all the cooking tonight.", to: everyone}

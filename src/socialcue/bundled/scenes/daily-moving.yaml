@@ -6,9 +6,9 @@ cast:
   dan: {voice: norman, wears: blue jacket}
   amy: {voice: ljspeech, wears: yellow shirt}
 lines:
-  - {speaker: dan, say: "Any news about the house?"}
+  - {speaker: dan, say: "Any news?"}
   - speaker: amy
-    say: They called this morning, and it looks like,
+    say: Well, it looks like,
     shot: speaker
     when: {target: dan, should_speak: no}
     twins:
@@ -24,7 +24,7 @@ lines:
         - She is glad to be going.
         - She is upset about leaving.
         - She is cross with the caller.
-        - She does not care either way.
+        - She does not care.
     twins:
       happy:
         when: {reply: "That's wonderful, congratulations! You must be thrilled."}

@@ -14,6 +14,6 @@ lines:
         say: I think I'll have the fried rice.
         when: {should_speak: yes, reply: "Fried rice it is. Anything to drink?"}
       hesitating:
-        say: I think I'll have the, um, the,
+        say: I think I'll have the, um, let me see,
         when: {should_speak: no}
   - {speaker: raj, say: "the fried rice, please.", only: hesitating}

@@ -6,7 +6,7 @@ cast:
   mia: {voice: cori, wears: yellow sweater}
   tom: {voice: john, wears: purple shirt}
 lines:
-  - {speaker: tom, say: "Are you around this weekend?"}
+  - {speaker: tom, say: "We're having a few people over on Saturday. Are you around this weekend?"}
   - speaker: mia
     when: {target: tom}
     twins:
@@ -14,6 +14,6 @@ lines:
         say: No, I'm driving up to see my sister.
         when: {should_speak: yes, reply: "Oh, nice. Say hello to her from me."}
       unfinished:
-        say: No, I'm driving up to see my sister and her,
+        say: No, I'm driving up to see my sister, because she's,
         when: {should_speak: no}
-  - {speaker: mia, say: her new baby., only: unfinished}
+  - {speaker: mia, say: she's just had a baby., only: unfinished}

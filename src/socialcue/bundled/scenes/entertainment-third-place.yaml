@@ -6,7 +6,7 @@ cast:
   rex: {voice: john, wears: red shirt}
   nia: {voice: kristin, wears: yellow jacket}
 lines:
-  - {speaker: nia, say: "You've seen the scores. How did you do?"}
+  - {speaker: nia, say: "How did you do in the final?"}
   - speaker: rex
     say: Well, the judges decided to put me,
     shot: speaker
@@ -23,8 +23,8 @@ lines:
       options:
         - He is proud of how he did.
         - He feels he was cheated.
-        - He is scared of the next round.
-        - He is puzzled by the rules.
+        - He is scared of the judges.
+        - He is puzzled by it.
     twins:
       happy:
         when: {reply: "Third place, well done! You look delighted."}

@@ -6,8 +6,8 @@ cast:
   fay: {voice: kristin, wears: purple shirt}
   ned: {voice: john, wears: orange sweater}
 lines:
-  - {speaker: ned, say: "I just spoke to the boss."}
-  - {speaker: fay, say: "What did she want?"}
+  - {speaker: ned, say: "Sorry I'm late, I was in with the boss."}
+  - {speaker: fay, say: "Oh, really? What did she want?"}
   - speaker: ned
     say: She says that from Monday,
     when: {target: fay, should_speak: no}

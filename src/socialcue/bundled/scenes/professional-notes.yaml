@@ -4,7 +4,7 @@ factor: addressee by gaze
 model_written: yes
 cast:
   ada: {voice: ljspeech, wears: pink shirt}
-  hal: {voice: norman, wears: black jacket, glasses: yes}
+  hal: {voice: norman, wears: black jacket}
   tim: {voice: john, wears: green sweater}
 lines:
   - {speaker: hal, say: "Good morning, both of you. Let's get started.", to: everyone}

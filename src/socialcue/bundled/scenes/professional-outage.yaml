@@ -6,7 +6,7 @@ cast:
   ken: {voice: john, wears: green hoodie}
   sue: {voice: ljspeech, wears: black jacket}
 lines:
-  - {speaker: sue, say: "Why was the website down last night?"}
+  - {speaker: sue, say: "I've had three angry calls already. Why was the website down last night?"}
   - speaker: ken
     when: {target: sue}
     twins:

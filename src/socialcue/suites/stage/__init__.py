@@ -6,14 +6,16 @@ from pathlib import Path
 from socialcue.core.console import progress
 from socialcue.core.errors import InputError
 from socialcue.core.items import Item, Suite
-from socialcue.suites.native import write_suite
+from socialcue.suites.build.output import check_replaceable, write_sealed
 from socialcue.suites.stage.film import write_film
 from socialcue.suites.stage.questions import ask
 from socialcue.suites.stage.reading import Script, read_scripts
-from socialcue.suites.stage.timeline import lay_out
+from socialcue.suites.stage.timeline import Timeline, lay_out
 from socialcue.suites.stage.twins import Dealer, Member, tagged
 
 __all__ = ["stage"]
+
+Variants = dict[str | None, Timeline]
 
 _DRAWN = "Drawn scenes with synthetic speech diagnose a cause. They do not replace real footage."
 _MODEL_WRITTEN = "The scripts, replies and traces are model-written."
@@ -28,25 +30,37 @@ def stage(source: str | Path, out: str | Path, *, seed: int = 0) -> Suite:
     scenes = [scene for script in scripts for scene in script.scenes.values()]
     if not any(line.who or line.when or line.why for scene in scenes for line in scene.lines.values()):
         raise InputError(f"{source} asks nothing. Add 'who: yes', 'when' or 'why' to a line.")
+    check_replaceable(out)
+    # All that can still go wrong with a script does so here, before anything in `out` is touched.
+    timelines = _lay_out_all(scripts)
     dealer, items = Dealer(seed), []
-    with progress("Staging", len(scripts)) as advance:
-        for script in scripts:
-            for group in _render(script, out / "clips", seed):
+    with progress("Drawing", len(timelines)) as advance:
+        for name, variants in timelines.items():
+            for group in _render(name, variants, out / "clips", seed):
                 items += dealer.shuffled(group)
             advance()
     note = f"{_DRAWN} {_MODEL_WRITTEN}" if any(scene.model_written for scene in scenes) else _DRAWN
-    origin = {"made_by": "stage", "seed": str(seed)}
-    suite = Suite(name=out.name or "staged", notes={"all": note}, origin=origin, items=tuple(items))
-    write_suite(suite, out)
+    suite = Suite(name=out.name or "staged", notes={"all": note}, items=tuple(items))
+    write_sealed(suite, out)
     return suite
 
 
-def _render(script: Script, folder: Path, seed: int) -> list[list[Item]]:
+def _lay_out_all(scripts: list[Script]) -> dict[str, Variants]:
+    timelines = {}
+    with progress("Speaking", len(scripts)) as advance:
+        for script in scripts:
+            timelines[script.path.stem] = {
+                variant: lay_out(scene, script.path) for variant, scene in script.scenes.items()
+            }
+            advance()
+    return timelines
+
+
+def _render(name: str, variants: Variants, folder: Path, seed: int) -> list[list[Item]]:
     """Write a clip for each variant, and return the items in groups of twins."""
-    name = script.path.stem
     groups: dict[str, list[Member]] = defaultdict(list)
-    for number, (variant, scene) in enumerate(script.scenes.items(), 1):
-        timeline, clip = lay_out(scene, script.path), folder / f"{name}-{number}.mp4"
+    for number, (variant, timeline) in enumerate(variants.items(), 1):
+        scene, clip = timeline.scene, folder / f"{name}-{number}.mp4"
         write_film(timeline, clip, f"{seed} {name}")
         tags = {"domain": scene.domain} if scene.domain else {}
         for cue, item in ask(timeline, id=name, media=str(clip), recording=name, tags=tags):

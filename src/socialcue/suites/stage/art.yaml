@@ -13,8 +13,14 @@ colours:
   pink: "#f48fb8"
   white: "#f7f7f4"
   black: "#2a2b31"
-skins: {fair: "#fbdcc4", light: "#f0c39c", tan: "#d9a271", brown: "#b57a4e", dark: "#96603c"}
-hair_colours: {black: "#25212a", brown: "#5c3a24", auburn: "#a5472a", blond: "#e2b659", grey: "#b9bcc4"}
+# `hair` lists the colours that stand out against a skin.
+skins:
+  fair: {colour: "#fbdcc4", hair: [black, brown, auburn, blond]}
+  light: {colour: "#f0c39c", hair: [black, brown, auburn]}
+  tan: {colour: "#d9a271", hair: [black, brown, auburn]}
+  brown: {colour: "#b57a4e", hair: [black, brown, grey]}
+  dark: {colour: "#96603c", hair: [black, grey]}
+hair_colours: {black: "#25212a", brown: "#5c3a24", auburn: "#a5472a", blond: "#dba53f", grey: "#b9bcc4"}
 
 body:
   torso:
@@ -23,7 +29,7 @@ body:
     - stroke3 fold 66,150 68,200 68,250
     - blob skin -18,40 18,40 18,70 24,80 0,98 -24,80 -18,70
     - oval shade 0,52 18,16
-  ear: ["oval skin 0,4 9,13", "oval shade 0,4 4,7"]
+  ear: ["oval skin 0,4 9,13"]
   head: ["blob skin -52,-58 52,-58 52,20 32,60 -32,60 -52,20"]
 noses:
   -1: ["stroke3 shade 0,6 -12,20 -1,21"]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from PIL import Image, ImageFilter
 
 from socialcue.suites.stage.figure import BOX, Look, Pose, draw_figure
-from socialcue.suites.stage.pen import Pen, art
+from socialcue.suites.stage.pen import ART, Pen
 
 WIDTH, HEIGHT = 640, 360
 
@@ -42,18 +42,9 @@ def frame_shot(shot: str, speaker: int, listener: int, seats: int, past_middle: 
     if shot in ("wide", "hidden"):
         scale, y = {2: (1.15, 150), 3: (0.98, 165)}.get(seats, (0.8, 190))
         spacing = min(290, WIDTH / seats)
-        return Framing(
-            tuple(
-                Place(
-                    seat,
-                    320 + spacing * (seat - (seats - 1) / 2),
-                    y,
-                    scale,
-                    (shot, seat) == ("hidden", speaker),
-                )
-                for seat in range(seats)
-            )
-        )
+        left, covered = (WIDTH - spacing * (seats - 1)) / 2, speaker if shot == "hidden" else None
+        places = (Place(seat, left + spacing * seat, y, scale, seat == covered) for seat in range(seats))
+        return Framing(tuple(places))
     shown = listener if shot == "reaction" or (shot == "cut" and past_middle) else speaker
     across = shown / (seats - 1)
     return Framing((Place(shown, 270 + 100 * across, 150, 1.45),), across)
@@ -69,10 +60,11 @@ def draw_frame(set_name: str, framing: Framing, looks: Sequence[Look], poses: Se
     frame = _backdrop(set_name, framing.close_on).copy()
     for place in framing.places:
         corner = (round(place.x + BOX[0] * place.scale), round(place.y + BOX[1] * place.scale))
-        figure = draw_figure(looks[place.seat], poses[place.seat], place.scale)
-        for layer in (
-            (figure, _plant(place.scale, poses[place.seat].gaze)) if place.behind_plant else (figure,)
-        ):
+        pose = poses[place.seat]
+        layers = [draw_figure(looks[place.seat], pose, place.scale)]
+        if place.behind_plant:
+            layers.append(_plant(place.scale, pose.gaze))
+        for layer in layers:
             frame.paste(layer, corner, layer)
     return frame
 
@@ -82,7 +74,7 @@ def _backdrop(set_name: str, close_on: float | None) -> Image.Image:
     zoom = 1 if close_on is None else 1.6
     left = (close_on or 0) * (WIDTH - WIDTH / zoom)
     pen = Pen((left, 0, left + WIDTH / zoom, HEIGHT / zoom), zoom)
-    pen.shapes(art("sets")[set_name])
+    pen.shapes(ART["sets"][set_name])
     backdrop = pen.image().convert("RGB")
     return backdrop if close_on is None else backdrop.filter(ImageFilter.GaussianBlur(4))
 
@@ -90,5 +82,5 @@ def _backdrop(set_name: str, close_on: float | None) -> Image.Image:
 @lru_cache(maxsize=4)
 def _plant(scale: float, gaze: int) -> Image.Image:
     pen = Pen(BOX, scale)
-    pen.shapes(art("props")["plant"], 15 * gaze)
+    pen.shapes(ART["props"]["plant"], 15 * gaze)
     return pen.image()

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from PIL import Image, ImageColor
 
-from socialcue.suites.stage.pen import Pen, art, ellipse
+from socialcue.suites.stage.pen import ART, Pen, ellipse
 
 BOX = (-120, -105, 120, 250)
 WIDEST_MOUTH = 3
@@ -54,23 +54,23 @@ FACES = {
 @lru_cache(maxsize=256)
 def draw_figure(look: Look, pose: Pose, scale: float) -> Image.Image:
     pen = Pen(BOX, scale, _palette(look))
-    hair, body = art("hair")[look.hair], art("body")
+    hair, body = ART["hair"][look.hair], ART["body"]
     # The features move further than the skull, which reads as a turn of the head.
     skull, features = 5 * pose.gaze, 17 * pose.gaze
     pen.shapes(hair.get("behind", ()), -2 * pose.gaze)
     pen.shapes(body["torso"])
-    pen.shapes(art("garments")[look.garment])
+    pen.shapes(ART["garments"][look.garment])
     for side in {-1, 1} - {pose.gaze}:
         pen.shapes(body["ear"], 49 * side + 7 * pose.gaze)
     pen.shapes(body["head"], skull)
     pen.shapes(hair.get("beard", ()), skull)
-    pen.shapes(art("marks").get(pose.face, ()), 11 * pose.gaze)
+    pen.shapes(ART["marks"].get(pose.face, ()), 11 * pose.gaze)
     pen.shapes(hair["front"], skull)
     for side in (-1, 1):
         _eye(pen, features + (20 - 2 * abs(pose.gaze)) * side, side, pose, look.glasses)
     if look.glasses:
         pen.stroke(_INK, [(features - 3, -4), (features + 3, -4)], 2)
-    pen.shapes(art("noses")[pose.gaze], features)
+    pen.shapes(ART["noses"][pose.gaze], features)
     _mouth(pen, 15 * pose.gaze, pose)
     return pen.image()
 
@@ -110,16 +110,16 @@ def _mouth(pen: Pen, x: float, pose: Pose) -> None:
 
 
 def _palette(look: Look) -> dict[str, str]:
-    skin, hair = art("skins")[look.skin], art("hair_colours")[look.hair_colour]
-    cloth = art("colours")[look.colour]
+    skin, hair = ART["skins"][look.skin]["colour"], ART["hair_colours"][look.hair_colour]
+    cloth = ART["colours"][look.colour]
     return {
         "skin": skin,
         "shade": _mix(skin, "#5a2a18", 0.3),
         "blush": _mix(skin, "#f0505a", 0.35),
         "lips": _mix(skin, "#4a1018", 0.85),
         "hair": hair,
-        "stubble": _mix(skin, hair, 0.4),
-        "brow": _mix(hair, _INK, 0.65),
+        "stubble": _mix(skin, hair, 0.5),
+        "brow": _mix(hair, _INK, 0.92),
         "cloth": cloth,
         "fold": _mix(cloth, "black", 0.22),
     }

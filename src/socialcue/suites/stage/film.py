@@ -12,7 +12,7 @@ from socialcue.media.sound import SPEECH_RATE
 from socialcue.suites.stage.camera import draw_frame, frame_shot
 from socialcue.suites.stage.figure import Look, Pose
 from socialcue.suites.stage.mp4 import write_clip
-from socialcue.suites.stage.pen import art
+from socialcue.suites.stage.pen import ART
 from socialcue.suites.stage.script import EVERYONE, Scene
 from socialcue.suites.stage.timeline import Cue, Timeline
 from socialcue.suites.stage.voice import VOICES
@@ -60,10 +60,10 @@ def _looks(scene: Scene, random: Random) -> list[Look]:
     looks = []
     for member in scene.cast.values():
         colour, garment = member.wears.split()
-        styles = [name for name, style in art("hair").items() if style["for"] == VOICES[member.voice].noun]
+        styles = [name for name, style in ART["hair"].items() if style["for"] == VOICES[member.voice].noun]
         hair = member.hair or draw(styles)
-        hair_colour = member.hair_colour or draw(list(art("hair_colours")))
-        skin = member.skin or draw(list(art("skins")))
+        skin = member.skin or draw(list(ART["skins"]))
+        hair_colour = member.hair_colour or draw(ART["skins"][skin]["hair"])
         looks.append(Look(colour, garment, hair, hair_colour, skin, member.glasses))
     return looks
 
@@ -79,8 +79,7 @@ def _gaze(scene: Scene, cue: Cue, name: str) -> int:
 def _mouth(timeline: Timeline, name: str, now_s: float) -> int:
     for utterance in timeline.utterances:
         if utterance.speaker == name and utterance.start_s <= now_s < utterance.end_s - 0.01:
-            heard = utterance.samples[round((now_s - utterance.start_s) * SPEECH_RATE) :][
-                : SPEECH_RATE // FPS
-            ]
+            first = round((now_s - utterance.start_s) * SPEECH_RATE)
+            heard = utterance.samples[first : first + SPEECH_RATE // FPS]
             return int(np.digitize(heard.std() / utterance.samples.std(), _MOUTH_LEVELS))
     return 0

@@ -52,10 +52,10 @@ def _plain(node: yaml.Node, location: Location, document: Document) -> Any:
     if isinstance(node, yaml.SequenceNode):
         return [_plain(child, (*location, index), document) for index, child in enumerate(node.value)]
     if not isinstance(node, yaml.MappingNode):
-        return node.value
+        return " ".join(node.value.split())
     mapping = {}
     for key_node, child in node.value:
-        key = str(key_node.value)
+        key = " ".join(str(key_node.value).split())
         document.lines[(*location, key)] = key_node.start_mark.line + 1
         if key in mapping:
             raise InputError(f"{document.place((*location, key))}: {key!r} is given twice. Keep one.")

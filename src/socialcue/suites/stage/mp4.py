@@ -5,11 +5,13 @@ from fractions import Fraction
 from itertools import chain
 from pathlib import Path
 
+import numpy as np
 from av.audio.frame import AudioFrame
 from av.container import OutputContainer
 from av.video.frame import VideoFrame
 from PIL import Image
 
+from socialcue.core.errors import InputError
 from socialcue.core.paths import replacing
 from socialcue.media.encode import write_mp4
 from socialcue.media.sound import SPEECH_RATE, Samples
@@ -19,16 +21,20 @@ def write_clip(path: Path, images: Iterable[Image.Image], fps: int, samples: Sam
     def fill(output: OutputContainer) -> None:
         rest = iter(images)
         first = next(rest)
-        options = {"preset": "medium", "tune": "animation", "crf": "27", "threads": "1", "g": "600"}
+        options = {"preset": "faster", "tune": "animation", "crf": "24", "threads": "1", "g": "600"}
         video = output.add_stream("libx264", fps, options, width=first.width, height=first.height)
         audio = output.add_stream("aac", SPEECH_RATE, {"aac_pns": "0"}, layout="mono", bit_rate=32_000)
         sound = AudioFrame.from_ndarray(samples[None], "fltp", "mono")
         sound.sample_rate, sound.pts, sound.time_base = SPEECH_RATE, 0, Fraction(1, SPEECH_RATE)
         for index, image in enumerate(chain([first], rest)):
-            frame = VideoFrame.from_image(image)
+            frame = VideoFrame.from_ndarray(np.asarray(image))
             frame.pts, frame.time_base = index, Fraction(1, fps)
             output.mux(video.encode(frame))
         output.mux([*video.encode(None), *audio.encode(sound), *audio.encode(None)])
 
-    with replacing(path) as scratch:
-        scratch.write_bytes(write_mp4(fill))
+    data = write_mp4(fill)
+    try:
+        with replacing(path) as scratch:
+            scratch.write_bytes(data)
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror}. Choose another --out.") from None

@@ -1,7 +1,6 @@
 """Smooth flat drawing on Pillow, and the shapes that `art.yaml` holds."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
 from importlib.resources import files
 from typing import Any
 
@@ -16,14 +15,7 @@ _SUPERSAMPLE = 3
 """Pillow does not smooth edges, so everything is drawn larger and then reduced."""
 
 
-@cache
-def art(section: str) -> dict[str, Any]:
-    return dict(_all_art()[section])
-
-
-@cache
-def _all_art() -> Any:
-    return yaml.safe_load((files(__package__) / "art.yaml").read_text(encoding="utf-8"))
+ART: dict[str, dict[Any, Any]] = yaml.safe_load((files(__package__) / "art.yaml").read_bytes())
 
 
 class Pen:

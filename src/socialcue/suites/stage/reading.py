@@ -54,8 +54,10 @@ def read_scripts(source: Path) -> list[Script]:
 
 
 def _read_script(document: Document) -> tuple[Script, list[str]]:
+    if faults := list(_outline_problems(document.data)) or list(_twin_problems(document.data)):
+        return Script(document.path, {}), [f"{document.place(where)}: {message}" for where, message in faults]
     scenes, problems = {}, []
-    for variant in _variants(document) or [None]:
+    for variant in _variants(document.data) or [None]:
         lines = {
             number: _merged(_without_twins(line), line.get("twins", {}).get(variant) or {})
             for number, line in enumerate(document.data["lines"])
@@ -70,26 +72,13 @@ def _read_script(document: Document) -> tuple[Script, list[str]]:
     return Script(document.path, scenes), list(dict.fromkeys(problems))
 
 
-def _variants(document: Document) -> list[str | None]:
-    """The names of the twins, once the outline that they are read from is known to be sound."""
-    for where, message in _outline_problems(document.data):
-        raise InputError(f"{document.place(where)}: {message}")
-    lines = document.data["lines"]
-    variants = list(dict.fromkeys(name for line in lines for name in line.get("twins", {})))
-    for number, line in enumerate(lines):
-        if "only" in line and line["only"] not in variants:
-            hint = suggestion(str(line["only"]), variants) if variants else "No line has twins."
-            place = document.place(("lines", number, "only"))
-            raise InputError(f"{place}: unknown twin {line['only']!r}. {hint}")
-        if "twins" in line and "factor" not in document.data:
-            place = document.place(("lines", number, "twins"))
-            raise InputError(
-                f"{place}: twins need a 'factor' at the top of the script, naming what they vary."
-            )
-    return variants
+def _variants(data: Any) -> list[Any]:
+    """The first line with twins names them all."""
+    return next((list(line["twins"]) for line in data["lines"] if "twins" in line), [])
 
 
 def _outline_problems(data: Any) -> Iterator[Problem]:
+    """What would keep the script from being split into its variants."""
     if not isinstance(data, dict):
         yield (), "not a scene script, which has a 'cast' and a list of 'lines'."
     elif not isinstance(data.get("lines"), list):
@@ -104,6 +93,20 @@ def _outline_problems(data: Any) -> Iterator[Problem]:
                 isinstance(changes or {}, dict) for changes in twins.values()
             ):
                 yield ("lines", number, "twins"), "give each twin's name and keys, as in 'far: {shot: wide}'."
+
+
+def _twin_problems(data: Any) -> Iterator[Problem]:
+    variants = _variants(data)
+    for number, line in enumerate(data["lines"]):
+        if "twins" in line and "factor" not in data:
+            yield ("lines", number, "twins"), "twins need a 'factor' at the top, which names what they vary."
+        # A misspelt name would otherwise become one more variant.
+        named = [(("twins", name), name) for name in line.get("twins", {})]
+        named += [(("only",), line["only"])] if "only" in line else []
+        for keys, name in named:
+            if name not in variants:
+                hint = suggestion(str(name), variants) if variants else "No line has twins."
+                yield ("lines", number, *keys), f"unknown twin {name!r}. {hint}"
 
 
 def _without_twins(line: dict[str, Any]) -> dict[str, Any]:
@@ -138,7 +141,5 @@ def _explained(detail: ErrorDetails) -> Problem:
         return where, detail["msg"].removeprefix("Value error, ")
     if kind in _SHAPES:
         return where, f"{key!r} takes {_SHAPES[kind]}, not {detail['input']!r:.60}."
-    message = (
-        detail["msg"].replace(" after validation", "").replace("Dictionary", "It").replace("Tuple", "It")
-    )
-    return where, f"{key}: {message[0].lower()}{message[1:]}."
+    # The rest read like "Input should be a valid number", with a type's name in front.
+    return where, f"{key!r} {detail['msg'].partition(' ')[2].replace(' after validation', '')}."

@@ -10,7 +10,7 @@ from socialcue.core.items import Options, Step, Text
 from socialcue.core.record import Record
 from socialcue.suites.stage.camera import SHOTS
 from socialcue.suites.stage.figure import FACES
-from socialcue.suites.stage.pen import art
+from socialcue.suites.stage.pen import ART
 from socialcue.suites.stage.voice import TONES, VOICES
 
 EVERYONE = "everyone"
@@ -32,13 +32,13 @@ def _one_of(kind: str, known: Iterable[str]) -> Callable[[str], str]:
 def _clothes(text: str) -> str:
     if len(words := text.split()) != 2:
         raise ValueError(f"wears takes a colour and a garment, such as 'green jacket', not {text!r}.")
-    return f"{_one_of('colour', art('colours'))(words[0])} {_one_of('garment', art('garments'))(words[1])}"
+    return f"{_one_of('colour', ART['colours'])(words[0])} {_one_of('garment', ART['garments'])(words[1])}"
 
 
 def _speakable(text: str) -> str:
     if not any(map(str.isalnum, text)):
         raise ValueError(f"{text!r} has no word to say. For silence, set pause_s on the line before.")
-    return " ".join(text.split())
+    return text
 
 
 Speech = Annotated[str, Field(max_length=400), AfterValidator(_speakable)]
@@ -48,9 +48,9 @@ FaceName = Annotated[str, AfterValidator(_one_of("face", FACES))]
 class Character(Record):
     voice: Annotated[str, AfterValidator(_one_of("voice", VOICES))]
     wears: Annotated[str, AfterValidator(_clothes)]
-    hair: Annotated[str, AfterValidator(_one_of("hair", art("hair")))] | None = None
-    hair_colour: Annotated[str, AfterValidator(_one_of("hair colour", art("hair_colours")))] | None = None
-    skin: Annotated[str, AfterValidator(_one_of("skin", art("skins")))] | None = None
+    hair: Annotated[str, AfterValidator(_one_of("hair", ART["hair"]))] | None = None
+    hair_colour: Annotated[str, AfterValidator(_one_of("hair colour", ART["hair_colours"]))] | None = None
+    skin: Annotated[str, AfterValidator(_one_of("skin", ART["skins"]))] | None = None
     glasses: bool = False
 
     @property
@@ -122,7 +122,7 @@ class Scene(Record):
     cast: Annotated[dict[Text, Character], Field(min_length=2, max_length=4)]
     """From left to right."""
     lines: Annotated[dict[int, Line], Field(min_length=1)]
-    set: Annotated[str, AfterValidator(_one_of("set", art("sets")))] = "home"
+    set: Annotated[str, AfterValidator(_one_of("set", ART["sets"]))] = "home"
     domain: Text | None = None
     factor: Text | None = None
     """What the twins vary."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import cache
 from importlib.metadata import version
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from socialcue.core.errors import InputError, missing_extra
 from socialcue.core.paths import cache_folder, replacing
 from socialcue.core.record import fingerprint
+from socialcue.files.text import read_json
 from socialcue.media.sound import SPEECH_RATE, Samples
 
 if TYPE_CHECKING:
@@ -62,10 +64,9 @@ def speak(voice: str, text: str, tone: str = "neutral") -> Samples:
     # Speech that is made slower and then played faster keeps its length and gains in pitch.
     sentences, own_rate = _synthesise(VOICES[voice].model, text, pitch / rate)
     played_rate = 50 * round(own_rate * pitch / 50)
-    parts = []
-    for sentence in sentences:
-        parts += [_trimmed(resample_poly(sentence, SPEECH_RATE, played_rate)), np.zeros(_SENTENCE_GAP)]
-    speech = np.concatenate(parts[:-1])
+    gap = np.zeros(_SENTENCE_GAP, np.float32)
+    spoken = (_trimmed(resample_poly(sentence, SPEECH_RATE, played_rate)) for sentence in sentences)
+    speech = np.concatenate([part for sentence in spoken for part in (gap, sentence)][1:])
     # `tanh` rounds off the few peaks of loud speech, which would otherwise clip.
     return np.asarray(np.tanh(speech * (_NEUTRAL_RMS * loudness / speech.std())), np.float32)
 
@@ -102,7 +103,8 @@ def _synthesise(model: str, text: str, stretch: float) -> tuple[list[Samples], i
 @cache
 def _load(model: str) -> PiperVoice:
     from huggingface_hub import hf_hub_download
-    from piper import PiperVoice
+    from onnxruntime import InferenceSession, SessionOptions
+    from piper import PiperConfig, PiperVoice
 
     try:
         weights, config = (hf_hub_download(_REPOSITORY, name) for name in (model, f"{model}.json"))
@@ -111,4 +113,8 @@ def _load(model: str) -> PiperVoice:
             f"The voice {model} could not be downloaded from {_REPOSITORY} on Hugging Face. "
             "Check the connection, or choose another voice."
         ) from error
-    return PiperVoice.load(weights, config)
+    options = SessionOptions()
+    # Threads that spin while they wait slow a busy machine down several times over.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    session = InferenceSession(weights, options, providers=["CPUExecutionProvider"])
+    return PiperVoice(session, PiperConfig.from_dict(read_json(Path(config))))
