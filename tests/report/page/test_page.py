@@ -6,8 +6,10 @@ import pytest
 from socialcue.core.errors import InputError
 from socialcue.core.settings import SIMILARITY
 from socialcue.report.page import report
+from socialcue.runs.folder import open_run
+from socialcue.runs.raters import FORMAT_FIELD, question_key, reply_key
 from tests.support.pages import Page
-from tests.support.runs import run_items, socialcue, when, who
+from tests.support.runs import run_items, socialcue, when, who, write_items
 from tests.support.simulated import made_up_items, made_up_run
 
 
@@ -66,6 +68,30 @@ def test_published_models_stand_beside_a_whole_benchmark_only():
     assert "published models, v3" in scores
     assert "GPT-4o 50.5 49.8 76.5 30.5" in scores
     assert "published" not in Page([made_up_run("own", items[:9])]).text("scores")
+
+
+def test_a_person_stands_beside_an_imported_run_and_is_no_rival():
+    suite = write_items([who(1), who(2), who(3), when(4, reference="Hello.")])
+    Path("answers.csv").write_text("id,who,how,judge:a\nw1,B,,\nw2,B,,\nw3,A,,\nt4,,Hi there.,25\n")
+    assert socialcue("import", "answers.csv", "--suite", suite, "--out", "model").status == 0
+    first, second, _, turn = open_run("model").items()
+    answers = [
+        {"id": item.id, "item": question_key(item), "choice": choice}
+        for item, choice in ((first, "A"), (second, "C"))
+    ]
+    ratings = [{"id": "t4", "item": question_key(turn), "reply": reply_key(turn, "Hi there."), "score": 100}]
+    for name, given in (("Ann", answers), ("Bo", [])):
+        saved = {FORMAT_FIELD: 1, "rater": name, "suite": "suite", "answers": given, "ratings": ratings}
+        Path("saved.json").write_text(json.dumps(saved))
+        assert socialcue("import", "saved.json", "--suite", suite, "--out", name).status == 0
+    page = Page(["Ann", "Bo", "model"])
+    assert "a – – 75.0 1" in page.text("people")
+    assert "Who 1 1 0 0" in page.text("people")
+    assert "Ann (person) 50.0" in page.text("scores")
+    assert "Bo" not in page.text("scores")
+    assert "Leader" not in page.text("scores")
+    assert "not alike" not in page.text("summary")
+    assert "imported" in page.failures[0]["clip"]
 
 
 def test_a_run_with_unlabelled_questions_has_a_page():
