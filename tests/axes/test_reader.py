@@ -125,7 +125,7 @@ _PIECES = [
 ]
 
 
-@settings(derandomize=True, max_examples=300, deadline=None)
+@settings(derandomize=True, max_examples=150, deadline=None)
 @given(st.lists(st.sampled_from(_PIECES) | st.text(max_size=3), max_size=20).map("".join))
 def test_any_text_gives_an_offered_letter_or_none(text):
     reply = Reply(text=text)

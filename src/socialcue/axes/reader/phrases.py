@@ -37,13 +37,14 @@ _CHOOSES = _words(
 _IS_GOOD = _any(
     rf"(?:is|seems|appears|would|must|looks)(?: to)?(?: be)?{_FILLER}(?:the |my )?(?:most |only )?"
     + _any(_GOOD, "(?:final )?answer|choice"),
+    rf"(?:as )?the (?:most )?{_GOOD}|is the only (?:one|option|choice) that(?! \w+(?:n't| not))",
     r"(?:fits|matches)(?: \w{1,12})? (?:best|better)",
     r"(?:best|(?:most )?(?:correctly|accurately)) \w{2,12}s\b|it is\b|是?正确",
 )
 _POINTS_TO = _words(
     "match(?:es|ing)|fits|supports|points? to|leaves|leaving|i (?:think|believe)|make (?:it|that)",
     "(?:correspond(?:s|ing)|align(?:s|ing)|consistent|in line) (?:to|with)",
-    "(?:described|stated|captured|paraphrased|reflected) (?:in|by)",
+    "(?:described|stated|captured|paraphrased|reflected|represented|summari[sz]ed) (?:in|by)",
     "(?:it|that|this|which)(?:'s| is| (?:must|should|would|has to) be)",
 )
 _SO = _words("so|therefore|thus|hence|probably|likely|definitely|actually|wait|but")
@@ -61,6 +62,7 @@ SHOWING = _each(
 )
 HINTING = _each(
     _POINTS_TO + _THEN_LETTER,
+    rf"{_LETTER} (?:(?:{_ADVERB}) )?(?:matches|fits|aligns|corresponds)\b",
     rf"(?:{_SO},?|,| -|->|→) ?{_LETTER}(?=[.!]|$|,? because)",
     rf": ?{_LETTER}(?=[.!]?$)",
     r"#(?P<letter>[A-H])(?=[.!]?\Z)",
@@ -90,7 +92,10 @@ APPROVAL = re.compile(
     )
 )
 SURVEY = re.compile(
-    _words("options|choices|answers|statements|possibilities|each (?:answer )?(?:option|choice|answer|one)")
+    _words(
+        "options|choices|answers|statements|possibilities|each (?:answer )?(?:option|choice|answer|one)",
+        "analy[sz]e|evaluate|break (?:it )?down|go through",
+    )
     + rf"(?:(?!\b(?:is|be|answer)\b)[^.\n]){{0,60}}(?::\s?|\.?\n){_BULLET}#?\Z"
 )
 LIST_FROM_A = re.compile(rf"A[.):].{{0,300}}\s{_BULLET}#?B[.):].{{0,300}}\s{_BULLET}#?C[.):]")
