@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from socialcue.core.calls import Reply
+from socialcue.core.console import log
 from socialcue.core.errors import InputError, listing
 from socialcue.core.settings import AxisName
 from socialcue.files.tables import Row, read_table
@@ -59,6 +60,8 @@ def read_answers(path: Path) -> AnswerSet:
             f"{path} has no column of replies. Name one {', '.join(_AXES)} or judge:NAME. "
             f"It has: {', '.join(columns):.200}."
         )
+    if unused := [name for name in columns if name not in ("id", *_AXES) and not name.startswith(_JUDGE)]:
+        log.warning("These columns of %s are not imported: %s", path, ", ".join(unused))
     problems: list[str] = []
     answers = [_from_row(row, axes, judges, problems) for row in rows]
     return _checked(AnswerSet(str(path), axes, answers, judges), problems)

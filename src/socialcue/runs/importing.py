@@ -1,5 +1,6 @@
 """Make a run from answers that were produced elsewhere. It needs no media, and calls nothing."""
 
+import asyncio
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -20,6 +21,9 @@ from socialcue.runs.scoring import write_scores
 from socialcue.runs.selection import axes_of, left_out_why, parts_of, select
 from socialcue.store import Store
 from socialcue.suites import read_suite
+
+_TOGETHER = 500
+"""The traces of items that wait together are embedded in one batch."""
 
 
 def import_answers(
@@ -116,7 +120,10 @@ async def _write(
         store.freeze(manifest.model_dump(mode="json"), items, {})
         store.set_fact(raters.RATINGS_FACT, ratings)
         session = Session(manifest, store, {})
-        for item in items:
-            await Exam(item, session.fetching(from_rows)).outcome()
+        filling = session.fetching(from_rows)
+        for first in range(0, len(items), _TOGETHER):
+            await asyncio.gather(
+                *(Exam(item, filling).outcome() for item in items[first : first + _TOGETHER])
+            )
         results, _ = await write_scores(items, session, out)
     return Run(out, results)
