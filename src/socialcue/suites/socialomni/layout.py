@@ -22,8 +22,8 @@ class Level:
     file: str
     id_key: str
     clip_key: str
-    own_keys: frozenset[str]
-    """A record with two of these is one of this level."""
+    label_key: str
+    """With `clip_key`, it tells a record of this level."""
     core_size: int
     """The items that the paper's v3 scores."""
 
@@ -32,22 +32,20 @@ class Level:
         return f"data/level_{self.number}"
 
 
-_OWN_KEYS = {
-    1: {"video_path", "correct_answer", "asr_content"},
-    2: {"video_file", "question_1", "question_2"},
-}
 LEVELS = {
-    1: Level(1, "who", "dataset.json", "id", "video_path", frozenset(_OWN_KEYS[1]), 2000),
-    2: Level(2, "when", "annotations.json", "video_id", "video_file", frozenset(_OWN_KEYS[2]), 200),
+    1: Level(1, "who", "dataset.json", "id", "video_path", "correct_answer", 2000),
+    2: Level(2, "when", "annotations.json", "video_id", "video_file", "question_1", 200),
 }
 
 
 def records_of(data: Any) -> tuple[Level, list[Any]] | None:
     """The level that some JSON belongs to, with its records."""
     records = data.get("data") if isinstance(data, dict) else data
-    for record in records if isinstance(records, list) else ():
+    if not isinstance(records, list):
+        return None
+    for record in records:
         for level in LEVELS.values():
-            if isinstance(record, dict) and len(level.own_keys & record.keys()) > 1:
+            if isinstance(record, dict) and level.clip_key in record and level.label_key in record:
                 return level, records
     return None
 

@@ -1,6 +1,7 @@
 """The benchmark's records as raw items. What is missing from one is left for validation to report."""
 
 import re
+from contextlib import suppress
 from typing import Any
 
 from socialcue.suites.socialomni.times import seconds_of, span_of
@@ -34,10 +35,9 @@ def when_item(record: dict[str, Any]) -> dict[str, Any]:
     )
     letter = _text(when, "correct_answer").strip(".").upper()
     answer = (_text(when, f"option_{letter}") or letter).lower()
-    try:
-        at_s = seconds_of(when.get("timestamp"))
-    except ValueError:
-        at_s = when.get("timestamp")
+    at_s = when.get("timestamp")
+    with suppress(ValueError):
+        at_s = seconds_of(at_s)
     return {
         "at_s": at_s,
         "target": next((found[1] for found in named if found), None),
