@@ -1,8 +1,7 @@
 import json
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from socialcue.axes.why.reading import read_trace
 from socialcue.core.calls import Reply, Usage
@@ -79,6 +78,7 @@ def test_steps_without_known_tags_are_left_to_the_tagger(reply):
 @pytest.mark.parametrize(
     "reply",
     [
+        *("I think it's B.", "The answer to the question is B."),
         *("B", "(B)", "b", "**B**", "B. She is upset.", "B) She is upset", "The answer is B.", "Option B"),
         *("The correct answer is: B. She is upset.", "Answer: She is upset.", "<answer>B</answer>"),
         *(
@@ -109,7 +109,23 @@ def test_steps_without_an_answer_are_still_a_trace(reply):
     assert (choice, len(steps), steps[0].text) == (None, 2, "A woman frowns.")
 
 
+def test_json_with_bare_quotation_marks():
+    reply = '{"steps": [{"text": "She says "no", then \\"go\\".", "tags": ["verbal"]}], "answer": "B"}'
+    assert read(reply) == ("B", [('She says "no", then "go".', ("verbal",))])
+
+
+def test_a_line_with_an_unknown_label_is_kept_among_tagged_ones():
+    steps = read("Visual: She frowns.\nVocal: She sighs.\nPosture: She slumps.")[1]
+    assert steps[2] == ("Posture: She slumps.", None)
+
+
+def test_a_step_with_a_title_keeps_its_body():
+    steps = read("Step 1: Her face\nShe frowns.\nStep 2: Her voice drops\nB")[1]
+    assert [step.text for step in steps] == ["Her face She frowns.", "Her voice drops"]
+
+
 def test_an_empty_list_of_tags_is_kept():
+    assert read("1. She frowns. Tags: []")[1] == [("She frowns.", ())]
     assert read('{"answer": "B", "steps": [{"text": "She frowns.", "tags": []}]}')[1] == [("She frowns.", ())]
 
 

@@ -24,6 +24,7 @@ _TRAILING_LABEL = re.compile(
     re.IGNORECASE,
 )
 
+_LONGEST_LABEL = 80
 _WRAPPED_WIDTH = 60
 """A line this long that stops in the middle of a sentence goes on in the next."""
 _FRAME_SENTENCES = 3
@@ -41,25 +42,27 @@ def read_prose(text: str, options: Sequence[str] = ()) -> list[GivenStep]:
     """Each item of a list is a step. Where the text is mostly prose, so is each sentence."""
     answers = {plain_words(option) for option in options}
     found: list[tuple[GivenStep, bool]] = []
-    heading_tags = None
+    heading_tags, in_a_list = None, False
     for block in _blocks(text):
+        if in_a_list and not block.is_item:
+            heading_tags = None
+        in_a_list = block.is_item
         if block.is_title or block.text.endswith((":", "：")) or read_tags(block.text) is not None:
             heading_tags = read_tags(block.text)
             if block.is_title or len(list(sentences(block.text))) < 2:
                 continue
         for step in _steps(block, answers):
-            step = step._replace(tags=heading_tags) if step.tags is None else step
-            found.append((step, block.is_item or step.tags is not None))
-    listed = [step for step, is_listed in found if is_listed]
-    prose = [step for step, is_listed in found if not is_listed]
-    is_a_list = len(listed) > 1 and (len(prose) <= _FRAME_SENTENCES or _length(prose) < _length(listed))
-    return listed if is_a_list else [step for step, _ in found]
+            found.append((step._replace(tags=heading_tags) if step.tags is None else step, block.is_item))
+    items = [step for step, is_item in found if is_item]
+    prose = [step for step, is_item in found if not is_item]
+    is_a_list = len(items) > 1 and (len(prose) <= _FRAME_SENTENCES or _length(prose) < _length(items))
+    return [step for step, is_item in found if is_item or step.tags is not None or not is_a_list]
 
 
 def labelled(text: str) -> GivenStep:
     """A step without the tags that are written before it or after, as in "[visual]" and "Vocal:"."""
     text, written = text.strip(), []
-    for find in (_LEADING_LABEL.match, _TRAILING_LABEL.search):
+    for find in (_LEADING_LABEL.match, lambda text: _TRAILING_LABEL.search(text, len(text) - _LONGEST_LABEL)):
         # Square brackets hold a tag even if it is an unknown one. Other labels may be part of the step.
         while (label := find(text)) and (label[1] or read_tags(label[0]) is not None):
             written.append(label[0])
@@ -105,8 +108,8 @@ def _continues(last: _Block, line: str, body: str, has_marker: bool) -> bool:
     if has_marker or last.is_title:
         return False
     is_wrapped = len(last.text) >= _WRAPPED_WIDTH and body[0].islower() and labelled(body).tags is None
-    is_open = not last.text or last.text.endswith(":") or read_tags(last.text) is not None
-    return is_wrapped or (last.is_item and (is_open or line[0].isspace()))
+    is_a_title = not last.text.endswith(tuple('.!?)]"”')) and around_the_answer(body) is None
+    return is_wrapped or (last.is_item and (is_a_title or line[0].isspace()))
 
 
 def _steps(block: _Block, answers: set[str]) -> list[GivenStep]:

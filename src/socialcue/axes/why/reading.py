@@ -29,6 +29,7 @@ _TEXT_KEYS = ("text", "evidence", "description", "content", "observation", "reas
 _TAG_KEYS = ("tags", "tag", "modalities", "modality", "type", "kind")
 
 _JSON_START = re.compile(r"""(?:\[\s*)?\{\s*(?:["']|\w+\s*:)|^\[\s*\"""", re.MULTILINE)
+_TEXT_FIELD = re.compile(r'("text":\s?")(.{0,1000}?)(?="\s*(?:,\s*"[^"]+"\s*:|\}))')
 _SECTION = re.compile(r"<(?!answer>)(\w+)>.*?(?:</\1>|\Z)", re.DOTALL | re.IGNORECASE)
 _MARKUP = re.compile(r"<(/?)([a-z_]+)(?: [^<>\n]*=[^<>\n]*)?>", re.IGNORECASE)
 _MARKUP_AS_TEXT = {"answer": "\n\nAnswer: ", "step": "\n- ", "li": "\n- "}
@@ -37,7 +38,6 @@ _MARKUP_AS_TEXT = {"answer": "\n\nAnswer: ", "step": "\n- ", "li": "\n- "}
 def read_trace(reply: Reply, options: Sequence[str], prompt: str = "") -> tuple[str | None, list[GivenStep]]:
     if not reply.arrived or reply.finish in ("refused", "blocked"):
         return None, []
-
     answer, steps, around = _read_json(answer_text(reply, prompt))
     if steps is None and answer is None:
         choice = read_choice(reply, options, prompt)
@@ -85,7 +85,7 @@ def _read_json(text: str) -> tuple[object, list[GivenStep] | None, str]:
 
 def _readings(text: str, length: int) -> Iterator[object]:
     """What a text that starts as JSON may hold, from the strictest reading to the most forgiving."""
-    objects = json_objects(text)
+    objects = json_objects(_TEXT_FIELD.sub(_with_escaped_quotes, text))
     # A model that corrects itself means its last object. One that wraps its reply means the inner one.
     for each in reversed(objects):
         if not _first(_plain_keys(each), _TAG_KEYS + _TEXT_KEYS[:1], (str, list)) or "steps" in each:
@@ -97,6 +97,11 @@ def _readings(text: str, length: int) -> Iterator[object]:
     with suppress(ValueError):
         yield from_json(text, allow_partial=True)  # cut off by the token limit
     yield objects or None
+
+
+def _with_escaped_quotes(field: re.Match[str]) -> str:
+    """Models that quote a speaker often leave the quotation marks bare."""
+    return field[1] + re.sub(r'(\\.)|"', lambda found: found[1] or '\\"', field[2])
 
 
 def _json_step(value: object, tags: object) -> GivenStep | None:

@@ -17,10 +17,11 @@ _END = re.compile(
 _LETTER = r"(?:(?i:option|choice)\ )?[\[(\"']?[A-H][\])\"']?(?![\w'’-])"
 _IS_RIGHT = r"\ is\ (?:the\ )?(?:correct|right|best)\b(?:\ (?:answer|option|choice|fit))?"
 _ANSWER = re.compile(
-    rf"""(?i:\b(?:answer|(?:correct|best|right)\ (?:option|choice))(?:\ is|\ would\ be|\ must\ be)?
+    rf"""(?i:\b(?:answer(?:\ to\ \w+\ question)?|(?:correct|best|right)\ (?:option|choice))
+           (?:\ is|\ would\ be|\ must\ be)?
            |^(?:choice|option)(?=:) | 答案是? | \bI(?:'d|\ would|\ will)?\ (?:choose|pick|select|go\ with))
          [\s:：=-]{{0,5}}{_LETTER}(?!\ (?!because|since|as\b)[a-z])
-       | (?<!\w){_LETTER}{_IS_RIGHT}
+       | (?<!\w){_LETTER}{_IS_RIGHT} | (?i:\bit(?:['’]s|\ is|\ must\ be))\ {_LETTER}(?=\.?$)
        | ^{_LETTER}(?=[.:]|,?\ because|\ [-–—]|$) | ^\(?[A-Ha-h]\) | ^[a-h]\.?$
        | (?i:\banswer\s?[:：](?:\ ?[a-h]\.?$)? | \banswer\ is\ [a-h]\.?$)""",
     re.VERBOSE,
