@@ -98,3 +98,12 @@ def test_a_damaged_file_gets_one_message(suite, change, message):
     assert str(path) in printed.err
     assert message in printed.err
     assert not Path("people").exists()
+
+
+def test_a_file_that_was_cut_short_says_where(suite):
+    Path("cut.json").write_text('{\n"socialcue_ratings": 1,\n"rater": "An')
+    assert "cut.json, line 3" in imported("cut.json").err
+
+
+def test_a_reviewed_suite_is_not_taken_for_answers(suite):
+    assert "is a suite" in imported("suite/suite.json").err

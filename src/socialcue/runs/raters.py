@@ -11,6 +11,7 @@ from socialcue.core.errors import InputError, check_format, listing
 from socialcue.core.items import Item, Suite, Text, WhenItem, WhyItem
 from socialcue.core.record import Record, explain, fingerprint
 from socialcue.core.settings import IMPORTED, AxisName
+from socialcue.files.text import read_json, read_text
 from socialcue.runs.answers import Answers, AnswerSet
 from socialcue.runs.folder import Run
 from socialcue.runs.manifest import Manifest
@@ -97,6 +98,10 @@ def as_person(manifest: Manifest, answers: AnswerSet) -> Manifest:
 def read_saved(path: Path, suite: Suite) -> AnswerSet | None:
     """None for any other kind of file."""
     data = SuiteSource(path).json
+    if data is None and path.suffix == ".json" and FORMAT_FIELD in read_text(path):
+        read_json(path)  # Its error says where the file is broken.
+    if isinstance(data, dict) and {"format", "items"} <= set(data):
+        raise InputError(f"{path} is a suite, and needs no import. Give it to: socialcue run {path}")
     if not isinstance(data, dict) or FORMAT_FIELD not in data:
         return None
     check_format(data[FORMAT_FIELD], FORMAT, path)

@@ -54,7 +54,8 @@ def blind_page(runs: Sequence[Run], sampling: Settings, hard: bool) -> Page:
     chosen = [cases[item.id] for item in sample((case.item for case in cases.values()), sampling)]
     chosen.sort(key=lambda case: fingerprint([sampling.seed, "order", case.item.id]))
     clips = {case.item.id: case.clip(recordings) for case in chosen}
-    settings = records[0].manifest.settings
+    # An imported run has no scale or rubric of its own.
+    settings = min((record.manifest for record in records), key=lambda each: each.imported).settings
     to_answer = _unspoilt([case.item for case in chosen if case.is_asked])
     tasks = [
         Task(asked(item) | {"item": question_key(item), "closed_by": closed_by}, clips[item.id])
