@@ -7,7 +7,7 @@ cast:
   hob: {voice: norman, wears: orange shirt}
 lines:
   - {speaker: lia, say: "I saw the captain."}
-  - {speaker: hob, say: "And?"}
+  - {speaker: hob, say: "What did he say?"}
   - speaker: lia
     say: He says that tomorrow,
     when: {target: hob, should_speak: no}
@@ -15,7 +15,7 @@ lines:
       excited: {tone: excited}
       glum: {tone: glum}
   - speaker: lia
-    say: I set sail.
+    say: I go to sea.
     when: {target: hob, should_speak: yes}
     why:
       question: How does the woman in the green jacket feel about the voyage?
@@ -31,7 +31,7 @@ lines:
         why:
           answer: She is eager to set sail.
           trace:
-            - {text: She says that she sets sail tomorrow., tags: [verbal]}
+            - {text: She says that she goes to sea tomorrow., tags: [verbal]}
             - {text: "Her voice turns faster, higher and louder than before.", tags: [vocal]}
             - {text: A quick and bright voice is a sign of excitement., tags: [vocal, external]}
       glum:
@@ -40,6 +40,6 @@ lines:
         why:
           answer: She wishes she could stay.
           trace:
-            - {text: She says that she sets sail tomorrow., tags: [verbal]}
+            - {text: She says that she goes to sea tomorrow., tags: [verbal]}
             - {text: "Her voice turns slower, lower and quieter than before.", tags: [vocal]}
             - {text: A slow and flat voice is a sign of sadness., tags: [vocal, external]}
