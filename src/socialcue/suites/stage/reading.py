@@ -101,7 +101,7 @@ def _twin_problems(data: Any) -> Iterator[Problem]:
         if "twins" in line and "factor" not in data:
             yield ("lines", number, "twins"), "twins need a 'factor' at the top, which names what they vary."
         # A misspelt name would otherwise become one more variant.
-        named = [(("twins", name), name) for name in line.get("twins", {})]
+        named: list[tuple[Location, Any]] = [(("twins", name), name) for name in line.get("twins", {})]
         named += [(("only",), line["only"])] if "only" in line else []
         for keys, name in named:
             if name not in variants:
