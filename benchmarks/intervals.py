@@ -10,7 +10,7 @@ import numpy as np
 from socialcue.axes import METRICS
 from socialcue.stats.intervals import corrected, difference, estimate
 
-TRIALS = 4000
+TRIALS = 3000
 RECORDINGS = (5, 8, 15, 30)
 RATE, MEAN = METRICS["who.accuracy"], METRICS["how.q_ens"]
 CHANCE = np.random.default_rng(0)

@@ -8,6 +8,8 @@ def _no_ambient_state(monkeypatch, tmp_path):
     """A test must not find the developer's keys, fill their clip cache, or wait out real back-offs."""
     for vendor in ("OPENAI", "GEMINI", "GOOGLE", "DASHSCOPE", "OPENROUTER"):
         monkeypatch.delenv(f"{vendor}_API_KEY", raising=False)
+    for variable in ("OPENAI_BASE_URL", "GOOGLE_GEMINI_BASE_URL", "GOOGLE_GENAI_API_VERSION"):
+        monkeypatch.delenv(variable, raising=False)
     monkeypatch.setenv("SOCIALCUE_CLIP_CACHE_MB", "0")
     monkeypatch.setenv("COLUMNS", "140")
     monkeypatch.setattr("socialcue.runs.line.FIRST_BACKOFF_S", 0.001)

@@ -1,5 +1,6 @@
 import asyncio
 import io
+from fractions import Fraction
 
 import av
 import numpy as np
@@ -115,6 +116,28 @@ def test_input_ablations_change_the_clip_itself(talk, streams, hears, sees, qual
     assert (decode_sound(clip.mp4()) is not None) == clip.has_sound == hears
     assert (None if not frames else "picture" if frames[-1][1].max() > 30 else "black") == sees
     assert b"SECRET" not in clip.mp4()
+
+
+@pytest.mark.parametrize(
+    ("name", "subtitled"), [("a.mp4", False), ("a.mp4", True), ("a.mov", False), ("a.mkv", True)]
+)
+def test_a_whole_clip_loses_its_metadata_and_its_other_tracks(talk, tmp_path, name, subtitled):
+    with av.open(str(talk)) as source, av.open(str(tmp_path / name), "w") as output:
+        output.metadata.update(comment="SECRET", creation_time="2020-02-02T02:02:02Z")
+        copies = [output.add_stream_from_template(stream) for stream in source.streams]
+        copies[0].metadata.update(title="SECRET", handler_name="SECRET")
+        words = output.add_mux_stream("mov_text" if name == "a.mp4" else "subrip") if subtitled else None
+        for packet in (packet for packet in source.demux() if packet.size):
+            packet.stream = copies[packet.stream_index]
+            output.mux(packet)
+        if words is not None:
+            line = av.Packet(b"\x00\x06SECRET")
+            line.stream, line.time_base, line.pts, line.dts, line.duration = words, Fraction(1), 0, 0, 1
+            output.mux(line)
+    clip = clip_of(tmp_path / name, quality="source")
+    with av.open(io.BytesIO(clip.mp4())) as sent:
+        assert (len(sent.streams), "creation_time" in sent.metadata) == (2, False)
+    assert (b"SECRET" in clip.mp4(), numbers(clip)) == (False, list(range(200)))
 
 
 def test_source_quality_copies_a_whole_clip_and_keeps_every_frame_of_a_cut(talk):

@@ -97,7 +97,8 @@ def test_a_second_import_replaces_the_first_and_keeps_paid_verdicts():
         assert (values(run)["who.accuracy"], statuses(run)["w2"]) == (0, "pending")
         assert [each.score for each in api.score(run, [judge.spec()]).outcomes() if each.id == "t1"] == [75]
     assert len(judge.calls) == 1
-    assert imported(rows, "other.csv").results.name == "other"
+    with pytest.raises(InputError, match="holds a run of imported:"):
+        imported(rows, "other.csv")
 
 
 def test_a_real_models_run_is_never_replaced():

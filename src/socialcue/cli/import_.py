@@ -16,7 +16,9 @@ def import_(
         ),
     ],
     suite: Annotated[str, typer.Option("--suite", metavar="SUITE", help="The suite that was answered.")],
-    out: Annotated[Path, typer.Option(metavar="RUN", help="The run folder. An earlier import is replaced.")],
+    out: Annotated[
+        Path, typer.Option(metavar="RUN", help="The run folder. An import of the same name is replaced.")
+    ],
     name: Annotated[
         str | None, typer.Option(help="What to call the model.", show_default="the file's name")
     ] = None,

@@ -1,6 +1,7 @@
 """What the commands that make a run print when it ends."""
 
 import json
+import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,11 +11,13 @@ from rich.table import Table
 
 from socialcue.core.console import log, stderr, stdout
 from socialcue.core.errors import ServiceError, StoppedError
+from socialcue.core.settings import IMPORTED
 from socialcue.report import tables
 from socialcue.report.compare import compare
 from socialcue.report.profile import profile
 from socialcue.runs.dry_run import Destination
 from socialcue.runs.folder import Run
+from socialcue.runs.raters import is_person
 
 _RESUME = "Every reply that arrived is stored. Run the same command again to resume."
 
@@ -37,19 +40,28 @@ def show_runs(runs: Sequence[Run], out: Path, as_json: bool = False) -> None:
     elif as_json:
         typer.echo(runs[0].results.model_dump_json(indent=2))
     else:
-        stdout.print(profile(runs[0].results))
-        stdout.print(f"Signature: {runs[0].results.signature}", style="dim", soft_wrap=True)
-        stdout.print(f"See the failures: socialcue report {out} --out report.html", soft_wrap=True)
-    for run in runs:
-        if not run.results.complete:
-            counts = run.results.counts
-            stderr.print(
-                f"{run.folder} is incomplete: {counts.failed} failed, {counts.pending} pending.",
-                style="yellow",
-            )
-    if not all(run.results.complete for run in runs):
-        stderr.print(_RESUME)
+        _show_one(runs[0])
+    incomplete = [run for run in runs if not run.results.complete]
+    for run in incomplete:
+        counts = run.results.counts
+        stderr.print(
+            f"{run.folder} is incomplete: {counts.failed} failed, {counts.pending} pending.", style="yellow"
+        )
+    if incomplete:
+        is_imported = incomplete[0].results.model.startswith(IMPORTED)
+        stderr.print("Add the missing rows or scores, and import again." if is_imported else _RESUME)
         raise typer.Exit(3)
+
+
+def _show_one(run: Run) -> None:
+    stdout.print(profile(run.results))
+    stdout.print(f"Signature: {run.results.signature}", style="dim", soft_wrap=True)
+    hint = (
+        "See it beside the models: socialcue report RUN..."
+        if is_person(run)
+        else "See the failures: socialcue report"
+    )
+    stdout.print(f"{hint} {shlex.quote(str(run.folder))} --out report.html", soft_wrap=True)
 
 
 def _show_several(runs: Sequence[Run], out: Path, as_json: bool) -> None:

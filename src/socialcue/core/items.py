@@ -106,7 +106,7 @@ class WhenItem(BaseItem):
     context: str | None = None
     """The dialogue before the turn. Only judges see it."""
     full_context: str | None = None
-    """The whole transcript. Only judges see it, and only with `--judge-context full`."""
+    """The dialogue before and after the turn. Only judges see it, with `--judge-context full`."""
 
     @model_validator(mode="after")
     def _times_are_in_order(self) -> Self:

@@ -30,6 +30,8 @@ class MediaInfo(Record):
     size: tuple[int, int] | None = None
     """Width and height, as displayed. None without a moving picture."""
     fps: float | None = None
+    tracks: int = 0
+    """All of them: subtitles, cover art and second languages too."""
     portable: bool = False
     """Whether its streams can go to any service as they are: upright 8-bit H.264, and AAC."""
 
@@ -96,6 +98,7 @@ def inspect(path: Path) -> MediaInfo:
             channels=sound.layout.nb_channels if sound else 0,
             size=size,
             fps=float(rate) if rate else None,
+            tracks=len(container.streams),
             portable=upright
             and origin_s(container) < 0.1
             and (picture is None or (picture.name == "h264" and picture.pix_fmt in ("yuv420p", "yuvj420p")))
@@ -123,8 +126,17 @@ def _displayed_size(
     container: InputContainer, picture: VideoStream, path: Path
 ) -> tuple[tuple[int, int], bool]:
     """The size after rotation and pixel aspect, and whether that is also the stored size."""
-    picture.codec_context.thread_count = 1
-    frame = next(container.decode(picture), None)
+    decoder = picture.codec_context
+    decoder.thread_count, decoder.options = 1, {"skip_loop_filter": "all"}
+    frame = None
+    for packet in container.demux(picture):
+        frames = decoder.decode(packet)
+        if packet.size and packet.is_keyframe and not packet.is_discard:
+            # Draining gets this frame out without decoding those that the decoder would wait for.
+            frames += decoder.decode(None)
+            decoder.flush_buffers()
+        if frame := next(iter(frames), None):
+            break
     if frame is None:
         raise InputError(f"{path} has a video track with no picture that can be decoded.")
     width, height = round(frame.width * (picture.sample_aspect_ratio or 1)), frame.height
@@ -132,9 +144,21 @@ def _displayed_size(
     return ((height, width) if round(frame.rotation / 90) % 2 else (width, height)), upright
 
 
+def _is_whole(stream: Stream, container: InputContainer) -> bool:
+    """An MP4 file's index lists every packet, so the last one shows whether the file was cut short."""
+    entries = stream.index_entries
+    return 0 < stream.frames <= len(entries) and entries[-1].pos + entries[-1].size <= (container.size or 0)
+
+
 def _duration_s(container: InputContainer, streams: list[Stream], path: Path) -> float:
     """Where the packets end. A browser's recording states no length, and a broken download a false one."""
     stated_s = (container.duration or 0) / av.time_base
+    if (
+        stated_s
+        and "mp4" in container.format.name
+        and all(_is_whole(stream, container) for stream in streams)
+    ):
+        return stated_s
     origin = origin_s(container)
     for from_s in (max(stated_s - 1, 0), 0):
         container.seek(int((origin + from_s) * av.time_base))

@@ -22,7 +22,9 @@ def profile(results: Results) -> RenderableType:
         for subject, found in results.notes.items()
         for note in found
     ]
-    return Group(title, _scores(results), *map(Text, lines), *notes)
+    # Someone who only rated replies has answered no item.
+    scores = [_scores(results), *map(Text, lines)] if results.counts.planned else []
+    return Group(title, *scores, *notes)
 
 
 def _scores(results: Results) -> Table:

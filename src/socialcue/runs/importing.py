@@ -14,7 +14,7 @@ from socialcue.runs import raters
 from socialcue.runs.answers import Answers, AnswerSet, read_answers
 from socialcue.runs.engine import run_blocking
 from socialcue.runs.exam import Exam, Session
-from socialcue.runs.folder import Run, check_owner, stored_manifest, writing
+from socialcue.runs.folder import Run, check_owner, writing
 from socialcue.runs.manifest import Manifest
 from socialcue.runs.order import Order
 from socialcue.runs.scoring import write_scores
@@ -36,7 +36,7 @@ def import_answers(
 
 
 def import_set(answers: AnswerSet, suite: Suite, out: Path, name: str) -> Run:
-    """An earlier import in `out` is replaced. A run of a real model never is."""
+    """An earlier import of the same name is replaced. Any other run in `out` is refused."""
     rows = _by_id(answers, suite)
     settings = Settings(timing="point", judges=[IMPORTED + judge for judge in answers.judges])
     try:
@@ -68,7 +68,7 @@ def import_set(answers: AnswerSet, suite: Suite, out: Path, name: str) -> Run:
     if answers.rater:
         manifest = raters.as_person(manifest, answers)
     with Store.reading(out) as store:
-        _check_replaceable(store, out, manifest)
+        check_owner(store, out, manifest.model)
     return run_blocking(_write(rows, answers.ratings, items, manifest, out))
 
 
@@ -93,11 +93,6 @@ def _by_id(answers: AnswerSet, suite: Suite) -> dict[str, Answers]:
     return {row.id: row for row in answers.rows}
 
 
-def _check_replaceable(store: Store, folder: Path, manifest: Manifest) -> None:
-    earlier = stored_manifest(store)
-    check_owner(store, folder, earlier.model if earlier and earlier.imported else manifest.model)
-
-
 async def _write(
     rows: Mapping[str, Answers],
     ratings: Mapping[str, float],
@@ -114,7 +109,7 @@ async def _write(
         return None if score is None else Reply(text=repr(score))
 
     with writing(out) as store:
-        _check_replaceable(store, out, manifest)
+        check_owner(store, out, manifest.model)
         # Verdicts that were paid for since the last import stay, and are found again by their text.
         store.forget(IMPORTED)
         store.freeze(manifest.model_dump(mode="json"), items, {})

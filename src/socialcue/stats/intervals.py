@@ -89,9 +89,14 @@ def difference(metric: Metric, first: Numbers, second: Numbers, recordings: Grou
         p = 1.0 if abs(value) < 1e-9 else min(2 * 0.5**differing, 1.0)
         known = p < SIGNIFICANCE or not differing
         return Gap(value, value if known else None, value if known else None, p, len(rows))
-    error = spread.variance**0.5
-    p = float(2 * special.stdtr(spread.units - 1, -abs(value) / error))
-    return Gap(value, value - spread.t * error, value + spread.t * error, p, len(rows), error)
+    error, freedom = spread.variance**0.5, spread.units - 1.0
+    if not spread.independent:
+        # Recordings of uneven size count for fewer, or false differences would be found too often.
+        sizes = np.unique(recordings, return_counts=True)[1]
+        freedom = max(sizes.sum() ** 2 / np.square(sizes).sum(), FEWEST_RECORDINGS) - 1
+    half = float(special.stdtrit(freedom, 0.975)) * error
+    p = float(2 * special.stdtr(freedom, -abs(value) / error))
+    return Gap(value, value - half, value + half, p, len(rows), error)
 
 
 def corrected(gaps: Sequence[Gap | None]) -> list[Gap | None]:

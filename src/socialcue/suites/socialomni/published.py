@@ -7,7 +7,7 @@ from functools import cache
 from importlib import resources
 
 from socialcue.core.outcomes import Part
-from socialcue.core.results import Results
+from socialcue.core.results import Counts, Results
 from socialcue.suites.socialomni.layout import LEVELS, NAME
 
 CAVEAT = (
@@ -61,8 +61,11 @@ def beside(origin: Mapping[str, str], results: Results) -> list[Published]:
         part: Part = "who" if level.number == 1 else "sweep" if metric in _AT_ENTRY else "when"
         if str(level.number) not in whole or metric not in results.metrics or part not in results.questions:
             return False
-        # v3 scores the core items and no others.
-        return version == "v1" or results.questions[part].planned == level.core_size
+        # v3 scores the core items and no others. A copy that was trimmed by hand keeps its origin.
+        planned = results.questions[part].planned
+        if part == "sweep":
+            return results.counts.planned - results.questions.get("who", Counts()).planned >= level.core_size
+        return planned == level.core_size or (version == "v1" and planned > level.core_size)
 
     rows = (
         replace(
