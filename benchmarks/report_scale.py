@@ -2,8 +2,8 @@
 
     python -m benchmarks.report_scale [--reply-words N] [--keep FILE.html]
 
-The runs are simulated, with texts as long as SocialOmni's, and no two replies alike. Each filter is timed in
-Chromium from the event to the finished layout, beside the same filter in a report of 90 items.
+The runs are simulated, and no two replies are alike. A filter costs the CPU time of Chromium's main thread
+from the event to the next frame: the median of five, beside the same filter in a report of 90 items.
 Fails at 15 MB, or if a filter takes 100 ms, where a delay starts to show.
 """
 
@@ -12,8 +12,9 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import median
 
-from socialcue.report.page import report
+from socialcue.report.page import write_report
 from tests.support.browser import chromium, visit
 from tests.support.simulated import made_up_items, made_up_run
 
@@ -26,22 +27,32 @@ FILTERS = [
     ("search", "nobody spoke budget"),
     ("search", "not there"),
 ]
-_TIME_A_FILTER = """([name, value]) => {
+_SET_A_FILTER = """([name, value]) => {
   const field = document.getElementById("filters").elements[name];
-  const times = [value, "", value, "", value, "", value, "", value, ""].map((text) => {
-    const start = performance.now();
-    field.value = text;
-    field.dispatchEvent(new Event("input", { bubbles: true }));
-    document.body.offsetHeight;
-    return performance.now() - start;
-  });
-  return times.filter((_, index) => index % 2 === 0).sort((a, b) => a - b)[2];
+  field.value = value;
+  field.dispatchEvent(new Event("input", { bubbles: true }));
+  return new Promise((drawn) => requestAnimationFrame(() => setTimeout(drawn)));
 }"""
 
 
 def filter_times_ms(browser, path):
     with visit(browser, path) as page:
-        return page.inner_text("#tally"), [page.evaluate(_TIME_A_FILTER, each) for each in FILTERS]
+        page.locator("#failures").scroll_into_view_if_needed()
+        tools = page.context.new_cdp_session(page)
+        tools.send("Performance.enable", {"timeDomain": "threadTicks"})
+
+        def busy_ms():
+            found = tools.send("Performance.getMetrics")["metrics"]
+            return 1000 * next(each["value"] for each in found if each["name"] == "TaskDuration")
+
+        def cost_ms(name, value):
+            before_ms = busy_ms()
+            page.evaluate(_SET_A_FILTER, [name, value])
+            spent_ms = busy_ms() - before_ms
+            page.evaluate(_SET_A_FILTER, [name, ""])
+            return spent_ms
+
+        return page.inner_text("#tally"), [median(cost_ms(*each) for _ in range(5)) for each in FILTERS]
 
 
 def main():
@@ -55,9 +66,9 @@ def main():
             made_up_run(folder / f"{n}", items, f"vllm:model-{n}", options.reply_words) for n in range(12)
         ]
         started_s = time.process_time()
-        large = report(runs, options.keep or folder / "large.html", clip_budget_mb=0)
+        large = write_report(runs, options.keep or folder / "large.html", clip_budget_mb=0)
         cpu_s, megabytes = time.process_time() - started_s, large.stat().st_size / 1e6
-        small = report(
+        small = write_report(
             [made_up_run(folder / "small", made_up_items(), "vllm:model-1")], folder / "small.html"
         )
         with chromium() as browser:

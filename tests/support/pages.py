@@ -4,12 +4,12 @@ import html
 import json
 import re
 
-from socialcue.report.page import report
+from socialcue.report.page import write_report
 
 
 class Page:
     def __init__(self, runs, **options):
-        self.source = report(runs, "report.html", **options).read_text(encoding="utf-8")
+        self.source = write_report(runs, "report.html", **options).read_text(encoding="utf-8")
 
     @property
     def sections(self):

@@ -28,5 +28,5 @@ def report(
     from socialcue.core.console import stdout
     from socialcue.report import page
 
-    path = page.report(runs, out, private=private, **options.given(clip_budget_mb=clip_budget))
+    path = page.write_report(runs, out, private=private, **options.given(clip_budget_mb=clip_budget))
     stdout.print(f"Wrote {path} ({decimal(path.stat().st_size)}).", soft_wrap=True)

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from socialcue.report.page import report
+from socialcue.report.page import write_report
 from tests.support.browser import LAPTOP, PHONE, visit
 from tests.support.recordings import write_recording
 from tests.support.runs import run_items, when, who, write_items
@@ -20,7 +20,7 @@ def listed(page):
 
 def test_failures_are_filtered_and_searched(browser, six_models):
     wrong = [each for each in six_models[2].outcomes() if each.axis == "who" and each.choice != each.gold]
-    with visit(browser, report(six_models, "report.html")) as page:
+    with visit(browser, write_report(six_models, "report.html")) as page:
         everything = page.inner_text("#tally")
         page.click("#more")
         assert len(listed(page)) == 50
@@ -43,7 +43,7 @@ def test_failures_are_filtered_and_searched(browser, six_models):
 def test_a_clip_is_opened_and_played_by_keyboard(browser, media, player):
     write_recording(write_items([]) / "talk.mp4", 6)
     run = run_items([when(1, media=media, sweep_from_s=2)], lambda request: "Yes", timing="sweep")
-    with visit(browser, report([run], "report.html")) as page:
+    with visit(browser, write_report([run], "report.html")) as page:
         page.focus("[name=search]")
         for key in ("Tab", "Tab", "Enter"):
             page.keyboard.press(key)
@@ -59,7 +59,7 @@ def test_users_text_stays_text_and_moved_media_leaves_a_note(browser):
     items = [who(1, id=MARKUP, question=MARKUP, tags={MARKUP: MARKUP})]
     runs = [run_items(items, lambda request: MARKUP), made_up_run("named", made_up_items(), f"vllm:{MARKUP}")]
     shutil.rmtree("suite")
-    with visit(browser, report(runs, "report.html")) as page:
+    with visit(browser, write_report(runs, "report.html")) as page:
         page.select_option("[name=tags]", f"{MARKUP}: {MARKUP}")
         page.click(".case summary")
         assert page.inner_text(".case pre") == MARKUP
@@ -70,7 +70,7 @@ def test_users_text_stays_text_and_moved_media_leaves_a_note(browser):
 
 @pytest.mark.parametrize(("viewport", "scheme", "private"), [(LAPTOP, "light", False), (PHONE, "dark", True)])
 def test_with_everything_open_the_page_fits_its_width(browser, six_models, viewport, scheme, private):
-    path = report(six_models, "report.html", private=private)
+    path = write_report(six_models, "report.html", private=private)
     with visit(browser, path, viewport, color_scheme=scheme) as page:
         page.eval_on_selector_all("details", "all => all.forEach((each) => (each.open = true))")
         page.wait_for_function("document.querySelectorAll('.case .body').length === 25")

@@ -5,7 +5,7 @@ import pytest
 
 from socialcue.core.errors import InputError
 from socialcue.core.settings import SIMILARITY
-from socialcue.report.page import report
+from socialcue.report.page import write_report
 from socialcue.runs.folder import open_run
 from socialcue.runs.raters import FORMAT_FIELD, question_key, reply_key
 from tests.support.pages import Page
@@ -128,4 +128,4 @@ def test_a_mistake_gets_one_message_and_harms_nothing(arguments, message):
 
 def test_no_runs_are_refused():
     with pytest.raises(InputError, match="at least one run"):
-        report([], "report.html")
+        write_report([], "report.html")

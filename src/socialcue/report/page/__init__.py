@@ -11,7 +11,7 @@ from socialcue.runs.folder import Run, open_run
 CLIP_BUDGET_MB = 10.0
 
 
-def report(
+def write_report(
     runs: Sequence[str | Path | Run],
     out: str | Path,
     *,
@@ -32,3 +32,6 @@ def report(
         raise InputError(f"The clip budget must be 0 MB or more, not {clip_budget_mb:g}.")
     write_text(path, render_page(opened, private, clip_budget_mb))
     return path
+
+
+report = write_report

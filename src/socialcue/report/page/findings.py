@@ -48,16 +48,14 @@ def _finding(entrant: Entrant, axis: str) -> Finding:
     if metric is None:
         return Finding("No score", f": {results.unknown[AXES[axis].headlines[0]]}.")
     found, baseline = results[metric.name], results.baselines.get(metric.name)
-    lead = _OPENINGS.get(metric.name, f"{axis.title()}, {metric.label}: {{}}").format(
-        _figure(found.value, metric)
-    )
+    opening = _OPENINGS.get(metric.name, f"{axis.title()}, {metric.label}: {{}}")
     rest = _range(found, metric) + (" on a proxy" if entrant.is_proxy(metric) else "")
     if baseline and baseline.value and found.low is not None and found.high is not None:
         side = "above" if found.low > baseline.value else "below" if found.high < baseline.value else None
         rest += f", {side or 'not distinguishable from'} the trivial {_figure(baseline.value, metric)}"
     details = _on_who(entrant) if axis == "who" else _on_when(entrant) if axis == "when" else ()
     sentences = [f"{rest}.{_where(entrant, metric.name, 'Weakest')}", *details, *_on_unread(entrant, axis)]
-    return Finding(lead, " ".join(sentences))
+    return Finding(opening.format(_figure(found.value, metric)), " ".join(sentences))
 
 
 def _on_who(entrant: Entrant) -> Iterator[str]:
@@ -71,6 +69,7 @@ def _on_who(entrant: Entrant) -> Iterator[str]:
     if (entrant.share(is_commonest).low or 0) > 50:
         yield f"Most of its wrong answers {_WHO_ERRORS[commonest]}."
     gap = entrant.score("who.consistency_gap")
+    # An interval of no width comes from a handful of items that all agree, and supports nothing.
     if gap and (gap.low or 0) > 0 and gap.low != gap.high:
         yield f"It loses {gap.value:.0f} points{_range(gap)} when the speaker is off screen."
 

@@ -29,10 +29,6 @@ from socialcue.runs.engine import run_blocking
 from socialcue.runs.folder import Run
 
 
-def render(template: str, **values: object) -> str:
-    return _environment().get_template(template).render(values)
-
-
 def render_page(runs: Sequence[Run], private: bool, clip_budget_mb: float) -> str:
     if not (entrants := entrants_of(runs)):
         raise InputError("A report needs at least one run with answers. Name the folder of a model's run.")
@@ -40,8 +36,8 @@ def render_page(runs: Sequence[Run], private: bool, clip_budget_mb: float) -> st
     rivals = [entrant for entrant in entrants if not entrant.is_person]
     cases = worst_first(entrants)
     notes = {entrant: _notes(entrant, private) for entrant in entrants}
-    return render(
-        "report.html",
+    template = _environment().get_template("report.html")
+    return template.render(
         entrants=entrants,
         private=private,
         metrics=key_metrics(entrants),
