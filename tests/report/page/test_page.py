@@ -53,11 +53,11 @@ def test_the_proxy_is_labelled_wherever_its_score_is():
 def test_one_agent_at_several_settings_is_drawn_early_against_late():
     items = made_up_items(who=0, when=9, why=0)
     runs = [made_up_run(str(wait), items, params={"silence_s": wait, "voice": "ash"}) for wait in (0.3, 0.9)]
-    chart = Page([*runs, made_up_run("other", items, "vllm:other")]).text("when").partition("Tuning model")[2]
+    chart = Page([*runs, made_up_run("rival", items, "vllm:rival")]).text("when").partition("Tuning model")[2]
     assert "silence_s=0.3" in chart
     assert "silence_s=0.9" in chart
     assert "voice" not in chart
-    assert "other" not in chart
+    assert "rival" not in chart
     assert "Tuning" not in Page(runs[:1]).text("when")
 
 
