@@ -7,6 +7,7 @@ It needs the ffmpeg program, to make 720p clips and as a yardstick. Without --fo
 
 import argparse
 import json
+import logging
 import os
 import subprocess
 import sys
@@ -104,6 +105,7 @@ def cold():
     suite = suite_of("cold", who_items(640, distinct_clips(640)))
     with serving(LATENCY_S) as service:
         warm_up(service)
+        os.sync()  # Writing the clips is no part of the run.
         took_s = timed(
             socialcue.run, suite, service.spec(), "cold", socialcue.Settings(quality="source"), BUSY
         )
@@ -213,6 +215,7 @@ if __name__ == "__main__":
     parser.add_argument("--footage", type=os.path.abspath)
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
     ARGUMENTS = parser.parse_args()
+    logging.disable(logging.WARNING)
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
         os.environ["SOCIALCUE_CACHE"] = f"{scratch}/cache"

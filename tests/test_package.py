@@ -60,7 +60,8 @@ def test_it_works_outside_the_checkout(way, archives, tmp_path):
         archives[0] if way == "wheel" else f"git+{ROOT.as_uri()}",
     )
     write_call(tmp_path / "calls" / "call.wav")
-    script = "import sys; sys.path.insert(0, 'site'); from socialcue import cli; assert 'site' in cli.__file__; cli.main()"
+    script = "import sys; sys.path.insert(0, 'site'); from socialcue import cli; "
+    script += f"assert cli.__file__.startswith({str(tmp_path)!r}); cli.main()"
     python("-c", script, "build", "calls", "--out", "suite")
     python("-c", script, "run", "suite", "--model", "local", "--out", "runs/local")
     python(

@@ -4,8 +4,7 @@ from contextlib import suppress
 
 import pytest
 import xlsxwriter
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from socialcue.core.errors import InputError
 from socialcue.files.tables import read_table, write_table

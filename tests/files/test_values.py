@@ -2,8 +2,7 @@ import math
 from contextlib import suppress
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from socialcue.files.values import parse_bool, parse_number, parse_seconds
 

@@ -228,6 +228,14 @@ def test_undecodable_media_is_named(tmp_path, content):
         identify(tmp_path / "call.mp4")
 
 
+def test_a_file_whose_header_is_whole_and_whose_data_is_lost_is_undecodable(talk, tmp_path):
+    data = clip_of(talk).mp4()
+    header = data[: data.index(b"mdat") + 4]
+    (tmp_path / "hollow.mp4").write_bytes(header.ljust(len(data), b"\0"))
+    with pytest.raises(InputError, match="decoded"):
+        identify(tmp_path / "hollow.mp4")
+
+
 def cut_all(refs):
     async def work():
         shop = cutter.Cutter(4)
@@ -249,6 +257,15 @@ def test_a_sweep_is_encoded_once_and_a_second_model_not_at_all(talk, tmp_path, m
     first, second = cut_all(refs), cut_all(refs)
     assert len(encoded) == 1
     assert first == second
+
+
+def test_a_damaged_cache_entry_is_made_again(talk, tmp_path, monkeypatch):
+    monkeypatch.setenv("SOCIALCUE_CACHE", str(tmp_path))
+    monkeypatch.setenv("SOCIALCUE_CLIP_CACHE_MB", "10")
+    first = cut_all([reference(talk, 0, 3)])
+    (entry,) = (tmp_path / "clips").iterdir()
+    entry.write_bytes(entry.read_bytes()[:-100])
+    assert cut_all([reference(talk, 0, 3)]) == first
 
 
 def test_the_cache_stays_under_its_cap(talk, tmp_path, monkeypatch):

@@ -5,7 +5,7 @@ from scipy.stats import pearsonr, spearmanr
 
 from socialcue.core.items import Suite
 from socialcue.core.outcomes import Verdict
-from socialcue.report.page import report
+from socialcue.report.page import write_report
 from socialcue.report.people import people
 from tests.support.rating import person_run
 from tests.support.simulated import JUDGES, made_up_items, outcome_of, write_run
@@ -92,6 +92,6 @@ def test_failures_are_counted_by_majority_without_baselines_or_failed_calls():
 def test_the_report_shows_both():
     person = person_run(SUITE, answers=choices("-+++-"))
     runs = [judged("a", SCORES), answered("vllm:b", "--+++"), person, rater("Bo", [0, 50, 75, 100])]
-    page = report(runs, "report.html").read_text("utf-8")
+    page = write_report(runs, "report.html").read_text("utf-8")
     assert "Do the judges agree with people?" in page
     assert "Do people and models fail on the same items?" in page

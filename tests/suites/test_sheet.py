@@ -1,8 +1,7 @@
 import os
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from socialcue.core.errors import InputError
 from socialcue.core.items import ITEM_TYPES, Suite

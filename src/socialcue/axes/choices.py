@@ -1,10 +1,11 @@
 """What the multiple-choice axes share: how options are shown, and how classes are scored."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from socialcue.core.items import LETTERS
-from socialcue.core.outcomes import Outcome
-from socialcue.stats.metric import Numbers, divide
+from socialcue.core.outcomes import Outcome, Part
+from socialcue.stats.metric import Metric, Numbers, divide, rate
 
 
 def lettered(options: Sequence[str]) -> str:
@@ -13,6 +14,13 @@ def lettered(options: Sequence[str]) -> str:
 
 def always(choice: str) -> Callable[[Outcome], Outcome]:
     return lambda outcome: outcome.replace(choice=choice)
+
+
+def unread(part: Part, **details: Any) -> Metric:
+    def holds(outcome: Outcome) -> bool | None:
+        return outcome.parts[part] == "unread" if part in outcome.parts else None
+
+    return rate(f"{part}.unread", "replies that chose nothing", holds, better="lower", **details)
 
 
 def class_tally(outcome: Outcome, classes: Sequence[str], offered: int) -> list[float]:

@@ -13,6 +13,7 @@ from socialcue.files.text import read_text
 
 # Templates travel inside run folders, which people share.
 _ENVIRONMENT = SandboxedEnvironment(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+_ENVIRONMENT.globals.clear()  # No prompt needs them, and copying them is most of what rendering costs.
 _ENVIRONMENT.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
 
 

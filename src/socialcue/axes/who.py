@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from socialcue.axes.base import Axis, Exam
-from socialcue.axes.choices import always, class_tally, lettered, macro_f1
+from socialcue.axes.choices import always, class_tally, lettered, macro_f1, unread
 from socialcue.axes.reader import read_choice
 from socialcue.core.calls import Cut, Question
 from socialcue.core.items import LETTERS, WhoItem
@@ -135,11 +135,6 @@ AXIS = Axis(
             unknown=_UNSPLIT,
             in_profile=True,
         ),
-        rate(
-            "who.unread",
-            "replies that chose nothing",
-            lambda outcome: outcome.parts["who"] == "unread" if "who" in outcome.parts else None,
-            better="lower",
-        ),
+        unread("who"),
     ),
 )

@@ -19,8 +19,6 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 
 for _panel, _names in _COMMANDS.items():
     for _name in _names:
-        if not os.path.exists(f"{__path__[0]}/{_name}.py"):  # noqa: PTH110
-            continue
         _command = getattr(import_module(f"{__name__}.{_name}"), _name)
         app.command(_name.rstrip("_"), rich_help_panel=_panel)(_command)
 

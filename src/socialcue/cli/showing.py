@@ -65,9 +65,9 @@ def _show_one(run: Run) -> None:
 
 
 def _show_several(runs: Sequence[Run], out: Path, as_json: bool) -> None:
-    from socialcue.report.page import report
+    from socialcue.report.page import write_report
 
-    comparison, page = compare(runs), report(runs, out / "report.html")
+    comparison, page = compare(runs), write_report(runs, out / "report.html")
     for warning in comparison.warnings:
         log.warning(warning)
     if as_json:

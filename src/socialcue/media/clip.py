@@ -13,6 +13,9 @@ from socialcue.media.inspect import MediaInfo, Source
 if TYPE_CHECKING:
     from PIL.Image import Image
 
+_MASK_SIZE, _MASK_FPS = (320, 180), 5.0
+"""The black picture that goes with a recording which has none."""
+
 
 class Rendering(Record):
     """Which streams of a recording are sent, and how finely."""
@@ -53,6 +56,19 @@ class ClipRef(Record):
     @property
     def duration_s(self) -> float:
         return round(self.end_s - self.cut.start_s, 6)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return picture.fitted(self.source.info.size or _MASK_SIZE, self.rendering.max_side)
+
+    @property
+    def fps(self) -> float:
+        return self.rendering.fps or self.source.info.fps or _MASK_FPS
+
+    def holding(self, mp4: bytes) -> "Clip":
+        """The clip that this refers to, given its bytes."""
+        size, fps = (self.size, self.fps) if self.rendering.picture else (None, None)
+        return Clip(mp4, self.duration_s, self.rendering.sound, size, fps)
 
     def identity(self) -> list[object]:
         """Everything that decides the clip's content. The file's name and place are no part of it."""

@@ -6,13 +6,13 @@ from collections import OrderedDict
 from concurrent.futures import ThreadPoolExecutor
 
 from socialcue.core.record import fingerprint
-from socialcue.media.cache import MasterCache
+from socialcue.media.cache import ClipCache
 from socialcue.media.clip import Clip, ClipRef
 from socialcue.media.master import Master, encode_master, master_of, prefix
 from socialcue.media.remux import can_remux, remux
 
 _METHOD = 1
-"""Part of every cache key. Raise it when the same reference would give another master."""
+"""Part of every cache key. Raise it when the same reference would give other bytes."""
 
 
 def cores() -> int:
@@ -21,14 +21,16 @@ def cores() -> int:
 
 def cut(ref: ClipRef) -> Clip:
     """One clip, now, with no cache."""
-    return remux(ref) if can_remux(ref) else prefix(encode_master(master_of(ref)), ref.duration_s)
+    return ref.holding(
+        remux(ref) if can_remux(ref) else prefix(encode_master(master_of(ref)), ref.duration_s)
+    )
 
 
 class Cutter:
     def __init__(self, items_at_once: int) -> None:
         self._keep = items_at_once
-        self._masters: OrderedDict[str, asyncio.Future[Master]] = OrderedDict()
-        self._cache = MasterCache()
+        self._recent: OrderedDict[str, asyncio.Future[Master | bytes]] = OrderedDict()
+        self._cache = ClipCache()
         # Two pools, or a cheap prefix would wait behind every transcode while the service sits idle.
         self._slow = ThreadPoolExecutor(cores(), "socialcue-transcode")
         self._quick = ThreadPoolExecutor(cores(), "socialcue-prefix")
@@ -36,27 +38,35 @@ class Cutter:
     async def cut(self, ref: ClipRef) -> Clip:
         loop = asyncio.get_running_loop()
         if can_remux(ref):
-            return await loop.run_in_executor(self._quick, remux, ref)
+            return await loop.run_in_executor(self._quick, cut, ref)
         whole = master_of(ref)
         key = fingerprint([_METHOD, whole.identity()])
-        if key not in self._masters:
-            self._masters[key] = asyncio.ensure_future(self._master(key, whole))
-        self._masters.move_to_end(key)
-        pending = self._masters[key]
-        if len(self._masters) > self._keep:
-            self._masters.popitem(last=False)
-        return await loop.run_in_executor(self._quick, prefix, await pending, ref.duration_s)
+        if key not in self._recent:
+            self._recent[key] = asyncio.ensure_future(self._encoded(key, whole))
+        self._recent.move_to_end(key)
+        pending = self._recent[key]
+        if len(self._recent) > self._keep:
+            self._recent.popitem(last=False)
+        if isinstance(encoded := await pending, Master):
+            encoded = await loop.run_in_executor(self._quick, prefix, encoded, ref.duration_s)
+        return ref.holding(encoded)
 
     def close(self) -> None:
         for pool in (self._slow, self._quick):
             pool.shutdown(wait=False, cancel_futures=True)
 
-    async def _master(self, key: str, ref: ClipRef) -> Master:
-        loop = asyncio.get_running_loop()
-        cached = await loop.run_in_executor(self._quick, self._cache.get, key)
-        return cached or await loop.run_in_executor(self._slow, self._encode, key, ref)
+    async def _encoded(self, key: str, ref: ClipRef) -> Master | bytes:
+        """A clip that has no prefixes is kept as its finished file."""
+        loop, has_prefixes = asyncio.get_running_loop(), ref.cut.floor_s is not None
 
-    def _encode(self, key: str, ref: ClipRef) -> Master:
-        master = encode_master(ref)
-        self._cache.put(key, master)
-        return master
+        def load() -> Master | bytes | None:
+            data = self._cache.get(key)
+            return Master.from_bytes(data) if data and has_prefixes else data
+
+        def encode() -> Master | bytes:
+            master = encode_master(ref)
+            data = master.to_bytes() if has_prefixes else prefix(master, ref.duration_s)
+            self._cache.put(key, data)
+            return master if has_prefixes else data
+
+        return await loop.run_in_executor(self._quick, load) or await loop.run_in_executor(self._slow, encode)

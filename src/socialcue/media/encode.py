@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -107,11 +108,14 @@ def mux(picture: PictureTrack | None, sound: SoundTrack | None, duration_s: floa
 def write_mp4(fill: Callable[[OutputContainer], None]) -> bytes:
     options = {"movflags": "faststart", "fflags": "bitexact", "movie_timescale": "48000"}
     # Moving the index to the front, for servers that read from a pipe, needs a real file.
-    with tempfile.TemporaryDirectory(prefix="socialcue-") as folder:
-        path = Path(folder) / "clip.mp4"
-        with av.open(str(path), "w", format="mp4", container_options=options) as output:
+    handle, name = tempfile.mkstemp(prefix="socialcue-")
+    try:
+        os.close(handle)
+        with av.open(name, "w", format="mp4", container_options=options) as output:
             fill(output)
-        return path.read_bytes()
+        return Path(name).read_bytes()
+    finally:
+        Path(name).unlink()
 
 
 def _timed(

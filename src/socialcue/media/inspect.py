@@ -1,5 +1,6 @@
 """What a media file holds, and whether it can be decoded."""
 
+import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,11 +15,15 @@ from av.video.stream import VideoStream
 
 from socialcue.core.errors import InputError
 from socialcue.core.record import Record
+from socialcue.media import boxes
 
 MEDIA_SUFFIXES = frozenset(
     {".aac", ".aif", ".aiff", ".avi", ".flac", ".m4a", ".m4v", ".mkv", ".mov", ".mp3", ".mp4"}
     | {".mpg", ".oga", ".ogg", ".ogv", ".opus", ".ts", ".wav", ".webm", ".wma", ".wmv"}
 )
+
+_EIGHT_BIT_PROFILES = (66, 77, 100)
+"""Baseline, Main and High."""
 
 Media = Path | IO[bytes]
 
@@ -56,12 +61,12 @@ class Source(Record):
 
 
 @contextmanager
-def opened(media: Media) -> Iterator[InputContainer]:
+def opened(media: Media, options: dict[str, str] | None = None) -> Iterator[InputContainer]:
     """Open a recording, and turn any decoding fault inside the block into an error that names it."""
     try:
         # An absolute path cannot be mistaken for one of FFmpeg's network protocols.
         target = str(media.absolute()) if isinstance(media, Path) else media
-        with av.open(target, "r", metadata_errors="ignore") as container:
+        with av.open(target, "r", options=options, metadata_errors="ignore") as container:
             yield container
     except FileNotFoundError:
         raise InputError(f"the media file {media} does not exist.") from None
@@ -85,24 +90,25 @@ def origin_s(container: InputContainer) -> float:
 
 
 def inspect(path: Path) -> MediaInfo:
-    with opened(path) as container:
+    is_upright_mp4 = path.is_file() and path.stat().st_size > 0 and boxes.is_upright_mp4(path)
+    # An MP4 file's header says all that opening it would otherwise decode several frames to learn.
+    with opened(path, {"codec_whitelist": "none"} if is_upright_mp4 else None) as container:
         sound, picture = sound_stream(container), picture_stream(container)
-        streams: list[AudioStream | VideoStream] = [s for s in (sound, picture) if s is not None]
+        streams: list[Stream] = [stream for stream in (sound, picture) if stream is not None]
         if not streams or any(stream.codec_context is None for stream in streams):
             raise InputError(f"{path} holds no sound or picture that can be decoded.")
-        size, upright = _displayed_size(container, picture, path) if picture else (None, True)
+        size, is_plain = (
+            _displayed_size(container, picture, path, is_upright_mp4) if picture else (None, True)
+        )
         rate = picture and (picture.average_rate or picture.guessed_rate)
         return MediaInfo(
-            duration_s=_duration_s(container, list(streams), path),
+            duration_s=_duration_s(container, streams, path),
             sample_rate=sound.rate if sound else None,
             channels=sound.layout.nb_channels if sound else 0,
             size=size,
             fps=float(rate) if rate else None,
             tracks=len(container.streams),
-            portable=upright
-            and origin_s(container) < 0.1
-            and (picture is None or (picture.name == "h264" and picture.pix_fmt in ("yuv420p", "yuvj420p")))
-            and (sound is None or sound.name == "aac"),
+            portable=is_plain and origin_s(container) < 0.1 and (sound is None or sound.name == "aac"),
         )
 
 
@@ -115,33 +121,39 @@ def identify(path: Path, known: Source | None = None) -> Source:
     if known is not None and known.stamp == stamp:
         return known
     info = inspect(path)
-    digest = xxhash.xxh3_128()
     with path.open("rb") as file:
-        while block := file.read(1 << 20):
-            digest.update(block)
+        digest = hashlib.file_digest(file, xxhash.xxh3_128)  # type: ignore[arg-type]
     return Source(path=str(path), digest=digest.hexdigest(), stamp=stamp, info=info)
 
 
 def _displayed_size(
-    container: InputContainer, picture: VideoStream, path: Path
+    container: InputContainer, picture: VideoStream, path: Path, is_upright: bool
 ) -> tuple[tuple[int, int], bool]:
-    """The size after rotation and pixel aspect, and whether that is also the stored size."""
-    decoder = picture.codec_context
-    decoder.thread_count, decoder.options = 1, {"skip_loop_filter": "all"}
-    frame = None
-    for packet in container.demux(picture):
-        frames = decoder.decode(packet)
-        if packet.size and packet.is_keyframe and not packet.is_discard:
-            # Draining gets this frame out without decoding those that the decoder would wait for.
-            frames += decoder.decode(None)
-            decoder.flush_buffers()
-        if frame := next(iter(frames), None):
-            break
+    """The size after rotation and pixel aspect, and whether it is H.264 that any service can take so."""
+    aspect = picture.sample_aspect_ratio or 1
+    if is_upright and _is_ordinary_h264(container, picture):
+        return (round(picture.width * aspect), picture.height), aspect == 1
+    if is_upright:
+        container.seek(container.start_time or 0)
+    picture.codec_context.thread_count, picture.codec_context.options = 1, {}
+    frame = next(container.decode(picture), None)
     if frame is None:
         raise InputError(f"{path} has a video track with no picture that can be decoded.")
-    width, height = round(frame.width * (picture.sample_aspect_ratio or 1)), frame.height
-    upright = frame.rotation == 0 and width == frame.width
-    return ((height, width) if round(frame.rotation / 90) % 2 else (width, height)), upright
+    width, height = round(frame.width * aspect), frame.height
+    size = (height, width) if round(frame.rotation / 90) % 2 else (width, height)
+    is_usual = picture.name == "h264" and frame.format.name in ("yuv420p", "yuvj420p")
+    return size, is_usual and aspect == 1 and not frame.rotation
+
+
+def _is_ordinary_h264(container: InputContainer, picture: VideoStream) -> bool:
+    """An 8-bit profile, and a first packet whose units fit it exactly. Decoding is far slower."""
+    header = picture.codec_context.extradata or b""
+    if picture.name != "h264" or len(header) < 5 or header[1] not in _EIGHT_BIT_PROFILES or not picture.width:
+        return False
+    packet, at = bytes(next(container.demux(picture))), 0
+    while at < len(packet) and (length := int.from_bytes(packet[at : at + 4])):
+        at += 4 + length
+    return at == len(packet) > 0
 
 
 def _is_whole(stream: Stream, container: InputContainer) -> bool:

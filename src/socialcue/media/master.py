@@ -1,23 +1,23 @@
 """Encode a span once, then make each of its prefixes by copying packets."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import chain, repeat
 from math import ceil, floor
 from pathlib import Path
 
 import numpy as np
+from pydantic import ConfigDict, TypeAdapter
 
 from socialcue.core.calls import Cut
 from socialcue.media import picture, sound
-from socialcue.media.clip import Clip, ClipRef
+from socialcue.media.clip import ClipRef
 from socialcue.media.encode import AAC_FRAME, PictureTrack, SoundTrack, encode_picture, encode_sound, mux
 
 HOLD_S = 8.0
 """A master holds the floor open for this long, or for a multiple of it."""
 
 _COMPACT_CRF, _SOURCE_CRF = 26, 18
-_MASK_SIZE = (320, 180)
-_MASK_FPS = 5.0
 _AAC_RATES = (16_000, 22_050, 24_000, 32_000, 44_100, 48_000)
 
 _GUARD_S = 0.003
@@ -28,11 +28,23 @@ _AAC_REACH = 4
 
 @dataclass(frozen=True)
 class Master:
-    duration_s: float
     picture: PictureTrack | None
     sound: SoundTrack | None
     pcm: bytes
     """The samples behind `sound`, from which the end of each prefix is encoded again."""
+
+    def to_bytes(self) -> bytes:
+        return _codec().dump_json((self,))
+
+    @staticmethod
+    def from_bytes(data: bytes) -> "Master":
+        return _codec().validate_json(data)[0]
+
+
+@cache
+def _codec() -> TypeAdapter[tuple[Master]]:
+    # The tuple only carries the setting, which pydantic will not attach to a bare dataclass.
+    return TypeAdapter(tuple[Master], config=ConfigDict(ser_json_bytes="base64", val_json_bytes="base64"))
 
 
 def master_of(ref: ClipRef) -> ClipRef:
@@ -54,31 +66,21 @@ def encode_master(ref: ClipRef) -> Master:
     real_end_s = ref.end_s if ref.cut.floor_s is None else ref.cut.floor_s
     picture_track = _picture_track(ref, real_end_s) if ref.rendering.picture else None
     if not ref.rendering.sound:
-        return Master(ref.duration_s, picture_track, None, b"")
+        return Master(picture_track, None, b"")
     pcm, rate = _sound(ref, real_end_s)
     has_prefixes = ref.cut.floor_s is not None
-    return Master(
-        ref.duration_s, picture_track, encode_sound(pcm, rate), pcm.tobytes() if has_prefixes else b""
-    )
+    return Master(picture_track, encode_sound(pcm, rate), pcm.tobytes() if has_prefixes else b"")
 
 
-def prefix(master: Master, duration_s: float) -> Clip:
+def prefix(master: Master, duration_s: float) -> bytes:
     frames, track = master.picture, master.sound
     if track and master.pcm:
         track = _sound_prefix(track, np.frombuffer(master.pcm, np.int16), duration_s)
-    return Clip(
-        mux(frames, track, duration_s),
-        duration_s,
-        has_sound=track is not None,
-        size=frames.size if frames else None,
-        fps=frames.fps if frames else None,
-    )
+    return mux(frames, track, duration_s)
 
 
 def _picture_track(ref: ClipRef, real_end_s: float) -> PictureTrack:
-    info, rendering, start_s = ref.source.info, ref.rendering, ref.cut.start_s
-    size = picture.fitted(info.size or _MASK_SIZE, rendering.max_side)
-    fps = rendering.fps or info.fps or _MASK_FPS
+    rendering, start_s, size, fps = ref.rendering, ref.cut.start_s, ref.size, ref.fps
     path = Path(ref.source.path)
     times = [] if rendering.masked else picture.frame_times(path, start_s, real_end_s)
     showings = picture.schedule(times, start_s, real_end_s, rendering.fps)

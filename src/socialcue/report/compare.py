@@ -133,6 +133,11 @@ def _lead(axis: str, metric: Metric, runs: Sequence[Run], outcomes: Sequence[Sha
         verdict = (
             f"No clear leader: {names[best]} is highest ({score}), but not distinguishable from {rivals}."
         )
+    if axis == "how" and len({runs[index].results.conditions["judges"] for index in values}) > 1:
+        tied, verdict = (
+            others,
+            "No verdict: different judges gave these scores. Add the same one with score --judge.",
+        )
     return Lead(
         axis=axis,
         metric=metric.name,

@@ -45,7 +45,7 @@ class Order:
         if self.clip is None:
             return Needs(params=self.params)
         rendering = self.clip.rendering
-        fps = (rendering.fps or self.clip.source.info.fps) if rendering.picture else None
+        fps = self.clip.fps if rendering.picture else None
         return Needs(rendering.sound, rendering.picture, self.clip.duration_s, fps, self.params)
 
 

@@ -36,6 +36,7 @@ class Plan:
     needs: Sequence[Needs]
     """Each kind of clip that will be sent."""
     spent_usd: float
+    is_new: bool
 
 
 def plan_run(
@@ -97,7 +98,7 @@ def plan_run(
         left_out_why=left_out_why(suite, items),
         notes=tuple(_notes(asked, settings)),
     )
-    return Plan(folder, manifest, items, sources, model, judges, needs, spent_usd)
+    return Plan(folder, manifest, items, sources, model, judges, needs, spent_usd, is_new=earlier is None)
 
 
 def _axes(draft: Draft, model: Model[Any], settings: Settings) -> tuple[AxisName, ...]:

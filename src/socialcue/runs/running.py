@@ -28,17 +28,20 @@ async def _run(plan: Plan, execution: Execution, budget: Budget | None) -> Run:
         check_owner(store, plan.folder, plan.manifest.model)
         store.freeze(plan.manifest.model_dump(mode="json"), plan.items, plan.sources)
         session = Session(plan.manifest, store, plan.sources)
-        # Scoring first finds what is left to ask, and leaves true results behind if the run is killed.
-        results, unfinished = await write_scores(plan.items, session, plan.folder)
-        if unfinished:
-            is_live = "live" in plan.manifest.parts
-            try:
-                async with open_lines(plan.model, plan.judges, execution, budget, is_live) as lines:
-                    if execution.probe and plan.model.probed and plan.model.answers:
-                        await _probe_once(plan, store, lines)
-                    await execute(unfinished, session, lines)
-            finally:
-                results, _ = await write_scores(plan.items, session, plan.folder)
+        unfinished = plan.items
+        if not plan.is_new:
+            # Scoring first finds what is left to ask, and leaves no stale results if the run is killed.
+            results, unfinished = await write_scores(plan.items, session, plan.folder)
+            if not unfinished:
+                return Run(plan.folder, results)
+        is_live = "live" in plan.manifest.parts
+        try:
+            async with open_lines(plan.model, plan.judges, execution, budget, is_live) as lines:
+                if execution.probe and plan.model.probed and plan.model.answers:
+                    await _probe_once(plan, store, lines)
+                await execute(unfinished, session, lines)
+        finally:
+            results, _ = await write_scores(plan.items, session, plan.folder)
     return Run(plan.folder, results)
 
 

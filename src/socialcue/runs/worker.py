@@ -77,7 +77,7 @@ class Worker:
     async def _cut(self, ref: ClipRef) -> Clip:
         try:
             return await self._cutter.cut(ref)
-        except InputError as error:
+        except (InputError, FileNotFoundError) as error:
             # A file damaged in its middle passes the first check. It must cost its own items only.
             raise CallError(str(error)) from None
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, Literal
 
 from socialcue.axes.base import Exam
-from socialcue.axes.choices import class_tally, macro_f1
+from socialcue.axes.choices import class_tally, macro_f1, unread
 from socialcue.axes.reader import read_yes_no
 from socialcue.core.calls import Cut, Question, Reply
 from socialcue.core.items import WhenItem
@@ -62,10 +62,5 @@ METRICS = (
     ),
     Metric("when.f1", "F1 of yes", _classes, lambda totals: 100 * ratio(totals), unknown=_UNASKED),
     Metric("when.macro_f1", "mean F1 of yes and no", _classes, macro_f1, unknown=_UNASKED, in_profile=True),
-    _rate(
-        "when.unread",
-        "replies that chose nothing",
-        lambda outcome: outcome.parts["when"] == "unread",
-        better="lower",
-    ),
+    unread("when", unknown=_UNASKED),
 )

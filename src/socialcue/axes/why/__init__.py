@@ -5,7 +5,7 @@ from math import inf
 from typing import Any
 
 from socialcue.axes.base import Axis, Exam
-from socialcue.axes.choices import lettered
+from socialcue.axes.choices import lettered, unread
 from socialcue.axes.why.alignment import align
 from socialcue.axes.why.reading import read_trace
 from socialcue.axes.why.scores import quote_support, tag_scores, text_scores
@@ -117,12 +117,7 @@ AXIS = Axis(
             decimals=1,
             in_profile=True,
         ),
-        rate(
-            "why.unread",
-            "replies that chose nothing",
-            lambda outcome: outcome.parts["why"] == "unread" if "why" in outcome.parts else None,
-            better="lower",
-        ),
+        unread("why"),
         *map(_steps_given, (None, *TAGS)),
     ),
 )

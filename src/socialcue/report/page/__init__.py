@@ -32,6 +32,3 @@ def write_report(
         raise InputError(f"The clip budget must be 0 MB or more, not {clip_budget_mb:g}.")
     write_text(path, render_page(opened, private, clip_budget_mb))
     return path
-
-
-report = write_report

@@ -7,10 +7,10 @@ from pathlib import Path
 from socialcue.core.errors import InputError, listing
 from socialcue.core.items import Suite
 from socialcue.suites.build.harvest import Harvest, Made
-from socialcue.suites.build.output import check_replaceable, write_sealed
 from socialcue.suites.build.pairs import Pair, beside, in_folder
 from socialcue.suites.build.people import read_cast, read_shots
 from socialcue.suites.build.recording import NothingToBuildError, hear
+from socialcue.suites.output import check_replaceable, write_sealed
 
 _NEEDED = "It takes a recording in which at least two people take turns, and its transcript."
 

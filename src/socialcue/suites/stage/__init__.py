@@ -6,7 +6,7 @@ from pathlib import Path
 from socialcue.core.console import progress
 from socialcue.core.errors import InputError
 from socialcue.core.items import Item, Suite
-from socialcue.suites.build.output import check_replaceable, write_sealed
+from socialcue.suites.output import check_replaceable, write_sealed
 from socialcue.suites.stage.film import write_film
 from socialcue.suites.stage.questions import ask
 from socialcue.suites.stage.reading import Script, read_scripts
