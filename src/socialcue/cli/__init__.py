@@ -1,7 +1,6 @@
 """The command line. It only parses and prints, and imports nothing heavy until a command runs."""
 
 import logging
-import os
 import sys
 from importlib import import_module
 from typing import Annotated
