@@ -110,7 +110,7 @@ def _cut(files: list[Path], start_s: float, clip: Path) -> None:
     picture = encode_master(ClipRef(source=seen, cut=cut, rendering=Rendering(picture=True)))
     sound = encode_master(ClipRef(source=heard, cut=cut, rendering=Rendering(sound=True)))
     with replacing(clip) as scratch:
-        scratch.write_bytes(mux(picture.picture, sound.sound, picture.duration_s))
+        scratch.write_bytes(mux(picture.picture, sound.sound, cut.end_s - start_s))
 
 
 def _cut_captions(whole: Path | None, start_s: float, captions: Path) -> None:
