@@ -24,6 +24,8 @@ def read(tmp_path, text, required=("id",), aliases={}):  # noqa: B006
         "Calls, week 3\n\njudge:GPT 4\tat s\t Id \t\nZoë\t3,5\tw1\t\n\t\t\t\n\t4\tw2\t\n",
         ',id, at_s, judge:GPT 4\n0, w1, "3,5", Zoë\n,id, at_s, judge:GPT 4\n1, w2, 4,\n,,,\n',
         '{"id": "w1", "at_s": "3,5", "judge:GPT 4": "Zoë"}\n\n{"ID": "w2", "at_s": 4.0, "judge:GPT 4": null}',
+        '```jsonl\n# week 3\n{"id": "w1", "at_s": "3,5", "judge:GPT 4": "Zoë"}\n  // late\n'
+        '{"id": "w2", "at_s": 4, "judge:GPT 4": ""}\n```\n',
         '[{"id": "w1", "at_s": "3,5", "judge:GPT 4": "Zoë"},\n {"id": "w2", "at_s": 4, "judge:GPT 4": ""}]',
     ],
 )
@@ -64,6 +66,11 @@ def test_an_alias_gives_way_to_the_real_name(tmp_path):
     assert read(tmp_path, "name,id\nx,y", aliases=aliases)[0].cells == {"name": "x", "id": "y"}
 
 
+@pytest.mark.parametrize("heading", ["Start (mm:ss)", "Start [h:mm:ss.000]", "Start - hh:mm:ss.ms"])
+def test_the_form_of_a_clock_is_no_part_of_a_name(tmp_path, heading):
+    assert read(tmp_path, f"id,{heading}\nx,1:23")[0].cells == {"id": "x", "start": "1:23"}
+
+
 def test_tabs_need_no_quoting(tmp_path):
     rows = read(tmp_path, 'id\ttext\n1\t"No," she said\n2\t"Never\n')
     assert [row.cells["text"] for row in rows] == ['"No," she said', '"Never']
@@ -80,6 +87,8 @@ def test_tabs_need_no_quoting(tmp_path):
         ('{"id": 1}\n{"id": }', "line 2, column 8"),
         ('{"id": 1}\n{"key": 2}', "line 2: no column named 'id'"),
         ('{"id": 1}\n[2]', "line 2: each row must be a JSON object"),
+        ('```\n{"id": 1}\n{"id": }\n```', "line 3, column 8"),
+        ('Here you are:\n\n{"id": 1}', "holds JSON from line 3 on, below other text"),
         ("PK\x03\x04 cut short", "cannot be opened as a workbook"),
     ],
 )

@@ -47,6 +47,7 @@ def test_duplicate_options_differ_in_nothing_but_case_and_punctuation():
     assert found([who(1, options=[*OPTIONS[:3], "ann says, “Red.”"])]) == [
         ("w1", "warning", "duplicate options")
     ]
+    assert found([who(1, options=["लड़का", "लड़की"])]) == []
 
 
 def test_a_reference_that_the_model_is_shown_is_an_error():

@@ -38,7 +38,10 @@ def test_the_ways_to_name_a_speaker(tmp_path, form):
         "Bo’s iPhone",
         "+1 555 0100",
         "Ludwig van Dam",
+        "Call-in user 2",
+        "Unknown speaker",
         "田中さん",
+        "スミス・ジョン",
         "أحمد",
     ],
 )

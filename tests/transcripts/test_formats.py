@@ -7,8 +7,20 @@ from hypothesis import given, settings, strategies as st
 from socialcue.core import limits
 from socialcue.core.errors import InputError
 from socialcue.files.tables import write_table
-from socialcue.transcripts import Turn, Word, is_transcript, read_transcript, write_vtt
-from tests.support.transcripts import WRITERS, brief, csv, eaf, read_files, rttm, stm, textgrid, vtt
+from socialcue.transcripts import NoSpeechError, Turn, Word, is_transcript, read_transcript, write_vtt
+from tests.support.transcripts import (
+    WRITERS,
+    brief,
+    csv,
+    eaf,
+    json_lines,
+    read_files,
+    rttm,
+    seglst,
+    stm,
+    textgrid,
+    vtt,
+)
 
 CALL = [
     ("José", 0.5, 2.25, "Hello, how can I help?"),
@@ -40,6 +52,38 @@ def test_a_workbook_with_durations_in_milliseconds(tmp_path):
     write_table(tmp_path / "call.xlsx", rows)
     assert is_transcript(tmp_path / "call.xlsx")
     assert brief(read_transcript([tmp_path / "call.xlsx"])) == CALL
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "start,end,speaker,text\n0:00:01.000,0:00:02.000,Speaker 1,Yes.\n0:00:03.000,0:00:04.000,Bo,No.",
+        "speaker\tstart\tend\ttext\nSpeaker 1\t1\t2\tYes.\nBo\t3\t4\tNo.\nSpeaker 1\t5\t6\t[sighs]",
+        "id\tfile\tspeaker\tstart\tend\ttext\n1\tc\tSpeaker 1\t1\t2\tYes.\n2\tc\tBo\t3\t4\tNo.",
+    ],
+    ids=["like SBV", "like CTM", "like STM"],
+)
+def test_a_table_is_not_taken_for_a_format_that_its_rows_resemble(tmp_path, text):
+    assert brief(read_files(tmp_path, a=text)) == [("Speaker 1", 1, 2, "Yes."), ("Bo", 3, 4, "No.")]
+
+
+@pytest.mark.parametrize("write", [json_lines, seglst])
+def test_json_in_a_markdown_fence_with_a_comment(tmp_path, write):
+    assert brief(read_files(tmp_path, a=f"```json\n// call 7\n{write(CALL)}\n```\n")) == CALL
+
+
+def test_an_stm_label_is_no_speech_and_a_recording_is_found_however_its_accent_is_stored(tmp_path):
+    text = "caf\u00e9 1 Ann 1 2 <,,> Yes.\nbar 1 Bo 1 2 No."
+    assert brief(read_files(tmp_path, "cafe\u0301", a=text)) == [("Ann", 1, 2, "Yes.")]
+
+
+def test_a_sound_file_without_speech_differs_from_a_damaged_one(tmp_path):
+    assert brief(read_files(tmp_path, a="WEBVTT", b=vtt(CALL))) == CALL
+    with pytest.raises(NoSpeechError):
+        read_files(tmp_path, a="WEBVTT")
+    (tmp_path / "a.vtt").write_text("damaged")
+    with pytest.raises(InputError, match="is not a transcript"):
+        read_transcript([tmp_path / "a.vtt"])
 
 
 def test_rttm_has_times_and_no_words(tmp_path):
@@ -149,6 +193,7 @@ def test_an_oversized_file_is_refused_unread(tmp_path):
         ("a.json", "", True),
         ("a.srt", "damaged", True),
         ("a.json", '{"segments": [{"sta', True),
+        ("a.json", '{"start_time": "2025-03-01T10:00Z", "speakers": ["Ann", "Bo"]}', False),
         ("notes.txt", "Meet at 10:30 -> bring cake, or 11:00", False),
         ("cast.csv", "speaker,description\nAnn,the agent", False),
         ("items.csv", "id,axis,media,start_s,end_s,transcript\n", False),

@@ -1,7 +1,6 @@
 """Tables with named columns: CSV, TSV, Excel or JSON Lines, told apart by content."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -12,11 +11,13 @@ from socialcue.core.errors import InputError
 from socialcue.core.paths import replacing
 from socialcue.files import grids
 from socialcue.files.grids import Line
-from socialcue.files.text import parse_json, read_head, read_text
+from socialcue.files.text import json_in, parse_json, parse_json_lines, read_head, read_text
+from socialcue.files.values import folded
 
 _DELIMITERS = ",;\t|"
 _TITLE_ROWS = 50
-_JSON = re.compile(r'\s*(\[\s*)?\{\s*["}]')
+_JSON_LINE = re.compile(r'^[ \t]*\{ *"[^"]', re.MULTILINE)
+_CLOCK_FORMAT = re.compile(r"[ (\[](?:h+:)?m+:ss\b.*", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,10 +36,13 @@ def read_table(path: Path, required: Sequence[str], aliases: Mapping[str, str] =
     `aliases` maps other spellings to a column's name. Both are written as `column_name` gives them.
     """
     text = None if grids.is_workbook(path) else read_text(path)
-    if text is not None and _JSON.match(text):
-        return list(_json_rows(text, path, required, aliases))
+    if text and (bare := json_in(text)):
+        return list(_json_rows(bare, path, required, aliases))
     delimiter, header, lines = _find_header(path, text, required, aliases)
     names = _names(header.cells, aliases)
+    if text and not {*required} <= {*names} and (found := _JSON_LINE.search(text)):
+        number = text.count("\n", 0, found.start()) + 1
+        raise InputError(f"{path} holds JSON from line {number} on, below other text. Delete that text.")
     _check_columns(names, required, f"{path}, row {header.row}")
     if text is not None:
         lines = grids.read_delimited(text, delimiter, path)
@@ -62,8 +66,8 @@ def peek_columns(path: Path, wanted: Sequence[str], aliases: Mapping[str, str] =
     """The header with the most `wanted` columns near the top of a file. Empty if the file is no table."""
     try:
         text = None if grids.is_workbook(path) else read_head(path)
-        if text is not None and _JSON.match(text):
-            return list(next(_json_rows(text, path, (), aliases)).cells)
+        if text and (bare := json_in(text)):
+            return list(next(_json_rows(bare, path, (), aliases)).cells)
         return _names(_find_header(path, text, wanted, aliases)[1].cells, aliases)
     except InputError:
         return []
@@ -92,9 +96,9 @@ def write_table(path: Path, rows: Sequence[Mapping[str, object]]) -> None:
 
 @lru_cache(maxsize=1024)
 def column_name(heading: str) -> str:
-    """The name of a column: "Start (s)" is start_s, and "Judge: GPT-4o" is judge:GPT-4o."""
-    kind, colon, name = heading.replace("：", ":").partition(":")
-    words = re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", kind).lower())
+    """So that "Start (s)" is start_s, "End (mm:ss)" end, and "Judge: GPT-4o" judge:GPT-4o."""
+    kind, colon, name = _CLOCK_FORMAT.sub("", heading).replace("：", ":").partition(":")
+    words = re.findall(r"[^\W_]+", folded(kind))
     return "_".join(words) + (colon + name.strip() if name.strip() else "")
 
 
@@ -145,12 +149,8 @@ def _check_columns(names: Sequence[str], required: Sequence[str], where: str) ->
 
 
 def _json_rows(text: str, path: Path, required: Sequence[str], aliases: Mapping[str, str]) -> Iterator[Row]:
-    records: Iterable[tuple[int, object]]
-    if is_list := text.lstrip().startswith("["):
-        records = enumerate(parse_json(text, path), 1)
-    else:
-        lines = enumerate(text.split("\n"), 1)
-        records = ((number, parse_json(line, path, number)) for number, line in lines if line.strip())
+    is_list = text.lstrip().startswith("[")
+    records = enumerate(parse_json(text, path), 1) if is_list else parse_json_lines(text, path)
     for number, record in records:
         place = f"entry {number}" if is_list else f"line {number}"
         if not isinstance(record, dict):

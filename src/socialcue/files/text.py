@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,8 @@ _ENCODINGS = (
     *("cp874", "cp932", "cp949", "gb18030", "big5"),
 )
 _HEAD_BYTES = 64_000
+_JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*["}]')
+_FENCE_OR_COMMENT = re.compile(r"^[ \t]*(?:```|~~~|#|//).*", re.MULTILINE)
 
 
 def read_text(path: Path, most_bytes: int = TEXT_FILE_BYTES) -> str:
@@ -36,6 +39,18 @@ def read_json(path: Path) -> Any:
     if not text.strip():
         raise InputError(f"{path} is empty. It should hold JSON.")
     return parse_json(text, path)
+
+
+def json_in(text: str) -> str | None:
+    """The text with Markdown fences and comment lines blanked, or None unless that leaves JSON objects."""
+    bare = _FENCE_OR_COMMENT.sub("", text)
+    return bare if _JSON_START.match(bare) else None
+
+
+def parse_json_lines(text: str, path: Path) -> Iterator[tuple[int, Any]]:
+    """The number and the value of each line that is not blank."""
+    lines = enumerate(text.split("\n"), 1)
+    return ((number, parse_json(line, path, number)) for number, line in lines if line.strip())
 
 
 def parse_json(text: str, path: Path, first_line: int = 1) -> Any:

@@ -1,4 +1,4 @@
-"""Numbers, times and yes or no, as people type them. Each parser raises a ValueError fit to show."""
+"""Names, numbers, times and yes or no, as people type them. Each parser raises a ValueError fit to show."""
 
 import math
 import re
@@ -20,7 +20,7 @@ _NO = {"no", "n", "false", "f", "0", "0.0", "nein", "falsch", "non", "faux", "fa
 
 def parse_number(text: str) -> float:
     """Read 83.5, 83,5 or 1,234.5. A comma on its own is a decimal comma."""
-    digits = _SPACED_THOUSANDS.sub("", _plain(text))
+    digits = _SPACED_THOUSANDS.sub("", folded(text))
     if grouped := _GROUPED.fullmatch(digits):
         digits = digits.replace(grouped["mark"], "")
     digits = digits.replace(",", ".")
@@ -31,7 +31,7 @@ def parse_number(text: str) -> float:
 
 def parse_seconds(text: str) -> float:
     """Read 83.5, 83,5, 1:23.5, 00:01:23,500 or 1m 23.5s."""
-    plain = _plain(text)
+    plain = folded(text)
     try:
         if match := _CLOCK.fullmatch(plain) or _UNITS.fullmatch(plain or "?"):
             parts = {unit: parse_number(part) for unit, part in match.groupdict().items() if part}
@@ -48,12 +48,12 @@ def parse_seconds(text: str) -> float:
 
 
 def parse_bool(text: str) -> bool:
-    word = _plain(text)
+    word = folded(text)
     if word not in _YES | _NO:
         raise ValueError(f"{text!r:.40} is neither yes nor no. Write yes or no.")
     return word in _YES
 
 
-def _plain(text: str) -> str:
-    """Full-width digits, no-break spaces and the typographic minus in their plain forms."""
-    return unicodedata.normalize("NFKC", text).replace("−", "-").strip().lower()
+def folded(text: str) -> str:
+    """For comparing: one form for capitals, spaces, accents, full-width signs and the minus."""
+    return " ".join(unicodedata.normalize("NFKC", text).replace("−", "-").casefold().split())

@@ -15,7 +15,11 @@ from socialcue.transcripts.draft import Draft
 from socialcue.transcripts.joining import join_sentences
 from socialcue.transcripts.turns import Turn, Word
 
-__all__ = ["Turn", "Word", "is_transcript", "read_transcript", "write_vtt"]
+__all__ = ["NoSpeechError", "Turn", "Word", "is_transcript", "read_transcript", "write_vtt"]
+
+
+class NoSpeechError(InputError):
+    """The transcript is sound, and nobody speaks in it."""
 
 
 class _Format(NamedTuple):
@@ -44,38 +48,45 @@ def read_transcript(paths: Sequence[Path], recording: str | None = None) -> list
 
     `recording` is the stem of the media file. It picks the session from a file that holds several.
     """
-    return join_sentences(combine({path: _read(path, recording) for path in paths}))
+    files = {path: turns for path in paths if (turns := _read(path, recording))}
+    if not files:
+        raise NoSpeechError(f"{paths[0]} holds no cues with speech. If anyone speaks, export it again.")
+    return join_sentences(combine(files))
 
 
 def is_transcript(path: Path) -> bool:
     """Whether a file is meant as a transcript. A malformed or empty one is, so that it gets reported."""
     try:
         is_empty = path.suffix.lower() in _SHARED_SUFFIXES and path.stat().st_size == 0
-        return path.is_file() and (is_empty or _reader(path) is not None)
+        return path.is_file() and bool(is_empty or _by_content(path) or _by_suffix(path))
     except (InputError, OSError):
         return False
 
 
 def _read(path: Path, recording: str | None) -> list[Turn]:
     check_size(path, limits.TRANSCRIPT_BYTES)
-    read = _reader(path) or _SHARED_SUFFIXES.get(path.suffix.lower())
+    recognised = _by_content(path)
+    read = recognised or _by_suffix(path) or _SHARED_SUFFIXES.get(path.suffix.lower())
     draft = Draft(path, "" if is_workbook(path) else read_text(path))
     if not draft.text.strip() and not is_workbook(path):
         raise InputError(f"{path} is empty. Export the transcript again.")
-    if read is None:
-        raise InputError(
-            f"{path} is not a transcript that gives each turn a start, an end, and a speaker or words. "
-            f"Export it as {', '.join(known.name for known in _FORMATS)}, or a table of those four columns."
-        )
-    read(draft)
-    return draft.turns(recording)
+    if read:
+        read(draft)
+        if (turns := draft.turns(recording)) or recognised:
+            return turns
+    raise InputError(
+        f"{path} is not a transcript that gives each turn a start, an end, and a speaker or words. "
+        f"Export it as {', '.join(known.name for known in _FORMATS)}, or a table of those four columns."
+    )
 
 
-def _reader(path: Path) -> Callable[[Draft], None] | None:
+def _by_content(path: Path) -> Callable[[Draft], None] | None:
     head = read_head(path)
     for known in _FORMATS:
         if known.recognises(head):
             return known.read
-    if records.is_table(path):
-        return records.read_rows
+    return records.read_rows if records.is_table(path) else None
+
+
+def _by_suffix(path: Path) -> Callable[[Draft], None] | None:
     return next((known.read for known in _FORMATS if path.suffix.lower() in known.suffixes), None)

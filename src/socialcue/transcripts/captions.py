@@ -13,7 +13,7 @@ from socialcue.transcripts.speech import spoken_text
 from socialcue.transcripts.turns import Turn
 
 _ARROW = re.compile(r"(\S*?) ?(?:--+>|[-–—]>|→) ?(\S*)(?: .*)?")
-_SBV = re.compile(r"(\d+:\d+:\d+\.\d+),(\d+:\d+:\S+)")
+_SBV = re.compile(r"(\d+:\d+:\d+\.\d+),(\d+:\d+:[^\s,]+)")
 _CLOCK = re.compile(r"\d+:\d+")
 _NOT_A_CUE = re.compile(r"(?:WEBVTT|NOTE|STYLE|REGION)(?:\s|$)")
 _WORD_TIME = re.compile(r"<\d+:[\d:.]+>")

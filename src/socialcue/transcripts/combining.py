@@ -1,7 +1,6 @@
 """Several files that describe one recording."""
 
 import re
-import unicodedata
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -10,6 +9,7 @@ from itertools import accumulate, groupby
 from pathlib import Path
 
 from socialcue.core.console import log
+from socialcue.files.values import folded
 from socialcue.transcripts.joining import from_words, in_order
 from socialcue.transcripts.speech import tokens
 from socialcue.transcripts.turns import Turn, Word
@@ -22,12 +22,8 @@ Files = Mapping[Path, Sequence[Turn]]
 def combine(files: Files) -> list[Turn]:
     """One list of turns, in which names that differ only in case or in how accents are stored are one."""
     turns = _combined(files)
-    first = {_folded(turn.speaker): turn.speaker for turn in reversed(turns) if turn.speaker}
-    return [replace(turn, speaker=first[_folded(turn.speaker)]) if turn.speaker else turn for turn in turns]
-
-
-def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
+    first = {folded(turn.speaker): turn.speaker for turn in reversed(turns) if turn.speaker}
+    return [replace(turn, speaker=first[folded(turn.speaker)]) if turn.speaker else turn for turn in turns]
 
 
 def _combined(files: Files) -> list[Turn]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from statistics import median
 
 from socialcue.core.errors import InputError, listing
-from socialcue.files.values import parse_seconds
+from socialcue.files.values import folded, parse_seconds
 from socialcue.transcripts.speech import spoken_text, tokens
 from socialcue.transcripts.turns import Turn, Word
 
@@ -78,15 +78,13 @@ class Draft:
         if self.problems:
             raise InputError(listing(f"{self.path} has {len(self.problems)} problems:", self.problems))
         turns = [turn for turn in self._session(recording) if turn.text or not self.has_text]
-        if not turns:
-            raise InputError(f"{self.path} holds no cues with speech. Export the transcript again.")
-        return _from_milliseconds(turns) if _counts_milliseconds(turns) else turns
+        return _from_milliseconds(turns) if turns and _counts_milliseconds(turns) else turns
 
     def _session(self, recording: str | None) -> list[Turn]:
         if len(self.sessions) <= 1:
             return next(iter(self.sessions.values()), [])
         for name, turns in self.sessions.items():
-            if recording and recording.casefold() in (name.casefold(), Path(name).stem.casefold()):
+            if recording and folded(recording) in (folded(name), folded(Path(name).stem)):
                 return turns
         missing = f", and none is {recording!r}" if recording else ""
         names = ", ".join(map(repr, self.sessions))

@@ -14,13 +14,14 @@ _ITALIC_SOUND = re.compile(rf"<i>(?:{SOUNDS})(?:e?s|ing|ter|se)</i>", re.IGNOREC
 _CHANGE = re.compile(r"(?:>>+|[-–—](?![\d-]))\s*")
 _BEFORE_COLON = re.compile(r"(?:\[([^\[\]]{1,60})\]|([^:：\[\]?!\"“。]{1,60}))(?:：|:(?!//|(?<=\d:)\d))\s*")
 _IN_BRACKETS = re.compile(r"[\[(]([^\[\]()]{1,60})[\])]\s*")
+_PLACEHOLDER = re.compile(r"(?:\S+ )?(?:caller|guest|participant|speaker|user)[ _]?\d*", re.IGNORECASE)
 _PARTICLES = {"al", "bin", "da", "de", "del", "der", "di", "dos", "du", "la", "le", "van", "von", "y"}
 # What often stands before a colon in ordinary English speech.
 _OPENERS = re.compile(
     r"again|agenda|also|answer|attention|correction|example|finally|important|listen|look|next|note|problem"
     r"|question|remember|reminder|summary|update|warning|first|second|third|one|two|three"
     r"|(?:no|ok|okay|so|well|yes)(?:[.,].*)?|(?:item|number|option|part|point|rule|step|tip) \w+"
-    r"|(?:and|but|for|i|it|like|that|this|we|you)(?: .*)?|.* (?:are|is|said|says|this|was)",
+    r"|(?:and|but|for|here|i|it|like|that|there|this|we|you)(?: .*)?|.* (?:are|is|said|says|this|was)",
     re.IGNORECASE,
 )
 
@@ -99,7 +100,9 @@ def _names(cues: Sequence[Sequence[str]]) -> set[str]:
 def _is_name(label: str) -> bool:
     words = [word for word in re.sub(r"\(.*\)", "", label).split() if word not in _PARTICLES]
     if re.fullmatch(f"[{UNSPACED}]+", label):
-        return len(label) <= 4 or label.endswith(("さん", "ー"))
+        return len(label) <= 4 or label.endswith(("さん", "ー")) or "・" in label
+    if _PLACEHOLDER.fullmatch(label):
+        return True
     if label.islower():
         return len(words) <= 2
     return 0 < len(words) <= 6 and not any(word.islower() for word in words)

@@ -11,6 +11,7 @@ _STM_LINE = re.compile(rf"\S+ \S+ \S+ {_TIME} {_TIME}(?: |$)")
 _CTM_LINE = re.compile(rf"\S+ \S+ {_TIME} {_TIME} \S+(?: \S+)?$")
 _RTTM_LINE = re.compile(r"(?:SPEAKER|SPKR-INFO) \S+ \S+ (?:\d|<NA>)")
 _RTTM_OTHER_TYPES = re.compile(r"[A-Z/_-]{2,}")
+_STM_LABEL = re.compile(r"^<\S*>")
 _STM_NOT_SPEECH = {"ignore_time_segment_in_scoring", "inter_segment_gap", "excluded_region"}
 
 
@@ -44,7 +45,7 @@ def read_stm(draft: Draft) -> None:
             draft.reject(place, "an STM line is: recording channel speaker start end words.")
         elif not _STM_NOT_SPEECH.intersection(map(str.lower, fields)):
             session, _, speaker, start, end, *words = fields
-            draft.add(place, speaker, start, end, " ".join(words), session=session)
+            draft.add(place, speaker, start, end, _STM_LABEL.sub("", " ".join(words)), session=session)
 
 
 def read_ctm(draft: Draft) -> None:
@@ -70,5 +71,6 @@ def _first_lines(head: str) -> list[str]:
 
 
 def _most_match(pattern: re.Pattern[str], head: str) -> bool:
-    lines = _first_lines(head)
-    return 2 * sum(bool(pattern.match(line)) for line in lines) > len(lines)
+    """The first line must be among them: below a header, the rows of a table can look the same."""
+    matches = [bool(pattern.match(line)) for line in _first_lines(head)]
+    return 2 * sum(matches) > len(matches) and matches[0]

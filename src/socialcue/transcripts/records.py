@@ -8,13 +8,13 @@ from typing import Any
 
 from socialcue.core.errors import InputError
 from socialcue.files.tables import column_name, peek_columns, read_table
-from socialcue.files.text import parse_json
+from socialcue.files.text import json_in, parse_json, parse_json_lines
 from socialcue.transcripts.draft import Draft
 from socialcue.transcripts.joining import as_word_list, from_words, is_word_list
 from socialcue.transcripts.labels import attribute
 from socialcue.transcripts.turns import Word
 
-_UNITS = ("", "_s", "_sec", "_secs", "_seconds", "_ms", "_msec", "_ss_msec", "_hh_mm_ss", "_hh_mm_ss_ms")
+_UNITS = ("", "_s", "_sec", "_secs", "_seconds", "_ms", "_msec", "_ss_msec", "_hh_mm_ss")
 _TIMES = {
     "start": "start start_time starttime begin begin_time onset from xmin tmin timestamp time",
     "end": "end end_time endtime stop stop_time finish offset to xmax tmax",
@@ -32,18 +32,22 @@ _SPELLINGS = {field: names.split() for field, names in _OTHERS.items()} | {
 _ALIASES = {name: field for field, names in _SPELLINGS.items() for name in names}
 _PREFERENCE = {name: rank for rank, name in enumerate(_ALIASES)}
 _SEGMENT_LISTS = ("segments", "utterances", "chunks", "transcription", "turns", "word_segments", "words")
-_JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*"')
 _JSON_FIELDS = re.compile(
     r'"(?:segments|utterances|timestamps?|start|start_?time|start_m?s|begin)"\s*:', re.I
 )
 _JSON_SPEECH = re.compile(r'"(?:segments|speaker\w*|text|words?|body)"\s*:', re.I)
 _JSON_LINES = re.compile(r"\s*\{.*\}[ \t]*\n\s*\{")
+_JSON_LIST = re.compile(rf'\A\s*\[|"(?:{"|".join(_SEGMENT_LISTS)})"\s*:\s*\[')
+_LONG_TEXT = re.compile(r'\s*\{\s*"text":\s*"[^\n]{30000}')
 
 
 def recognises_json(head: str) -> bool:
+    """A call's metadata has times and speakers too, and no list of segments."""
+    text = json_in(head) or ""
+    is_list = _JSON_LINES.match(text) or _JSON_LIST.search(text)
+    is_speech = is_list and _JSON_FIELDS.search(text) and _JSON_SPEECH.search(text) and '"axis":' not in text
     # Whisper puts the whole text first, which can push every other field out of the head.
-    is_timed = bool(_JSON_FIELDS.search(head) or re.match(r'\s*\{\s*"text":\s*"[^\n]{30000}', head))
-    return is_timed and bool(_JSON_START.match(head) and _JSON_SPEECH.search(head)) and '"axis":' not in head
+    return bool(is_speech or _LONG_TEXT.match(text))
 
 
 def is_table(path: Path) -> bool:
@@ -54,11 +58,11 @@ def is_table(path: Path) -> bool:
 
 
 def read_json(draft: Draft) -> None:
-    if _JSON_LINES.match(draft.text):
-        lines = enumerate(draft.text.split("\n"), 1)
-        _add_all(draft, ((f"line {n}", parse_json(line, draft.path, n)) for n, line in lines if line.strip()))
+    text = json_in(draft.text) or draft.text
+    if _JSON_LINES.match(text):
+        _add_all(draft, ((f"line {number}", entry) for number, entry in parse_json_lines(text, draft.path)))
         return
-    data = parse_json(draft.text, draft.path)
+    data = parse_json(text, draft.path)
     if isinstance(data, dict):
         data = next((data[key] for key in _SEGMENT_LISTS if isinstance(data.get(key), list)), None)
     if not isinstance(data, list):

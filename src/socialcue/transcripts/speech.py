@@ -2,7 +2,10 @@
 
 import html
 import re
+import unicodedata
 from collections.abc import Iterable
+
+from socialcue.files.values import folded
 
 # Thai, Lao, kana, Chinese characters and their punctuation: scripts that put no space between words.
 UNSPACED = "\u0e00-\u0eff\u3001-\u30ff\u3400-\u9fff\uff01-\uff9f"
@@ -19,7 +22,8 @@ _SELF_CONTAINED = re.compile(
     re.IGNORECASE,
 )
 _REMOVED = re.compile(r" ?\0[ \0]*([.,;?!]?)")
-_TOKEN = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+")
+_SIGN = re.compile(r"[^\w\s]|_")
+_TOKEN = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
 _SEAM = re.compile(rf"(?<=[{UNSPACED}])\n(?=[{UNSPACED}])")
 _SENTENCE_END = re.compile(r"[.?!…。？！।؟][\"'”’»」』)]*$")
 
@@ -45,7 +49,9 @@ def join_text(parts: Iterable[str]) -> str:
 
 def tokens(text: str) -> list[str]:
     """Words in lower case, or single characters where a script has no spaces."""
-    return _TOKEN.findall(text.casefold())
+    # To a pattern, the vowel marks of Hindi or Thai are no more letters than a comma is.
+    bare = _SIGN.sub(lambda sign: sign[0] if unicodedata.category(sign[0])[0] == "M" else " ", folded(text))
+    return _TOKEN.findall(bare)
 
 
 def ends_sentence(text: str) -> bool:

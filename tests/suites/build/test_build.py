@@ -109,6 +109,13 @@ def test_no_items_gives_a_message_and_no_suite(tmp_path):
     assert not Path("suite").exists()
 
 
+def test_a_transcript_in_which_nobody_speaks_is_no_fault_in_a_folder(call):
+    write_vtt(write_call(call.with_name("hold.wav"), CALL[:1]).with_suffix(".vtt"), [])
+    built = build(call.parent, "suite")
+    assert built.failed == ()
+    assert "hold.vtt holds no cues with speech" in built.unused[0]
+
+
 def test_an_unknown_target_is_refused_with_the_nearest_name(call):
     with pytest.raises(InputError, match="Did you mean 'agent'"):
         build(call, "suite", target="agnet")
@@ -169,6 +176,7 @@ def test_a_speaker_on_each_channel_is_transcribed_and_corrections_are_kept(tmp_p
     recognised.clear()
     again = build(tmp_path, "suite")
     assert (saved.read_text(), recognised, again.unused) == (corrected, [], ())
+    assert {item.tags["labels"] for item in again.suite.items} == {"model-labelled"}
     assert all(
         item.reference.startswith("We talk") for item in again.suite.items if getattr(item, "has_reply", 0)
     )

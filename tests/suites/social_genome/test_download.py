@@ -117,7 +117,7 @@ def test_a_video_that_comes_back_is_taken_and_first_limits_the_clips(site, strea
     offer(site, {"back": 68.0, "shortened": 90.0, "later": 0})
     site.publish("shortened", *streams)
     assert list(fetch(Path("genome"), first=2).unavailable) == ["back", "shortened"]
-    site.publish("back", *streams)
+    site.publish("back", *streams, b"WEBVTT\n\n00:01.000 --> 00:03.000\n[Music]\n")
     assert list(fetch(Path("genome"), first=1).unavailable) == ["shortened"]
     assert not [path for path in site.requests if "later" in path]
 

@@ -9,8 +9,9 @@ from socialcue.core.items import Suite
 from socialcue.suites.build.harvest import Harvest, Made
 from socialcue.suites.build.pairs import Pair, beside, in_folder
 from socialcue.suites.build.people import read_cast, read_shots
-from socialcue.suites.build.recording import NothingToBuildError, hear
+from socialcue.suites.build.recording import SAVED_FILES, NothingToBuildError, hear
 from socialcue.suites.output import check_replaceable, write_sealed
+from socialcue.transcripts import NoSpeechError
 
 _NEEDED = "It takes a recording in which at least two people take turns, and its transcript."
 
@@ -51,24 +52,21 @@ def build(
     check_replaceable(out)
     harvest = Harvest(read_cast(Path(cast)) if cast else [], read_shots(Path(shots)) if shots else [], target)
     saved_in = out / "transcripts"
-    tables = [Path(path).resolve() for path in (cast, shots) if path]
+    # What an earlier build transcribed must not pass for the user's own, and lose its tag.
+    ignored = {Path(path).resolve() for path in (cast, shots, *saved_in.rglob(SAVED_FILES)) if path}
     unused, failed = [], []
     if source.is_dir():
-        pairs, strays = in_folder(source, given, tables)
-        unused += [
-            f"{path} has no recording of its name."
-            for path in strays
-            if saved_in.resolve() not in path.resolve().parents
-        ]
+        pairs, strays = in_folder(source, given, ignored)
+        unused += [f"{path} has no recording of its name." for path in strays]
         for pair in pairs:
             try:
                 harvest.add(pair, hear(pair, saved_in))
-            except NothingToBuildError as reason:
+            except (NothingToBuildError, NoSpeechError) as reason:
                 unused.append(str(reason))
             except InputError as error:
                 failed.append(str(error))
     else:
-        pair = Pair(source.stem, source, tuple(given) or beside(source, tables))
+        pair = Pair(source.stem, source, tuple(given) or beside(source, ignored))
         harvest.add(pair, hear(pair, saved_in))
     items, made = harvest.finish()
     skipped = dict(sorted((+harvest.skipped).items()))

@@ -9,9 +9,10 @@ from random import Random
 from socialcue.core.console import log
 from socialcue.core.errors import InputError, suggestion
 from socialcue.core.items import WhenItem, WhoItem
+from socialcue.files.values import folded
 from socialcue.suites.build.conversation import Conversation
 from socialcue.suites.build.pairs import Pair
-from socialcue.suites.build.people import Role, Screen, Shot, descriptions, for_recording, name_key
+from socialcue.suites.build.people import Role, Screen, Shot, descriptions, for_recording
 from socialcue.suites.build.recording import Heard
 from socialcue.suites.build.when import when_items
 from socialcue.suites.build.who import Draft, balanced, most_beside, who_drafts
@@ -43,7 +44,7 @@ class Harvest:
         self._spare: list[WhenItem] = []
 
     def add(self, pair: Pair, heard: Heard) -> None:
-        speakers = {name_key(speaker): speaker for speaker in heard.speakers}
+        speakers = {folded(speaker): speaker for speaker in heard.speakers}
         cast = descriptions(self._cast, pair.name, heard.speakers)
         for warning in heard.warnings:
             self._warn(f"{pair.recording}: {warning}")
@@ -51,7 +52,7 @@ class Harvest:
             pair.name, pair.recording.resolve(), heard.info.duration_s, heard.lines, cast
         )
         self._drafts += who_drafts(conversation, self._screen(pair, heard), self.skipped)
-        role = self._target and speakers.get(name_key(self._target))
+        role = self._target and speakers.get(folded(self._target))
         if role or not self._target:
             paired, spare = when_items(conversation, role or None, self.skipped)
             self._paired += paired
@@ -104,11 +105,11 @@ class Harvest:
         known = self._speakers
         if not known:
             return
-        if self._target and name_key(self._target) not in known:
+        if self._target and folded(self._target) not in known:
             hint = suggestion(self._target, known.values())
             raise InputError(f"--target {self._target!r} speaks in no transcript. {hint}")
         for role in self._cast:
-            if name_key(role.speaker) not in known:
+            if folded(role.speaker) not in known:
                 hint = suggestion(role.speaker, known.values())
                 self._warn(f"{role.where}: {role.speaker!r} speaks in no transcript. {hint}")
 

@@ -1,12 +1,12 @@
 """Find recordings, and the transcripts that go with each, by their names."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from socialcue.files.values import folded
 from socialcue.media.inspect import MEDIA_SUFFIXES
 from socialcue.transcripts import is_transcript
 
@@ -84,7 +84,7 @@ def _closest(recording: Path, transcripts: list[Path]) -> tuple[Path, ...]:
 
 
 def _key(path: Path) -> str:
-    return _VARIANT.sub("", unicodedata.normalize("NFC", path.stem).casefold())
+    return _VARIANT.sub("", folded(path.stem))
 
 
 def _relative(path: Path, folder: Path) -> str:
@@ -92,7 +92,7 @@ def _relative(path: Path, folder: Path) -> str:
 
 
 def _is_wanted(path: Path, ignored: Collection[Path]) -> bool:
-    return not path.is_dir() and not any(map(path.resolve().is_relative_to, ignored))
+    return not path.is_dir() and path.resolve() not in ignored
 
 
 def _is_media(path: Path) -> bool:

@@ -1,7 +1,6 @@
 """The two tables that say what a recording shows: the cast, and the shots."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from typing import TypeVar
 
 from socialcue.core.errors import InputError
 from socialcue.files.tables import Row, read_table
-from socialcue.files.values import parse_seconds
+from socialcue.files.values import folded, parse_seconds
 from socialcue.media.inspect import MEDIA_SUFFIXES
 from socialcue.suites.build.spans import Span, Spans
 
@@ -44,11 +43,6 @@ class Shot:
 Entry = TypeVar("Entry", Role, Shot)
 
 
-def name_key(name: str) -> str:
-    """People type a name with other capitals, spaces or forms of an accent than a tool exports."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
-
-
 def read_cast(path: Path) -> list[Role]:
     roles: dict[tuple[str, str], Role] = {}
     for row in _rows(path, ("speaker", "description"), _CAST):
@@ -56,7 +50,7 @@ def read_cast(path: Path) -> list[Role]:
         role = Role(_recording(row), speaker, description, f"{path}, {row.place}")
         if not speaker or not description:
             raise InputError(f"{role.where} needs both a speaker and a description. Fill it in or delete it.")
-        if roles.setdefault((role.recording, name_key(speaker)), role).description != description:
+        if roles.setdefault((role.recording, folded(speaker)), role).description != description:
             raise InputError(f"{role.where} describes {speaker!r} a second time. Delete one of the rows.")
     return list(roles.values())
 
@@ -64,11 +58,11 @@ def read_cast(path: Path) -> list[Role]:
 def descriptions(cast: Sequence[Role], recording: str, speakers: Iterable[str]) -> dict[str, str]:
     """By the transcript's own names. A row for this recording wins over one for all."""
     rows = sorted(for_recording(cast, recording), key=lambda role: bool(role.recording))
-    roles = {name_key(role.speaker): role for role in rows}
-    found = {speaker: roles[name_key(speaker)] for speaker in speakers if name_key(speaker) in roles}
+    roles = {folded(role.speaker): role for role in rows}
+    found = {speaker: roles[folded(speaker)] for speaker in speakers if folded(speaker) in roles}
     first: dict[str, Role] = {}
     for role in found.values():
-        if (twin := first.setdefault(name_key(role.description), role)) is not role:
+        if (twin := first.setdefault(folded(role.description), role)) is not role:
             raise InputError(
                 f"{role.where} describes {role.speaker!r} just as {twin.speaker!r}, so a model could not "
                 "tell them apart. Change one description."
@@ -87,7 +81,7 @@ def read_shots(path: Path) -> list[Shot]:
             raise InputError(f"{path}, {row.place}: the shot must end after it starts. Correct its times.")
         cell = row.cells["speaker"]
         # The whole cell counts too, since a name can hold a comma.
-        names = dict.fromkeys(map(name_key, (cell, *re.split(r"[,;|+&/\n]", cell))))
+        names = dict.fromkeys(map(folded, (cell, *re.split(r"[,;|+&/\n]", cell))))
         shots.append(Shot(_recording(row), span, tuple(filter(None, names))))
     return shots
 
@@ -100,7 +94,7 @@ class Screen:
         for shot in shots:
             for name in shot.speakers:
                 shown[name].append(shot.span)
-        self._shown = {speaker: Spans(shown[name_key(speaker)]) for speaker in speakers}
+        self._shown = {speaker: Spans(shown[folded(speaker)]) for speaker in speakers}
         self._anyone = Spans(span for spans in shown.values() for span in spans)
 
     def never_shown(self) -> list[str]:
@@ -117,7 +111,7 @@ class Screen:
 
 
 def for_recording(entries: Iterable[Entry], recording: str) -> list[Entry]:
-    names = ("", name_key(recording), name_key(PurePosixPath(recording).name))
+    names = ("", folded(recording), folded(PurePosixPath(recording).name))
     return [entry for entry in entries if entry.recording in names]
 
 
@@ -128,6 +122,6 @@ def _rows(path: Path, required: Sequence[str], aliases: dict[str, str]) -> list[
 
 
 def _recording(row: Row) -> str:
-    name = name_key(row.cells.get("recording", "")).replace("\\", "/")
+    name = folded(row.cells.get("recording", "")).replace("\\", "/")
     suffix = PurePosixPath(name).suffix
     return name.removesuffix(suffix) if suffix in MEDIA_SUFFIXES else name

@@ -15,6 +15,9 @@ from socialcue.suites.build.voice import listen
 from socialcue.transcripts import read_transcript, write_vtt
 from socialcue.transcripts.turns import Turn
 
+SAVED_FILES = f"*.{'[0-9a-f]' * 8}.vtt"
+"""Matches the transcripts that are made here."""
+
 _DIARISE = (
     "Run a tool that tells speakers apart first, such as `whisperx --diarize` or pyannote.audio, "
     "and give its JSON or RTTM with --transcript."

@@ -1,14 +1,13 @@
 """Audits of one item's words: options that repeat, and answers that the model would be shown."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 
 from socialcue.core.items import LETTERS, Item, WhenItem, WhoItem, WhyItem
 from socialcue.suites.check.findings import Finding
+from socialcue.transcripts.speech import tokens
 
-_WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+")
 _TELLING_WORDS = 4
 """Fewer words than this recur by chance."""
 
@@ -35,7 +34,7 @@ def _duplicate_options(item: WhoItem | WhyItem) -> Iterator[Finding]:
 def _leaked_reply(item: WhenItem) -> Iterator[Finding]:
     """The target is the only text of a when item that a model is shown."""
     reference = item.reference or ""
-    is_one_word = len(_words(reference).split()) < 2
+    is_one_word = len(tokens(reference)) < 2
     shown = (
         re.split(r"[\"“‘:]|\s'|\bsa(?:ys?|id)\b", item.target, maxsplit=1)[1:]
         if is_one_word
@@ -67,4 +66,4 @@ def _holds(text: str, part: str, fewest_words: int = _TELLING_WORDS) -> bool:
 
 
 def _words(text: str) -> str:
-    return " ".join(_WORD.findall(unicodedata.normalize("NFKC", text).casefold()))
+    return " ".join(tokens(text))

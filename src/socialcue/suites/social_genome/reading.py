@@ -130,14 +130,14 @@ def _by_stem(folders: Sequence[Path], suffixes: Iterable[str]) -> dict[str, Path
 
 
 def _transcripts(captions: dict[str, Path]) -> dict[str, str]:
-    from socialcue.transcripts import read_transcript
+    from socialcue.transcripts import NoSpeechError, read_transcript
 
     texts, faults = {}, []
     for video, path in captions.items():
         try:
-            # A clip without captions has a file without cues.
-            if "-->" in read_head(path):
-                texts[video] = " ".join(turn.text for turn in read_transcript([path]) if turn.text)
+            texts[video] = " ".join(turn.text for turn in read_transcript([path]) if turn.text)
+        except NoSpeechError:
+            continue  # a clip without captions has a file without cues
         except InputError as error:
             faults.append(" ".join(str(error).split()))
     if faults:

@@ -13,12 +13,11 @@ from yt_dlp.utils import YoutubeDLError, remove_terminal_sequences
 from socialcue.core.calls import Cut
 from socialcue.core.errors import InputError, SocialcueError, TransientError
 from socialcue.core.paths import replacing
-from socialcue.files.text import read_head
 from socialcue.media.clip import ClipRef, Rendering
 from socialcue.media.encode import mux
 from socialcue.media.inspect import identify
 from socialcue.media.master import encode_master
-from socialcue.transcripts import read_transcript, write_vtt
+from socialcue.transcripts import NoSpeechError, read_transcript, write_vtt
 
 CLIP_S = 60.0
 
@@ -115,7 +114,10 @@ def _cut(files: list[Path], start_s: float, clip: Path) -> None:
 
 def _cut_captions(whole: Path | None, start_s: float, captions: Path) -> None:
     """A cue that straddles an end is kept if most of it is inside. A file with no cue says there are none."""
-    turns = read_transcript([whole]) if whole and "-->" in read_head(whole) else []
+    try:
+        turns = read_transcript([whole]) if whole else []
+    except NoSpeechError:
+        turns = []
     write_vtt(
         captions,
         (
