@@ -1,7 +1,7 @@
 """The functions that carry out runs. Each blocks, and works inside a notebook's event loop too."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +11,13 @@ from socialcue.core.items import Suite
 from socialcue.core.record import fingerprint
 from socialcue.core.settings import Execution, Settings
 from socialcue.core.spec import Spec
-from socialcue.models import open_model
-from socialcue.models.base import Access, Model
+from socialcue.models.base import Model
 from socialcue.models.python import PythonModel
 from socialcue.report.profile import profile
 from socialcue.runs import dry_run as dry
 from socialcue.runs.engine import run_blocking
-from socialcue.runs.folder import Run, open_run
+from socialcue.runs.folder import Run, is_run, open_run
+from socialcue.runs.lines import open_models
 from socialcue.runs.plan import Plan, plan_run
 from socialcue.runs.probe import Probe, probe_model
 from socialcue.runs.running import rescore, run_plans
@@ -73,7 +73,7 @@ def score(
 def probe(model: ModelLike, settings: Settings | None = None, execution: Execution | None = None) -> Probe:
     """Test whether a route really hears and sees the streams that `settings.input` sends."""
     execution = execution or Execution()
-    return run_blocking(probe_model(_opened(model, execution), settings or Settings(), execution))
+    return run_blocking(probe_model(_opened([model], execution)[0], settings or Settings(), execution))
 
 
 def show(*runs: str | Path | Run) -> None:
@@ -100,24 +100,31 @@ def estimate_all(
 
 
 def _plans(
-    draft: Draft, models: Iterable[ModelLike], out: Path, settings: Settings, execution: Execution
+    draft: Draft, models: Sequence[ModelLike], out: Path, settings: Settings, execution: Execution
 ) -> list[Plan]:
     """Every model is checked before any is called. Several get a folder each, inside `out`."""
-    opened = [_opened(model, execution) for model in models]
+    opened = _opened(models, execution)
     specs = [model.spec for model in opened]
     if len(set(specs)) < len(specs):
         raise InputError("The same model is named twice.")
+    inside = [out / _folder_name(spec, specs) for spec in specs]
+    # Either mistake would pay again for replies that are stored.
+    if len(opened) > 1 and is_run(out):
+        raise InputError(
+            f"{out} is one model's run. Give another --out, and move that run into it to keep it."
+        )
+    if len(opened) == 1 and is_run(inside[0]) and not is_run(out):
+        raise InputError(f"{out} holds several models' runs. To resume this one, give --out {inside[0]}.")
     plans: list[Plan] = []
-    for model in opened:
-        folder = out / _folder_name(model.spec, specs) if len(opened) > 1 else out
+    for model, folder in zip(opened, inside if len(opened) > 1 else [out], strict=True):
         plans.append(plan_run(draft, model, folder, settings, execution, plans[0].sources if plans else None))
     return plans
 
 
-def _opened(model: ModelLike, execution: Execution) -> Model[Any]:
-    if callable(model):
-        return PythonModel.around(model)
-    return open_model(Spec.parse(model), Access(execution.key_env, execution.headers, execution.timeout_s))
+def _opened(models: Sequence[ModelLike], execution: Execution) -> list[Model[Any]]:
+    names = [model for model in models if isinstance(model, str)]
+    named = open_models(names, execution.key_env, execution.headers, execution.timeout_s)
+    return [named[model] if isinstance(model, str) else PythonModel.around(model) for model in models]
 
 
 def _folder_name(spec: Spec, among: Sequence[Spec]) -> str:

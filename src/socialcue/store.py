@@ -150,6 +150,23 @@ class Store:
                 (key, item, model, question.task, cut_s, reply.model_dump_json(exclude_defaults=True)),
             )
 
+    def has_replies(self) -> bool:
+        query = "SELECT 1 FROM calls WHERE json_extract(reply, '$.finish') IS NOT 'failed'"
+        return self._db.execute(query).fetchone() is not None
+
+    def reprice(self, model: str, rates: tuple[float, float]) -> None:
+        """Price a model's stored tokens at these dollars for a million in and out."""
+        query = """
+            UPDATE calls SET reply = json_set(reply, '$.usage.cost_usd', cost) FROM (
+                SELECT rowid AS place, (
+                    ? * json_extract(reply, '$.usage.input_tokens')
+                    + ? * json_extract(reply, '$.usage.output_tokens')
+                ) / 1e6 AS cost FROM calls WHERE model = ?
+            ) WHERE calls.rowid = place AND cost IS NOT NULL
+        """
+        with self._db:
+            self._db.execute(query, (*rates, model))
+
     def forget(self, model_prefix: str) -> None:
         """Drop the replies of the models whose names start so: for imports, which cost nothing."""
         with self._db:

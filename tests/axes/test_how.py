@@ -150,6 +150,13 @@ def test_score_adds_a_judge_and_calls_nothing_else_after_the_suite_has_moved(tmp
     assert values(open_run("run"))["how.q_gold"] == values(api.score("run"))["how.q_gold"] == 75
 
 
+def test_a_mistyped_judge_leaves_a_finished_run_as_it_was():
+    with ChatService("vllm", echoing) as judge:
+        before = judged(turns(1), saying(["x 75"]), judge.spec()).results
+        assert socialcue("score", "run", "--judge", judge.spec() + "/typo").status == 2
+    assert open_run("run").results == api.score("run").results == before
+
+
 def test_no_judge_plans_no_verdict():
     run = judged(turns(2), saying(["x", "y"]), "none")
     assert (run.results.complete, values(run)["how.q_gold"], values(run)["how.coverage"]) == (True, None, 100)

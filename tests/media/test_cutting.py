@@ -157,6 +157,8 @@ def test_source_quality_copies_a_whole_clip_and_keeps_every_frame_of_a_cut(talk)
         ("phone.wav", {"rate": 8000}),
         ("surround.mp4", {"rate": 48_000, "layout": "5.1"}),
         ("odd.mp4", {"size": (191, 107)}),
+        ("a.flv", {"rate": 44_100}),
+        ("a.mpg", {"rate": 44_100, "codecs": ("mpeg2video", "mp2")}),
         ("late.mkv", {"offset_s": 40}),
         ("late.ts", {"offset_s": 10, "rate": 48_000}),
     ],
@@ -170,6 +172,23 @@ def test_media_as_devices_save_it(tmp_path, name, options):
     assert np.argmax(np.abs(sound) > 0.1) / 16_000 == pytest.approx(1, abs=0.07)
     if clip.has_picture:
         assert numbers(clip)[-1] in (173, 174, 175)
+
+
+def test_joined_files_play_through_their_seam(tmp_path):
+    parts = [
+        write_recording(
+            tmp_path / f"{layout}.mp3", samples=tones(3, [(0, 3, hertz)], 44_100), rate=44_100, layout=layout
+        )
+        for layout, hertz in (("mono", 500), ("stereo", 900))
+    ]
+    (tmp_path / "joined.mp3").write_bytes(b"".join(part.read_bytes() for part in parts))
+    sound = clip_of(tmp_path / "joined.mp3", 1, 5).samples()
+    assert min(strength(sound[:8000], 500), strength(sound[-8000:], 900)) > 0.3
+
+
+def test_frames_without_times_of_their_own_are_refused(tmp_path):
+    with pytest.raises(InputError, match="Convert it to MP4"):
+        identify(write_recording(tmp_path / "a.avi", 1, samples=None))
 
 
 def test_a_still_stretch_of_variable_rate_video_keeps_the_frame_rate(tmp_path):

@@ -1,5 +1,6 @@
 import asyncio
 import json
+import threading
 import time
 from pathlib import Path
 
@@ -75,6 +76,23 @@ def test_a_dropped_connection_fails_its_item_and_is_repeated_on_resume(service):
     assert (run.results.counts.failed, values(run)["when.no_response"]) == (1, 0)
     service.speaks = lambda session: True
     assert live(items, service.spec()).results.counts.answered == 1
+
+
+def test_a_server_that_has_stopped_reading_is_not_a_silent_agent(monkeypatch):
+    monkeypatch.setattr("socialcue.models.live.service._PONG_S", 0.1)
+    monkeypatch.setattr("socialcue.runs.line.ATTEMPTS", 1)
+    released = threading.Event()
+    with RealtimeService(lambda session: released.wait(20) and False) as service:
+        run = live([when(0, False, sweep_from_s=4.5, turn_end_s=6)], service.spec())
+        released.set()
+    assert run.results.counts.failed == 1
+
+
+def test_a_no_item_at_the_end_of_its_file_gets_no_invented_pause():
+    write_recording(write_items([]) / "talk.wav", 6, samples=tones(6, [(1, 6, 300)]))
+    assert (
+        values(live([when(0, False, at_s=5.8, sweep_from_s=4)], "baseline:silence"))["when.false_entry"] == 0
+    )
 
 
 def test_a_bad_key_stops_the_run_and_is_not_repeated(service, monkeypatch):
@@ -171,6 +189,7 @@ def test_the_silence_baseline_enters_live_after_its_threshold():
 
 
 @needs_shared
+@pytest.mark.slow
 def test_on_the_bank_call_silence_enters_live_where_its_own_fine_sweep_does():
     build(SHARED / "call", "calls")
     swept, streamed = (

@@ -56,6 +56,13 @@ def test_compare_names_what_else_differs():
     assert "on the 10 items that it shares" in printed.err
 
 
+def test_failing_every_call_is_no_improvement():
+    items = [when(number) for number in range(8)]
+    run_items(items, "baseline:always-no", "silent", timing="sweep", input="none")
+    run_items(items, lambda request: 1 / 0, "broken", timing="sweep", input="none")
+    assert "better" not in socialcue("compare", "silent", "broken").out
+
+
 def test_the_same_ids_for_other_items_are_nothing_in_common():
     scoring("one", bool), scoring("other", bool, [who(0, question="Something else 0?")])
     with pytest.raises(InputError, match="no items in common"):

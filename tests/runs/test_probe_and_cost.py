@@ -76,6 +76,15 @@ def test_a_run_stops_before_any_item_on_a_deaf_route_and_probes_a_sound_one_once
         )
 
 
+def test_each_stream_is_probed_on_a_clip_that_has_it(perceiving):
+    write_recording(write_items([]) / "mute.mp4", 2, samples=None)
+    with ChatService("vllm", perceiving()) as service:
+        assert run_items(
+            [who(0), who(1, media="mute.mp4")], service.spec(), execution={"probe": True}
+        ).results.complete
+    assert len(service.calls) == 8 + 2
+
+
 def test_a_probe_that_gets_no_reply_blames_no_sense():
     with ChatService("vllm", lambda call: Response(503, "loading")) as service:
         printed = socialcue("probe", "--model", service.spec(), "--input", "audio")
@@ -147,4 +156,6 @@ def test_an_unknown_price_is_unknown_and_cannot_be_budgeted():
     with ChatService("vllm") as service:
         assert values(run_items([who(0)], service.spec()))["call.cost_usd"] is None
         printed = socialcue("run", "suite", "--model", service.spec(), "--out", "run", "--budget", "1")
+        priced = run_items([who(0)], service.spec(), execution={"prices": {"omni": (1, 50)}})
+    assert (values(priced)["call.cost_usd"], len(service.calls)) == (pytest.approx(0.002), 1)
     assert (printed.status, "--price" in printed.err) == (2, True)

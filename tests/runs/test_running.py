@@ -3,12 +3,13 @@ import json
 import pickle
 import shutil
 import sqlite3
+import sys
 from pathlib import Path
 
 import pytest
 
 from socialcue import api
-from socialcue.core.errors import InputError
+from socialcue.core.errors import InputError, ServiceError
 from socialcue.runs.folder import open_run, writing
 from tests.support.recordings import frame_number, strength, tones, write_recording
 from tests.support.runs import run_items, socialcue, values, when, who, write_items
@@ -81,6 +82,7 @@ def test_a_run_folder_keeps_to_the_contract():
         ({"tolerance_s": 1}, 0),
         ({"system": "Be brief."}, 3),
         ({"params": {"temperature": 1}}, 3),
+        ({"fps": 2, "max_side": 320}, 0),
         ({"quality": "source"}, 3),
         ({"input": "none"}, 3),
     ],
@@ -113,6 +115,64 @@ def test_a_folder_of_another_model_or_url_is_refused_and_untouched():
             printed = socialcue("run", "suite", "--model", spec, "--out", "run")
             assert (printed.status, service.spec() in printed.err) == (2, True)
     assert {path: path.read_bytes() for path in Path("run").iterdir()} == before
+
+
+def test_a_url_from_the_environment_is_part_of_the_model(monkeypatch):
+    with ChatService("openai") as service, ChatService("openai") as other:
+        monkeypatch.setenv("OPENAI_BASE_URL", f"{service.url}/v1")
+        run_items([who(0)], "openai:gpt-audio")
+        monkeypatch.setenv("OPENAI_BASE_URL", f"{other.url}/v1")
+        with pytest.raises(InputError, match="holds a run of"):
+            run_items([who(0)], "openai:gpt-audio")
+
+
+def test_a_mistyped_model_that_never_answered_does_not_own_the_folder():
+    with ChatService("vllm") as service:
+        with pytest.raises(ServiceError):
+            run_items([who(0)], service.spec() + "/typo")
+        assert run_items([who(0)], service.spec()).results.complete
+
+
+def test_one_run_and_several_are_not_mixed_in_a_folder():
+    one, two = ["--model", "baseline:random"], ["--model", "baseline:silence"]
+    socialcue("run", write_items([who(0)]), *one, "--out", "one")
+    socialcue("run", "suite", *one, *two, "--out", "both")
+    assert "is one model's run" in socialcue("run", "suite", *one, *two, "--out", "one").err
+    assert "--out both/baseline-random" in socialcue("run", "suite", *one, "--out", "both").err
+
+
+def test_a_key_goes_only_to_the_host_that_it_is_meant_for(monkeypatch):
+    monkeypatch.setenv("MY_KEY", "planted-key")
+    with ChatService("vllm", key="planted-key") as first, ChatService("vllm") as second:
+        models = ["--model", first.spec("first"), "--model", second.spec("second")]
+        command = ["run", write_items([who(0)]), *models, "--out", "both", "--no-probe", "--key-env"]
+        assert "several hosts" in socialcue(*command, "MY_KEY").err
+        assert socialcue(*command, "first=MY_KEY").status == 0
+    assert "planted" not in str(second.headers[0])
+
+
+def test_a_model_that_changes_its_parameters_changes_no_key():
+    run = run_items([who(0), who(1)], lambda request: request.params.pop("letter"), params={"letter": "A"})
+    assert run.results.counts.answered == 2
+
+
+def test_changed_code_is_noted_for_as_long_as_its_old_replies_stand():
+    def run_with(letter):
+        Path("edited.py").write_text(f"LETTER = {letter!r}\n\ndef answer(request):\n    return LETTER\n")
+        sys.modules.pop("edited", None)
+        return str(run_items([who(0)], "python:edited:answer").results.notes)
+
+    assert ["code has changed" in run_with(letter) for letter in ("A", "(B)", "(B)")] == [False, True, True]
+
+
+def test_weights_that_cannot_be_had_stop_a_run_before_any_call(monkeypatch):
+    def offline(texts):
+        raise InputError("No network.")
+
+    monkeypatch.setattr("socialcue.runs.running.embed", offline)
+    with pytest.raises(InputError, match="--judge none"):
+        run_items([when(0, reference="Hi.")], model := Counting(), judges=["similarity"])
+    assert not model.requests
 
 
 def test_a_second_process_on_the_folder_is_refused():

@@ -75,9 +75,11 @@ def write_recording(
         if video_codec and fps:
             video = output.add_stream(video_codec, fps, width=size[0], height=size[1])
             video.pix_fmt = "yuv444p" if size[0] % 2 or size[1] % 2 else "yuv420p"
-            video.codec_context.time_base = Fraction(1, 1000)
+            video.codec_context.time_base = Fraction(1, fps if video_codec == "mpeg2video" else 1000)
             if video_codec == "libx264":
                 video.options = {"preset": "veryfast", "g": "50"}
+            if video_codec == "libvpx":
+                video.options = {"deadline": "realtime", "cpu-used": "8"}
             if rotation:
                 video.set_display_rotation(rotation)
         if samples is not None:

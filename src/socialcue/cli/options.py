@@ -57,12 +57,12 @@ Params = Annotated[
     ),
 ]
 KeyEnv = Annotated[
-    str | None,
+    list[str] | None,
     option(
         RUNNING,
-        "Send the key in this environment variable, also to your own URL.",
+        "Send the key in this environment variable, also to your own URL. Repeatable.",
         "--key-env",
-        metavar="NAME",
+        metavar="[MODEL=]NAME",
     ),
 ]
 Headers = Annotated[
@@ -99,7 +99,8 @@ JudgeParams = Annotated[
     list[str] | None, option(JUDGING, "As --param, for the judges.", "--judge-param", metavar="KEY=VALUE")
 ]
 JudgeKeyEnv = Annotated[
-    str | None, option(JUDGING, "As --key-env, for the judges.", "--judge-key-env", metavar="NAME")
+    list[str] | None,
+    option(JUDGING, "As --key-env, for the judges.", "--judge-key-env", metavar="[MODEL=]NAME"),
 ]
 JudgeHeaders = Annotated[
     list[str] | None, option(JUDGING, "As --header, for the judges.", "--judge-header", metavar="NAME:VALUE")
@@ -140,9 +141,13 @@ def headers(lines: Iterable[str] | None, flag: str = "--header") -> dict[str, st
     return parsed
 
 
+def by_model(entries: Iterable[str] | None) -> dict[str, str]:
+    """`[MODEL=]VALUE`, where no model is filed under the empty name."""
+    return {model: value for model, _, value in (entry.rpartition("=") for entry in entries or ())}
+
+
 def prices(rates: Iterable[str] | None) -> dict[str, tuple[float, ...]]:
-    split = (rate.rpartition("=") for rate in rates or ())
-    return {model: numbers(pair, 2, "--price", "0.5,2") for model, _, pair in split}
+    return {model: numbers(pair, 2, "--price", "0.5,2") for model, pair in by_model(rates).items()}
 
 
 def numbers(text: str, count: int, flag: str, example: str) -> tuple[float, ...]:

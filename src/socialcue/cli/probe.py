@@ -27,7 +27,9 @@ def probe(
 
     settings = Settings(**options.given(input=streams, params=options.params(params)))
     execution = Execution(
-        **options.given(key_env=key_env, headers=options.headers(headers), timeout_s=timeout)
+        **options.given(
+            key_env=options.by_model(key_env), headers=options.headers(headers), timeout_s=timeout
+        )
     )
     found = api.probe(model, settings, execution)
     if as_json:

@@ -111,10 +111,10 @@ class Execution(_Options):
     """Dollars for a million input and output tokens, by model name. The name "" is the model under test."""
     headers: dict[str, str] = Field(default_factory=dict, repr=False)
     """Extra HTTP headers for the model under test."""
-    key_env: str | None = None
-    """The environment variable that holds the key of the model under test."""
+    key_env: str | dict[str, str] | None = None
+    """The environment variable that holds the key of the model under test, or one for each by name."""
     judge_headers: dict[str, str] = Field(default_factory=dict, repr=False)
-    judge_key_env: str | None = None
+    judge_key_env: str | dict[str, str] | None = None
     ray: str | None = None
     """`local` starts Ray on this machine; an address joins a cluster."""
     ray_workers: Count | None = None

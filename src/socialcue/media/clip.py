@@ -24,21 +24,27 @@ class Rendering(Record):
     picture: bool = False
     masked: bool = False
     """The picture is black."""
+    is_source: bool = False
+    """Every frame is kept at its size, and the sound at its own rate."""
     fps: float | None = None
-    """None keeps every frame, and the sound's own rate: source quality."""
     max_side: int | None = None
 
     @classmethod
     def of(cls, info: MediaInfo, settings: Settings, streams: Input | None = None) -> Self:
         """What a run with these settings sends of this recording."""
         streams = streams or settings.input
-        compact = settings.quality == "compact"
+        masked = streams == "masked"
+        has_picture = masked or (info.has_picture and streams in ("av", "video"))
+        # A setting that changes nothing in the clip is left out, or it would cost new calls.
+        is_thinned = has_picture and settings.quality == "compact"
+        is_scaled = is_thinned and settings.max_side < max(info.size or _MASK_SIZE)
         return cls(
             sound=info.has_sound and streams in ("av", "audio", "masked"),
-            picture=streams == "masked" or (info.has_picture and streams in ("av", "video")),
-            masked=streams == "masked",
-            fps=settings.fps if compact else None,
-            max_side=settings.max_side if compact else None,
+            picture=has_picture,
+            masked=masked,
+            is_source=settings.quality == "source",
+            fps=settings.fps if is_thinned else None,
+            max_side=settings.max_side if is_scaled else None,
         )
 
 

@@ -2,7 +2,8 @@
 
 import hashlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import islice
 from pathlib import Path
 from typing import IO
 
@@ -22,6 +23,7 @@ MEDIA_SUFFIXES = frozenset(
     | {".mpg", ".oga", ".ogg", ".ogv", ".opus", ".ts", ".wav", ".webm", ".wma", ".wmv"}
 )
 
+_HIGHEST_FPS = 300
 _EIGHT_BIT_PROFILES = (66, 77, 100)
 """Baseline, Main and High."""
 
@@ -66,6 +68,8 @@ def opened(media: Media, options: dict[str, str] | None = None) -> Iterator[Inpu
     try:
         # An absolute path cannot be mistaken for one of FFmpeg's network protocols.
         target = str(media.absolute()) if isinstance(media, Path) else media
+        if not isinstance(target, str):
+            target.seek(0)
         with av.open(target, "r", options=options, metadata_errors="ignore") as container:
             yield container
     except FileNotFoundError:
@@ -76,7 +80,8 @@ def opened(media: Media, options: dict[str, str] | None = None) -> Iterator[Inpu
 
 
 def sound_stream(container: InputContainer) -> AudioStream | None:
-    return next(iter(container.streams.audio), None)
+    """The track that a player would choose."""
+    return min(container.streams.audio, key=lambda s: not s.disposition & Disposition.default, default=None)
 
 
 def picture_stream(container: InputContainer) -> VideoStream | None:
@@ -100,13 +105,22 @@ def inspect(path: Path) -> MediaInfo:
         size, is_plain = (
             _displayed_size(container, picture, path, is_upright_mp4) if picture else (None, True)
         )
-        rate = picture and (picture.average_rate or picture.guessed_rate)
+        if (
+            picture
+            and container.format.name == "avi"
+            and picture.name in ("h264", "hevc")
+            and picture.has_b_frames
+        ):
+            raise InputError(
+                f"{path} does not store its frames' times, so it cannot be cut exactly. Convert it to MP4."
+            )
+        fps = _frame_rate(container, picture) if picture else None
         return MediaInfo(
             duration_s=_duration_s(container, streams, path),
             sample_rate=sound.rate if sound else None,
             channels=sound.layout.nb_channels if sound else 0,
             size=size,
-            fps=float(rate) if rate else None,
+            fps=fps,
             tracks=len(container.streams),
             portable=is_plain and origin_s(container) < 0.1 and (sound is None or sound.name == "aac"),
         )
@@ -122,7 +136,7 @@ def identify(path: Path, known: Source | None = None) -> Source:
         return known
     info = inspect(path)
     with path.open("rb") as file:
-        digest = hashlib.file_digest(file, xxhash.xxh3_128)  # type: ignore[arg-type]
+        digest = hashlib.file_digest(file, xxhash.xxh3_128)
     return Source(path=str(path), digest=digest.hexdigest(), stamp=stamp, info=info)
 
 
@@ -156,6 +170,14 @@ def _is_ordinary_h264(container: InputContainer, picture: VideoStream) -> bool:
     return at == len(packet) > 0
 
 
+def _frame_rate(container: InputContainer, picture: VideoStream) -> float | None:
+    """A browser's recording states none, or only how fine its clock is, so its frames are counted."""
+    if picture.average_rate and picture.average_rate <= _HIGHEST_FPS:
+        return float(picture.average_rate)
+    times = [float(p.pts * p.time_base) for p in islice(container.demux(picture), 200) if p.pts is not None]
+    return round((len(times) - 1) / (max(times) - min(times)), 2) if len(set(times)) > 1 else None
+
+
 def _is_whole(stream: Stream, container: InputContainer) -> bool:
     """An MP4 file's index lists every packet, so the last one shows whether the file was cut short."""
     entries = stream.index_entries
@@ -173,7 +195,8 @@ def _duration_s(container: InputContainer, streams: list[Stream], path: Path) ->
         return stated_s
     origin = origin_s(container)
     for from_s in (max(stated_s - 1, 0), 0):
-        container.seek(int((origin + from_s) * av.time_base))
+        with suppress(av.FFmpegError):
+            container.seek(int((origin + from_s) * av.time_base))
         ends = (
             (packet.pts + (packet.duration or 0)) * packet.time_base
             for packet in container.demux(streams)

@@ -52,7 +52,7 @@ def master_of(ref: ClipRef) -> ClipRef:
     cut, fps = ref.cut, ref.rendering.fps
     if cut.floor_s is None:
         return ref
-    if ref.end_s < cut.floor_s and fps and ref.rendering.picture:
+    if ref.end_s < cut.floor_s and fps:
         # A cut off the frame grid needs its own last frame, and so a grid in its own phase.
         periods = floor(round((cut.floor_s - ref.end_s) * fps, 4))
         anchor_s = round(ref.end_s + periods / fps, 5)
@@ -94,13 +94,13 @@ def _picture_track(ref: ClipRef, real_end_s: float) -> PictureTrack:
     blanks = blanks or ([] if showings else [opening])
     frames = chain(repeat(picture.black(size), len(blanks)), picture.decode(path, showings, size))
     timed = zip((showing.at_s - start_s for showing in blanks + showings), frames, strict=True)
-    return encode_picture(timed, size, fps, _COMPACT_CRF if rendering.fps else _SOURCE_CRF)
+    return encode_picture(timed, size, fps, _SOURCE_CRF if rendering.is_source else _COMPACT_CRF)
 
 
 def _sound(ref: ClipRef, real_end_s: float) -> tuple[sound.Pcm, int]:
     info = ref.source.info
     rate, channels = sound.SPEECH_RATE, 1
-    if ref.rendering.fps is None:
+    if ref.rendering.is_source:
         rate = next((each for each in _AAC_RATES if each >= (info.sample_rate or 0)), _AAC_RATES[-1])
         channels = min(info.channels, 2)
     real = _guarded(sound.read_pcm(Path(ref.source.path), ref.cut.start_s, real_end_s, rate, channels), rate)

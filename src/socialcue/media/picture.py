@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from fractions import Fraction
+from itertools import chain
 from math import floor
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import av
 import numpy as np
@@ -20,6 +23,8 @@ from socialcue.media.inspect import Media, opened, origin_s, picture_stream
 _EPSILON_S = 1e-4
 """Time stamps are rounded, and a frame that starts on a cut belongs to what follows it."""
 
+_Packets = Iterator[tuple[float, "Packet[VideoStream]"]]
+
 
 class Showing(NamedTuple):
     at_s: float
@@ -30,9 +35,8 @@ class Showing(NamedTuple):
 
 def frame_times(media: Media, start_s: float, end_s: float) -> list[float]:
     """The times of the frames before `end_s`, from the last keyframe at or before `start_s`."""
-    with opened(media) as container:
-        times = (time_s for time_s, _ in _packets(container, start_s, end_s))
-        return sorted(time_s for time_s in times if time_s < end_s - _EPSILON_S)
+    with _from_keyframe(media, start_s, end_s) as (_, packets):
+        return sorted(time_s for time_s, _ in packets if time_s < end_s - _EPSILON_S)
 
 
 def schedule(times: Sequence[float], start_s: float, anchor_s: float, fps: float | None) -> list[Showing]:
@@ -89,60 +93,54 @@ def fitted(size: tuple[int, int], max_side: int | None) -> tuple[int, int]:
 
 def _wanted_frames(media: Media, times: Sequence[float]) -> Iterator[tuple[float, VideoFrame]]:
     wanted = set(times)
-    with opened(media) as container:
-        origin = origin_s(container)
-        decoder = _picture(container).codec_context
+    with _from_keyframe(media, times[0], times[-1] + 2 * _EPSILON_S) as (stream, packets):
+        decoder, clock = stream.codec_context, _clock(stream)
         decoder.thread_count = 1
-        for time_s, packet in _packets(container, times[0], times[-1] + 2 * _EPSILON_S):
+        for time_s, packet in chain(packets, [(0.0, None)]):
             # A frame that nothing shows and no other frame refers to need not be decoded.
-            decoder.skip_frame = "DEFAULT" if time_s in wanted else "NONREF"
-            packet.pts = packet.dts if packet.pts is None else packet.pts
-            yield from _among(decoder.decode(packet), wanted, packet, origin)
-        yield from _among(decoder.decode(None), wanted, packet, origin)
+            decoder.skip_frame = "DEFAULT" if packet is None or time_s in wanted else "NONREF"
+            # As in a player, a damaged packet leaves the picture before it standing.
+            with suppress(av.InvalidDataError):
+                frames = ((clock(frame.pts or 0), frame) for frame in decoder.decode(packet))
+                yield from ((frame_s, frame) for frame_s, frame in frames if frame_s in wanted)
 
 
-def _among(
-    frames: list[VideoFrame], wanted: set[float], packet: Packet[VideoStream], origin: float
-) -> Iterator[tuple[float, VideoFrame]]:
-    for frame in frames:
-        if (time_s := _time_s(frame.pts or 0, packet, origin)) in wanted:
-            yield time_s, frame
-
-
-def _packets(
-    container: InputContainer, start_s: float, end_s: float
-) -> Iterator[tuple[float, Packet[VideoStream]]]:
+@contextmanager
+def _from_keyframe(media: Media, start_s: float, end_s: float) -> Iterator[tuple[VideoStream, _Packets]]:
     """The packets needed for the frames from `start_s` to `end_s`, each with its frame's time."""
-    stream, origin = _picture(container), origin_s(container)
     # Some containers seek to after the time asked for, so go further back until a keyframe precedes it.
-    for back_s in (0, 2, 20, start_s + 1):
-        container.seek(int((origin + max(start_s - back_s, -1)) / (stream.time_base or 1)), stream=stream)
-        started = False
-        for packet in container.demux(stream):
-            stamp = packet.dts if packet.pts is None else packet.pts
-            if stamp is None or not (started or packet.is_keyframe):
-                continue
-            time_s = _time_s(stamp, packet, origin)
-            if not started and time_s > start_s + _EPSILON_S and back_s <= start_s:
-                break
-            started = True
-            if packet.dts is not None and _time_s(packet.dts, packet, origin) >= end_s:
+    for from_s in (start_s, start_s - 2, start_s - 20, 0):
+        with opened(media) as container:
+            stream = picture_stream(container)
+            if stream is None:
+                raise av.InvalidDataError(0, "it has no picture")
+            if from_s > 0:
+                with suppress(av.FFmpegError):  # Where it cannot seek, it reads from the start.
+                    container.seek(
+                        int((origin_s(container) + from_s) / (stream.time_base or 1)), stream=stream
+                    )
+            packets = _timed(container, stream, end_s)
+            first = next((timed for timed in packets if timed[1].is_keyframe), None)
+            if from_s <= 0 or (first and first[0] <= start_s + _EPSILON_S):
+                yield stream, chain([first] if first else [], packets)
                 return
-            yield time_s, packet
-        if started:
+
+
+def _timed(container: InputContainer, stream: VideoStream, end_s: float) -> _Packets:
+    clock = _clock(stream)
+    for packet in container.demux(stream):
+        if packet.dts is not None and clock(packet.dts) >= end_s:
             return
+        packet.pts = packet.dts if packet.pts is None else packet.pts
+        if packet.pts is not None:
+            yield clock(packet.pts), packet
 
 
-def _time_s(stamp: int, packet: Packet[VideoStream], origin: float) -> float:
-    base = packet.time_base
-    return stamp * base.numerator / base.denominator - origin
-
-
-def _picture(container: InputContainer) -> VideoStream:
-    stream = picture_stream(container)
-    if stream is None:
-        raise av.InvalidDataError(0, "it has no picture")
-    return stream
+def _clock(stream: VideoStream) -> Callable[[int], float]:
+    """From a time stamp to the file's clock."""
+    above, below = Fraction(stream.time_base or 1).as_integer_ratio()
+    origin = origin_s(cast(InputContainer, stream.container))
+    return lambda stamp: stamp * above / below - origin
 
 
 def _upright(frame: VideoFrame, size: tuple[int, int], scaler: VideoReformatter) -> VideoFrame:

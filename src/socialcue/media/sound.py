@@ -3,11 +3,14 @@
 import io
 import wave
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import groupby
 from typing import cast
 
 import av
 import numpy as np
 from av.audio.frame import AudioFrame
+from av.audio.stream import AudioStream
 from av.container import InputContainer
 from av.filter import Graph
 from numpy.typing import NDArray
@@ -100,15 +103,27 @@ def _timed_blocks(
     origin = origin_s(container)
     if start_s > _PRE_ROLL_S:
         container.seek(int((origin + start_s - _PRE_ROLL_S) * av.time_base))
-    graph = None
-    for packet in container.demux(stream):
-        for frame in packet.decode():
+    for _, frames in groupby(_decoded(container, stream), _form):
+        # A broadcast or a joined file can change its rate or layout midway.
+        graph = None
+        for frame in frames:
             graph = graph or _resampler(frame, rate, channels)
             graph.push(frame)
             yield from _drain(graph, origin, rate, channels)
-    if graph:
-        graph.push(None)
-        yield from _drain(graph, origin, rate, channels)
+        if graph:
+            graph.push(None)
+            yield from _drain(graph, origin, rate, channels)
+
+
+def _decoded(container: InputContainer, stream: AudioStream) -> Iterator[AudioFrame]:
+    for packet in container.demux(stream):
+        # As in a player, a damaged packet is a moment of silence.
+        with suppress(av.InvalidDataError):
+            yield from packet.decode()
+
+
+def _form(frame: AudioFrame) -> tuple[int, str, str]:
+    return frame.rate, frame.layout.name, frame.format.name
 
 
 def _resampler(frame: AudioFrame, rate: int, channels: int) -> Graph:

@@ -82,6 +82,9 @@ class Model(ABC, Generic[Payload]):
     def check(self, needs: Needs) -> None:
         """Raise an `InputError` that names a working `--input`, if such a clip cannot be sent whole."""
 
+    def check_access(self) -> None:
+        """Raise if the key is missing. It touches no network."""
+
     def form(self, needs: Needs) -> str:
         """The form in which such a clip reaches the model, for the record of what was sent."""
         return "MP4" if needs.sound or needs.picture else "text"

@@ -4,7 +4,7 @@ import io
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatch
 from pathlib import Path
 from urllib.parse import quote, urlsplit
@@ -68,6 +68,11 @@ class Vendor:
             source = f" It is read from {self.url_variable}." if given else ""
             raise InputError(f"{spec.label} needs a URL, as in {spec.label}@http://127.0.0.1:8000.{source}")
         return url
+
+    def named(self, spec: Spec) -> Spec:
+        """A URL from the environment becomes part of the name, or a resumed run would not notice another."""
+        url = self.address(spec)
+        return spec if url == self.url else replace(spec, url=url)
 
     def owns(self, url: str) -> bool:
         parts = urlsplit(url)

@@ -4,10 +4,11 @@ import asyncio
 import inspect
 import sys
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
+from concurrent.futures import Future
+from contextlib import suppress
 from pathlib import Path
 from pkgutil import resolve_name
+from threading import Thread
 from typing import Any
 
 from socialcue.core.calls import Reply
@@ -16,9 +17,6 @@ from socialcue.core.record import fingerprint
 from socialcue.core.spec import Spec
 from socialcue.models.base import Access, DirectModel, Model, Needs, Request
 from socialcue.models.live.python import PythonListener
-
-_THREADS = 1024
-"""Only a ceiling: threads start as calls need them, and the engine limits the calls."""
 
 
 class PythonModel(DirectModel):
@@ -47,14 +45,10 @@ class PythonModel(DirectModel):
             )
         return PythonListener(self.spec, self.access, self.function)
 
-    @cached_property
-    def _threads(self) -> ThreadPoolExecutor:
-        return ThreadPoolExecutor(_THREADS, "socialcue-python")
-
     async def send(self, payload: Request) -> Reply:
         try:
             # An async function only makes its coroutine in the thread, and runs on the loop.
-            text = await asyncio.get_running_loop().run_in_executor(self._threads, self.function, payload)
+            text = await _in_thread(self.function, payload)
             text = await text if inspect.isawaitable(text) else text
         except Exception as error:
             raise TransientError(described(error), retry_after_s=0.05) from error
@@ -62,9 +56,20 @@ class PythonModel(DirectModel):
             raise InputError(f"{self.spec} must return text, and returned {type(text).__name__}.")
         return Reply(text=text)
 
-    async def close(self) -> None:
-        self._threads.shutdown(wait=False, cancel_futures=True)
-        del self._threads
+
+async def _in_thread(function: Callable[[Request], Any], request: Request) -> Any:
+    """A pool's threads are waited for at exit, so a function that hung would hang the command."""
+    result: Future[Any] = Future()
+    result.set_running_or_notify_cancel()
+
+    def call() -> None:
+        try:
+            result.set_result(function(request))
+        except BaseException as error:
+            result.set_exception(error)
+
+    Thread(target=call, daemon=True).start()
+    return await asyncio.wrap_future(result)
 
 
 def _imported(spec: Spec) -> Callable[..., Any]:
@@ -86,7 +91,9 @@ def _imported(spec: Spec) -> Callable[..., Any]:
 
 
 def _revision(function: Callable[..., Any]) -> str | None:
-    try:
-        return fingerprint(inspect.getsource(function if inspect.isroutine(function) else type(function)))
-    except (OSError, TypeError):
-        return None
+    """A hash of its module or, in a notebook, of its own text."""
+    defined = function if inspect.isroutine(function) else type(function)
+    for holder in (inspect.getmodule(defined), defined):
+        with suppress(OSError, TypeError):
+            return fingerprint(inspect.getsource(holder or defined))
+    return None

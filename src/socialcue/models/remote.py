@@ -47,12 +47,14 @@ class RemoteModel(Model[Packed[Body]]):
         if urlsplit(self.url).scheme not in ("http", "https"):
             raise InputError(f"The URL of {spec.label} must start with http:// or https://.")
         self.host = urlsplit(self.url).netloc
-        # A URL from the environment is no part of the model's name, so a resumed run would not notice it.
-        self.revision = None if self.url in (spec.url, vendor.url) else self.url
+        self.spec = vendor.named(spec)
         self.credentials = Credentials()
         self._http: httpx2.AsyncClient | None = None
         self._takes_temperature = True
         self._warned: set[str] = set()
+
+    def check_access(self) -> None:
+        self.vendor.credentials(self.spec, self.access)
 
     async def start(self) -> None:
         import httpx2

@@ -70,7 +70,8 @@ def compare(runs: Sequence[str | Path | Run]) -> Comparison:
         if len(found) < max(len(outcomes[0]), len(own)):
             warnings.append(f"{name} is compared on the {len(found):,} items that it shares with {names[0]}.")
     warnings += [
-        f"{name} is incomplete, and its failed and pending items count against it."
+        f"{name} is incomplete. Its failed and pending items are wrong where higher is better, "
+        "and are left out where lower is."
         for run, name in zip(opened, names, strict=True)
         if not run.results.complete
     ]

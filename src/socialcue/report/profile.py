@@ -23,7 +23,7 @@ def profile(results: Results) -> RenderableType:
         for note in found
     ]
     # Someone who only rated replies has answered no item.
-    scores = [_scores(results), *map(Text, lines)] if results.counts.planned else []
+    scores: list[RenderableType] = [_scores(results), *map(Text, lines)] if results.counts.planned else []
     return Group(title, *scores, *notes)
 
 

@@ -17,7 +17,7 @@ from socialcue.runs.exam import Exam, Session
 from socialcue.runs.lines import tariff_of
 from socialcue.runs.order import Order
 from socialcue.runs.plan import Plan
-from socialcue.runs.probe import checks_for
+from socialcue.runs.probe import untested
 from socialcue.runs.worker import Worker
 from socialcue.store import Store
 
@@ -82,12 +82,14 @@ async def dry_run(plan: Plan, execution: Execution) -> list[Destination]:
         session = Session(plan.manifest, store, plan.sources, imagine, is_dry=True)
         for item in plan.items:
             await Exam(item, session).outcome()
-        will_probe = execution.probe and plan.model.probed and own_load.calls and not store.fact("probed")
+        will_probe = execution.probe and plan.model.probed and own_load.calls
+        probe_calls = (
+            4 * len(untested(plan.model, plan.needs, plan.manifest.settings, store)) if will_probe else 0
+        )
     sample = list(with_clips.values())[:: max(len(with_clips) // _WEIGHED_CLIPS, 1)][:_WEIGHED_CLIPS]
     own = _destination(
         plan.model, "model", "; ".join(plan.manifest.sent), own_load, await _bytes_per_s(plan, sample)
     )
-    probe_calls = 4 * len(checks_for(plan.needs, plan.manifest.settings, plan.model)) if will_probe else 0
     text = "text: the dialogue, the reference and the model's reply"
     return [
         own.replace(probe_calls=probe_calls),

@@ -6,6 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
 from socialcue.core.console import progress
+from socialcue.core.errors import SocialcueError, StoppedError
 from socialcue.core.items import Item
 from socialcue.runs.exam import Exam, Session
 from socialcue.runs.lines import Lines
@@ -45,9 +46,13 @@ async def _examine(
                 has_place = False
                 asking.release()
 
-        outcome = await Exam(item, session, make_room).outcome()
-        if outcome.status == "failed":
-            failed.append(item)
+        try:
+            if (await Exam(item, session, make_room).outcome()).status == "failed":
+                failed.append(item)
+        except SocialcueError as error:
+            lines.brake.pull(error)
+        except OSError as error:
+            lines.brake.pull(StoppedError(f"{error.filename or 'A file'} cannot be used: {error.strerror}."))
         make_room()
         open_items.release()
         advance()

@@ -89,10 +89,14 @@ def open_run(run: str | Path | Run) -> Run:
         raise _needs_scoring(folder / RESULTS_FILE) from None
 
 
+def is_run(folder: Path) -> bool:
+    return (folder / STORE_FILE).is_file()
+
+
 def holds_runs(path: Path) -> bool:
     """For commands that take either a run or a suite."""
-    is_run = (path / STORE_FILE).is_file() or path.name == RESULTS_FILE
-    return is_run or (not (path / "suite.json").is_file() and any(path.glob(f"*/{STORE_FILE}")))
+    has_runs_inside = not (path / "suite.json").is_file() and any(path.glob(f"*/{STORE_FILE}"))
+    return is_run(path) or path.name == RESULTS_FILE or has_runs_inside
 
 
 def stored_manifest(store: Store) -> Manifest | None:
@@ -111,7 +115,8 @@ def check_owner(store: Store, folder: Path, model: str) -> Manifest | None:
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. --out takes a folder.")
     manifest = stored_manifest(store)
-    if manifest is not None and manifest.model != model:
+    # A mistyped model never answered, and must not keep the right one out.
+    if manifest is not None and manifest.model != model and (manifest.imported or store.has_replies()):
         raise InputError(f"{folder} holds a run of {manifest.model}, not of {model}. Give another --out.")
     if (folder / RESULTS_FILE).is_file():
         if manifest is None:

@@ -3,7 +3,7 @@
 import asyncio
 import random
 import time
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +12,7 @@ from socialcue.core.calls import Reply
 from socialcue.core.console import log
 from socialcue.core.errors import CallError, SocialcueError, StoppedError, ThrottledError, TransientError
 from socialcue.runs.budget import Budget, Tariff
-from socialcue.runs.flow import Flow
+from socialcue.runs.flow import Brake, Flow
 from socialcue.runs.order import Order
 from socialcue.runs.worker import Executor
 
@@ -24,22 +24,6 @@ _LONGEST_BACKOFF_S = 30.0
 _LONGEST_NAMED_DELAY_S = 600.0
 _FAILURES_OF_AN_OUTAGE = 50
 """After so many failed calls with no reply between them, the rest of the run is not worth trying."""
-
-
-class Brake:
-    """Stops new calls on every line. Those in flight are paid for, so they finish and are stored."""
-
-    def __init__(self) -> None:
-        self.cause: SocialcueError | None = None
-        self._pulled = asyncio.Event()
-
-    def pull(self, cause: SocialcueError) -> None:
-        self.cause = self.cause or cause
-        self._pulled.set()
-
-    async def sleep(self, seconds: float) -> None:
-        with suppress(TimeoutError):
-            await asyncio.wait_for(self._pulled.wait(), seconds)
 
 
 @dataclass
@@ -83,7 +67,7 @@ class Line:
                 await self.brake.sleep(backoff_s * random.uniform(0.5, 1) if named_s is None else named_s)
 
     async def _attempt(self, order: Order, prepared: Any, is_retry: bool) -> Reply | None:
-        async with self.flow.slot(is_retry), self._hold(order) as settle:
+        async with self.flow.slot(self.brake, is_retry), self._hold(order) as settle:
             if self.brake.cause:
                 return None
             reply = await self._send(order, prepared)
@@ -121,7 +105,7 @@ class Line:
             raise
 
     def _hold(self, order: Order) -> Any:
-        if self.budget is None or self.tariff.model.host is None:
+        if self.budget is None or self.brake.cause or self.tariff.model.host is None:
             return nullcontext(lambda cost_usd: None)
         return self.budget.hold(order, self.tariff.estimate(order).cost_usd or 0)
 

@@ -1,9 +1,9 @@
 """Open the lines of a run: one to the model under test, and one to each judge."""
 
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from socialcue.core.calls import Reply
 from socialcue.core.errors import InputError
@@ -14,10 +14,12 @@ from socialcue.media.cutter import cores
 from socialcue.models import open_model
 from socialcue.models.base import Access, Model, Needs
 from socialcue.runs.budget import Budget, Tariff
-from socialcue.runs.flow import Flow
-from socialcue.runs.line import Brake, Line
+from socialcue.runs.flow import Brake, Flow
+from socialcue.runs.line import Line
 from socialcue.runs.order import Order
 from socialcue.runs.worker import Executor, Worker
+
+Value = TypeVar("Value")
 
 _NO_JUDGES = ("local", "baseline", "openai-realtime", "gemini-live")
 
@@ -42,34 +44,68 @@ class Lines:
         return any(line.recovered for line in (self.candidate, *self.judges.values()) if line)
 
 
+def open_models(
+    names: Iterable[str],
+    key_env: str | Mapping[str, str] | None,
+    headers: Mapping[str, str],
+    timeout_s: float,
+) -> dict[str, Model[Any]]:
+    """By the name given. A key that is meant for one host is never sent to another."""
+    variables = {"": key_env} if isinstance(key_env, str) else key_env or {}
+    specs = {name: Spec.parse(name) for name in names}
+    models = {
+        name: open_model(spec, Access(_for_model(variables, spec, variables.get("")), headers, timeout_s))
+        for name, spec in specs.items()
+    }
+    sharing = {each.host for each in models.values() if each.host and not _for_model(variables, each.spec)}
+    if "" in variables and len(sharing) > 1:
+        raise InputError(
+            f"One key would go to several hosts: {', '.join(sorted(sharing))}. "
+            f"Name the model that it is for, as in {list(specs.values())[-1].label}=MY_KEY."
+        )
+    return models
+
+
 def judge_models(
     names: Iterable[str | None], settings: Settings, execution: Execution
 ) -> dict[str, Model[Any]]:
     """The judges and the tagger that are models to call, by the name that the settings give each."""
-    access = Access(execution.judge_key_env, execution.judge_headers, execution.timeout_s)
     called = [name for name in names if name and name != SIMILARITY and not name.startswith(IMPORTED)]
-    models = {}
-    for name in called:
-        spec = Spec.parse(name)
+    for spec in map(Spec.parse, called):
         if spec.route in _NO_JUDGES:
             raise InputError(
                 f"{spec.label} cannot judge. Name a language model, or {SIMILARITY}, which needs no key."
             )
-        models[name] = open_model(spec, access)
-        models[name].check(Needs(params=settings.judge_params))
+    models = open_models(called, execution.judge_key_env, execution.judge_headers, execution.timeout_s)
+    for model in models.values():
+        model.check(Needs(params=settings.judge_params))
     return models
 
 
+def fully_named(settings: Settings, judges: dict[str, Model[Any]]) -> tuple[Settings, dict[str, Model[Any]]]:
+    """Verdicts are stored under a judge's full name, which includes a URL from the environment."""
+    names = {given: str(model.spec) for given, model in judges.items()}
+    panel = tuple(dict.fromkeys(names.get(judge, judge) for judge in settings.judges))
+    settings = settings.replace(judges=panel, tagger=names.get(settings.tagger or "", settings.tagger))
+    return settings, {str(model.spec): model for model in judges.values()}
+
+
 def tariff_of(model: Model[Any], execution: Execution, is_candidate: bool) -> Tariff:
-    names = (str(model.spec), model.spec.label, model.spec.name or None, "" if is_candidate else None)
-    rates = next((execution.prices[name] for name in names if name in execution.prices), None)
-    tariff = Tariff(model, rates)
+    tariff = Tariff(
+        model, _for_model(execution.prices, model.spec, execution.prices.get("") if is_candidate else None)
+    )
     if execution.budget_usd is not None and model.host is not None and not tariff.is_known:
         raise InputError(
             f"The price of {model.spec.label} is unknown, so --budget cannot be kept. Give dollars for a "
             f"million input and output tokens: --price {model.spec.label}=0.5,2 (or 0,0 if it is free)."
         )
     return tariff
+
+
+def _for_model(table: Mapping[str, Value], spec: Spec, default: Value | None = None) -> Value | None:
+    return next(
+        (table[name] for name in (str(spec), spec.label, spec.name) if name and name in table), default
+    )
 
 
 @asynccontextmanager

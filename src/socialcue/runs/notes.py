@@ -20,6 +20,7 @@ class Notes:
         self._shrunk: Counter[str] = Counter()
         self._taggers: Counter[str] = Counter()
         self._lagged = 0
+        self._unjudged = False
 
     def add(self, outcome: Outcome) -> None:
         if len(self._recordings[outcome.axis]) < FEWEST_RECORDINGS:
@@ -30,6 +31,7 @@ class Notes:
             if reply.sent:
                 self._shrunk[reply.sent] += 1
         if outcome.parts.get("judges") == "failed":
+            self._unjudged = True
             self._errors.update(
                 {f"{each.judge}: {each.reason}"[:300] for each in outcome.verdicts if each.score is None}
             )
@@ -60,6 +62,13 @@ class Notes:
         if "how" in manifest.axes and panel_of(manifest.settings) == [SIMILARITY]:
             notes["how"].append(
                 "Reply scores are a proxy: similarity to the reference. --judge adds a language model."
+            )
+            if manifest.settings.rubric:
+                notes["how"].append("The rubric was not applied: only a language model can judge by it.")
+        if self._unjudged:
+            notes["how"].append(
+                "A verdict that was twice off the scale is not asked for again until the judge or a "
+                "--judge-param changes. To drop a judge, score with --judge none, then add the others back."
             )
         if self._taggers:
             tagged = ", ".join(f"{tagger} ({count})" for tagger, count in self._taggers.most_common())

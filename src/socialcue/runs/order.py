@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from math import inf
 
 from pydantic import JsonValue
 
@@ -54,7 +55,11 @@ def order_for(question: Question, item: Item, manifest: Manifest, source: Source
     settings = manifest.settings
     if source is None or question.cut is None:
         return Order(manifest.model, question)
-    clip = ClipRef(source=source, cut=question.cut, rendering=Rendering.of(source.info, settings))
+    cut = question.cut
+    if question.task == "live" and cut.floor_s is None:
+        # Silence after the end of the file would be a pause that never was.
+        cut = cut.replace(end_s=min(cut.end_s or inf, source.info.duration_s))
+    clip = ClipRef(source=source, cut=cut, rendering=Rendering.of(source.info, settings))
     given = item.transcript if settings.with_transcript == "given" and isinstance(item, ChoiceItem) else None
     to_hear = None
     if settings.with_transcript == "heard":

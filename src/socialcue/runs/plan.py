@@ -17,7 +17,7 @@ from socialcue.media.clip import Rendering
 from socialcue.media.inspect import Source
 from socialcue.models.base import Model, Needs
 from socialcue.runs.folder import check_owner
-from socialcue.runs.lines import judge_models, tariff_of
+from socialcue.runs.lines import fully_named, judge_models, tariff_of
 from socialcue.runs.manifest import Manifest
 from socialcue.runs.selection import axes_of, left_out_why, parts_of, select
 from socialcue.store import Store
@@ -35,7 +35,6 @@ class Plan:
     judges: dict[str, Model[Any]]
     needs: Sequence[Needs]
     """Each kind of clip that will be sent."""
-    spent_usd: float
     is_new: bool
 
 
@@ -49,7 +48,8 @@ def plan_run(
 ) -> Plan:
     with Store.reading(folder) as store:
         earlier = check_owner(store, folder, str(model.spec))
-        known, spent_usd = store.sources() | dict(known or {}), store.spent_usd()
+        known = store.sources() | dict(known or {})
+        revision = earlier.revision if earlier and store.has_replies() else model.revision
     suite = draft.suite if draft.suite.items else draft.checked()
     axes = _axes(draft, model, settings)
     items = select(suite, axes, settings)
@@ -70,18 +70,19 @@ def plan_run(
         for each in dict.fromkeys([model, listener]):
             each.check(kind)
     consulted = [*(settings.judges if "how" in axes else ()), settings.tagger if "why" in axes else None]
-    judges = judge_models(consulted, settings, execution)
+    settings, judges = fully_named(settings, judge_models(consulted, settings, execution))
     for each in (model, *judges.values()):
         tariff_of(each, execution, each is model)
-    if earlier and earlier.revision != model.revision:
-        log.warning(
-            "The code of %s has changed. Its stored replies are kept; for fresh ones, give another --out.",
-            model.spec,
+    notes = list(_notes(asked, settings))
+    if revision != model.revision:
+        notes.append(
+            "The model's code has changed. Its old replies were kept; for new ones, give another --out."
         )
+        log.warning(notes[-1])
     manifest = Manifest(
         model=str(model.spec),
         name=model.spec.label,
-        revision=model.revision,
+        revision=revision,
         suite=suite.name,
         suite_digest=suite.digest(),
         suite_notes=suite.notes,
@@ -96,9 +97,9 @@ def plan_run(
         streams=tuple(_streams(kind) for kind in needs),
         sent=tuple(_described(kind, listener, settings) for kind in needs),
         left_out_why=left_out_why(suite, items),
-        notes=tuple(_notes(asked, settings)),
+        notes=tuple(notes),
     )
-    return Plan(folder, manifest, items, sources, model, judges, needs, spent_usd, is_new=earlier is None)
+    return Plan(folder, manifest, items, sources, model, judges, needs, is_new=earlier is None)
 
 
 def _axes(draft: Draft, model: Model[Any], settings: Settings) -> tuple[AxisName, ...]:

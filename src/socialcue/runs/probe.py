@@ -1,13 +1,14 @@
 """Find out whether a route really hears and sees, with clips that differ in one spoken word or one colour."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 from socialcue.core.errors import InputError, ProbeError, StoppedError
 from socialcue.core.outcomes import Outcome
+from socialcue.core.record import fingerprint
 from socialcue.core.settings import Execution, Settings
 from socialcue.models.base import Model, Needs
 from socialcue.runs.exam import Exam, Session
@@ -21,6 +22,7 @@ LONG_CLIP_S = 45.0
 _USUAL_CUT_S = 30.0
 """Where audio encoders built on Whisper stop listening, unless told otherwise."""
 
+_PASSED = "probed"
 _ABILITIES = {
     "hears": "hear{}",
     "sees": "see{}",
@@ -71,63 +73,73 @@ class Probe:
             )
 
 
-def checks_for(needs: Sequence[Needs], settings: Settings, model: Model[Any]) -> list[str]:
-    """Only what these clips rely on is tested."""
-    heard_s = max((kind.longest_s for kind in needs if kind.sound), default=0)
-    sees = any(kind.picture for kind in needs) and settings.input != "masked"
-    names = ["hears"] * (heard_s > 0) + ["sees"] * sees
-    if heard_s > _USUAL_CUT_S:
-        try:
-            model.check(replace(needs[0], longest_s=LONG_CLIP_S))
-            names.append("hears_end")
-        except InputError:
-            pass  # The route states a shorter limit, and refuses what is over it.
-    return names
+def checks_for(needs: Sequence[Needs], settings: Settings, model: Model[Any]) -> dict[str, Needs]:
+    """Only what these clips rely on is tested, each on the fullest kind of clip that has the stream."""
+    heard, seen = ([kind for kind in needs if getattr(kind, stream)] for stream in ("sound", "picture"))
+    checks = {"hears": heard[0]} if heard else {}
+    checks |= {"sees": seen[0]} if seen and settings.input != "masked" else {}
+    if any(kind.longest_s > _USUAL_CUT_S for kind in heard):
+        # A route that states a shorter limit refuses what is over it.
+        with suppress(InputError):
+            model.check(replace(heard[0], longest_s=LONG_CLIP_S))
+            checks["hears_end"] = heard[0]
+    return checks
 
 
-async def probe_on(
-    lines: Lines, model: Model[Any], names: Sequence[str], needs: Needs, settings: Settings
-) -> Probe:
-    """The clips go in the run's own form and quality, but with no transcript or prompt of the user's."""
-    streams = (
-        settings.input
-        if settings.input != "av" or needs.sound == needs.picture
-        else "audio"
-        if needs.sound
-        else "video"
-    )
-    plain = Settings(
-        input=streams,
-        quality=settings.quality,
-        fps=settings.fps,
-        max_side=settings.max_side,
-        params=settings.params,
-    )
+def untested(model: Model[Any], needs: Sequence[Needs], settings: Settings, store: Store) -> dict[str, Needs]:
+    passed = store.fact(_PASSED) or []
+    checks = checks_for(needs, settings, model)
+    return {name: kind for name, kind in checks.items() if _mark(model, name, kind) not in passed}
+
+
+async def probe_once(
+    model: Model[Any], needs: Sequence[Needs], settings: Settings, store: Store, lines: Lines
+) -> None:
+    if checks := untested(model, needs, settings, store):
+        (await _probe(lines, model, checks, settings)).require()
+        marks = [_mark(model, name, kind) for name, kind in checks.items()]
+        store.set_fact(_PASSED, [*(store.fact(_PASSED) or []), *marks])
+
+
+def _mark(model: Model[Any], name: str, kind: Needs) -> str:
+    """Parameters can switch a stream off, so a change to them calls for a new probe."""
+    return fingerprint([str(model.spec), name, kind.sound, kind.picture, kind.params])
+
+
+async def _probe(lines: Lines, model: Model[Any], checks: Mapping[str, Needs], settings: Settings) -> Probe:
     suite = load_suite(BUNDLED / "probe")
-    items = [item for item in suite.items if item.tags["probe"] in names]
-    manifest = Manifest(
-        model=str(model.spec),
-        name=model.spec.label,
-        suite=suite.name,
-        suite_digest=suite.digest(),
-        suite_size=len(items),
-        item_count=len(items),
-        settings=plain,
-        axes=("who",),
-        parts=("who",),
-    )
+    sources = survey(suite, suite.items)[0]
+    asked = [(item, checks[item.tags["probe"]]) for item in suite.items if item.tags["probe"] in checks]
     # A failed probe must be asked again once the server is mended, so its replies are not kept.
     with Store.scratch() as store:
-        session = Session(manifest, store, survey(suite, items)[0], lines.fetch)
-        outcomes = await asyncio.gather(*(Exam(item, session).outcome() for item in items))
+        exams = (
+            Exam(item, Session(_manifest(model, kind, settings), store, sources, lines.fetch))
+            for item, kind in asked
+        )
+        outcomes = await asyncio.gather(*(exam.outcome() for exam in exams))
     if lines.brake.cause:
         raise lines.brake.cause
     if errors := [reply.error for outcome in outcomes for reply in outcome.replies if not reply.arrived]:
         raise StoppedError(f"The probe of {model.spec} could not be completed: {errors[0]}")
-    checks = (
-        _check(name, [outcome for outcome in outcomes if outcome.tags["probe"] == name]) for name in names
+    found = (_check(name, [each for each in outcomes if each.tags["probe"] == name]) for name in checks)
+    return Probe(str(model.spec), tuple(found), model.usual_fix)
+
+
+def _manifest(model: Model[Any], kind: Needs, settings: Settings) -> Manifest:
+    """The clips go in the run's own form and quality, but with no transcript or prompt of the user's."""
+    streams = settings.input if kind.sound and kind.picture else "audio" if kind.sound else "video"
+    plain = Settings(**settings.model_dump(include={"quality", "fps", "max_side", "params"}), input=streams)
+    return Manifest(
+        model=str(model.spec),
+        name=model.spec.label,
+        suite="probe",
+        suite_digest="",
+        suite_size=0,
+        item_count=0,
+        settings=plain,
+        axes=("who",),
+        parts=("who",),
     )
-    return Probe(str(model.spec), tuple(checks), model.usual_fix)
 
 
 async def probe_model(model: Model[Any], settings: Settings, execution: Execution) -> Probe:
@@ -140,9 +152,9 @@ async def probe_model(model: Model[Any], settings: Settings, execution: Executio
     sound, picture = settings.input != "video", settings.input != "audio"
     needs = Needs(sound, picture, 3.0, settings.fps if picture else None, settings.params)
     needs, refusals = _what_it_takes(model, needs)
-    names = checks_for([replace(needs, longest_s=LONG_CLIP_S)], settings, model)
+    checks = checks_for([replace(needs, longest_s=LONG_CLIP_S)], settings, model)
     async with open_lines(model, {}, execution) as lines:
-        found = await probe_on(lines, model, names, needs, settings)
+        found = await _probe(lines, model, checks, settings)
     return replace(found, checks=(*refusals, *found.checks))
 
 

@@ -200,7 +200,9 @@ class RayWorkers:
 
 def _connect(address: str) -> None:
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-    own = {"include_dashboard": False, "_node_ip_address": "127.0.0.1"} if address == "local" else {}
+    own: dict[str, Any] = (
+        {"include_dashboard": False, "_node_ip_address": "127.0.0.1"} if address == "local" else {}
+    )
     try:
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **own)
     except (ConnectionError, ValueError, RuntimeError) as error:
@@ -208,7 +210,7 @@ def _connect(address: str) -> None:
 
 
 def _worker_count(execution: Execution) -> int:
-    resources = ray.cluster_resources()  # type: ignore[no-untyped-call]
+    resources = ray.cluster_resources()
     fit = int(resources.get("CPU", 0))
     if execution.ray_gpus:
         fit = min(fit, int(resources.get("GPU", 0) / execution.ray_gpus))

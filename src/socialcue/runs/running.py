@@ -2,24 +2,36 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from socialcue.core.errors import InputError
-from socialcue.core.record import fingerprint
-from socialcue.core.settings import Execution, Settings
+from socialcue.core.errors import InputError, ServiceError
+from socialcue.core.items import Item, WhyItem
+from socialcue.core.results import Results
+from socialcue.core.settings import SIMILARITY, Execution, Settings
+from socialcue.models.base import Model
+from socialcue.nets.embeddings import embed
 from socialcue.runs.budget import Budget
 from socialcue.runs.engine import execute
 from socialcue.runs.exam import Session
 from socialcue.runs.folder import Run, check_owner, required_manifest, writing
-from socialcue.runs.lines import Lines, judge_models, open_lines
+from socialcue.runs.lines import fully_named, judge_models, open_lines, tariff_of
+from socialcue.runs.manifest import Manifest
 from socialcue.runs.plan import Plan
-from socialcue.runs.probe import checks_for, probe_on
+from socialcue.runs.probe import probe_once
 from socialcue.runs.scoring import write_scores
 from socialcue.store import Store
 
 
 async def run_plans(plans: Sequence[Plan], execution: Execution) -> list[Run]:
     """One after another, under one budget, which also counts what these folders have already spent."""
-    budget = _budget(execution, sum(plan.spent_usd for plan in plans))
+    spent_usd = 0.0
+    for plan in plans:
+        if not plan.is_new:
+            with writing(plan.folder) as store:
+                spent_usd += _spent_usd(store, plan.model, plan.judges, execution)
+        elif not execution.ray:
+            plan.model.check_access()
+    budget = _budget(execution, spent_usd)
     return [await _run(plan, execution, budget) for plan in plans]
 
 
@@ -34,26 +46,26 @@ async def _run(plan: Plan, execution: Execution, budget: Budget | None) -> Run:
             results, unfinished = await write_scores(plan.items, session, plan.folder)
             if not unfinished:
                 return Run(plan.folder, results)
+        _load_scorer(plan)
         is_live = "live" in plan.manifest.parts
         try:
             async with open_lines(plan.model, plan.judges, execution, budget, is_live) as lines:
                 if execution.probe and plan.model.probed and plan.model.answers:
-                    await _probe_once(plan, store, lines)
+                    await probe_once(plan.model, plan.needs, plan.manifest.settings, store, lines)
                 await execute(unfinished, session, lines)
         finally:
             results, _ = await write_scores(plan.items, session, plan.folder)
     return Run(plan.folder, results)
 
 
-async def _probe_once(plan: Plan, store: Store, lines: Lines) -> None:
-    settings = plan.manifest.settings
-    names = checks_for(plan.needs, settings, plan.model)
-    # Parameters can switch a stream off, so a change to them calls for a new probe.
-    wanted = {fingerprint([name, plan.manifest.streams[0], settings.params]): name for name in names}
-    passed = store.fact("probed") or []
-    if untested := [name for mark, name in wanted.items() if mark not in passed]:
-        (await probe_on(lines, plan.model, untested, plan.needs[0], settings)).require()
-        store.set_fact("probed", [*passed, *wanted])
+def _load_scorer(plan: Plan) -> None:
+    """Weights that cannot be had must stop a run before it is paid for."""
+    judges_alike = "how" in plan.manifest.axes and SIMILARITY in plan.manifest.settings.judges
+    if judges_alike or any(isinstance(item, WhyItem) and item.trace for item in plan.items):
+        try:
+            embed([""])
+        except InputError as error:
+            raise InputError(f"{error}{' --judge none does without it.' if judges_alike else ''}") from None
 
 
 async def rescore(
@@ -61,31 +73,47 @@ async def rescore(
 ) -> Run:
     """`judges` are added to the run's own, and only they are called. An empty list removes them all."""
     with Store.reading(folder) as store:
-        manifest = required_manifest(store, folder)
-        check_owner(store, folder, manifest.model)
-    panel = (
-        manifest.settings.judges if judges is None else (*manifest.settings.judges, *judges) if judges else ()
-    )
-    settings = Settings(**manifest.settings.model_dump() | changes | {"judges": panel})
-    called = [*(settings.judges if judges is None else judges), settings.tagger]
-    if judges and "how" not in manifest.axes:
+        earlier = required_manifest(store, folder)
+        check_owner(store, folder, earlier.model)
+    if judges and "how" not in earlier.axes:
         raise InputError(f"{folder} has no how replies to judge.")
-    manifest = manifest.replace(settings=settings)
+    own = earlier.settings.judges
+    panel = own if judges is None else (*own, *judges) if judges else ()
+    settings = Settings(**earlier.settings.model_dump() | changes | {"judges": panel})
+    called = [*(own if judges is None and "how" in earlier.axes else judges or ()), settings.tagger]
+    settings, models = fully_named(settings, judge_models(called, settings, execution))
     with writing(folder) as store:
-        session = Session(manifest, store, store.sources() if not manifest.imported else {})
-        models = judge_models(called if "how" in manifest.axes else called[-1:], settings, execution)
-        items = list(store.items())
-        store.set_fact("manifest", manifest.model_dump(mode="json"))
-        results, unfinished = await write_scores(items, session, folder)
+        items, sources = list(store.items()), {} if earlier.imported else store.sources()
+        budget = _budget(execution, _spent_usd(store, None, models, execution))
+
+        async def scored_as(manifest: Manifest) -> tuple[Results, list[Item]]:
+            found = await write_scores(items, Session(manifest, store, sources), folder)
+            store.set_fact("manifest", manifest.model_dump(mode="json"))
+            return found
+
+        manifest = earlier.replace(settings=settings)
+        results, unfinished = await scored_as(manifest)
         if unfinished and models:
             try:
-                async with open_lines(
-                    None, models, execution, _budget(execution, store.spent_usd())
-                ) as lines:
-                    await execute(unfinished, session, lines)
+                async with open_lines(None, models, execution, budget) as lines:
+                    await execute(unfinished, Session(manifest, store, sources), lines)
+            except (InputError, ServiceError):
+                # A mistyped judge must not spoil a finished run. Any verdicts that came stay in the store.
+                manifest = earlier
+                raise
             finally:
-                results, _ = await write_scores(items, session, folder)
+                results, _ = await scored_as(manifest)
     return Run(folder, results)
+
+
+def _spent_usd(
+    store: Store, candidate: Model[Any] | None, judges: dict[str, Model[Any]], execution: Execution
+) -> float:
+    """The user's own rates also apply to the calls that were stored without them."""
+    for model in filter(None, (candidate, *judges.values())):
+        if rates := tariff_of(model, execution, model is candidate).rates:
+            store.reprice(str(model.spec), rates)
+    return store.spent_usd()
 
 
 def _budget(execution: Execution, spent_usd: float) -> Budget | None:

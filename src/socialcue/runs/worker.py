@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -53,7 +54,7 @@ class Worker:
             prompt=order.prompt(heard),
             clip=clip,
             system=order.system,
-            params=order.params,
+            params=deepcopy(order.params),  # They are the run's own, and a model may change its copy.
             transcript=order.transcript or heard,
         )
         is_live = request.task == "live"

@@ -82,6 +82,9 @@ def measure(metric: Metric, outcomes: Iterable[Outcome]) -> Estimate:
 
 def paired(metric: Metric, pairs: Iterable[tuple[Outcome, Outcome]]) -> Gap | None:
     """The second of each pair minus the first. None where the metric is unknown in either run."""
+    if metric.better == "lower":
+        # A call that failed was never early or unread, which must not pass for doing well.
+        pairs = (pair for pair in pairs if not {"failed", "pending"} & {pair[0].status, pair[1].status})
     if metric.kind == "quantile":
         both = list(pairs)
         one, other = (measure(metric, (pair[side] for pair in both)) for side in (0, 1))

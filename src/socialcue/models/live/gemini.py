@@ -82,7 +82,7 @@ class GeminiLiveModel(StreamingService):
                     )
 
                 await _give_context(session, stream, feed, config)
-                async with feeding(stream, clock, send):
+                async with feeding(stream, clock, session._ws, send):
                     # `receive` ends with each turn, also with one in which the model chose silence.
                     while clock.entry_s is None:
                         async for message in session.receive():

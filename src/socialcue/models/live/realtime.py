@@ -64,7 +64,7 @@ class RealtimeModel(StreamingService):
                 await socket.send_raw(json.dumps({"type": "input_audio_buffer.append", "audio": audio}))
 
             await _set_up(socket, stream, feed)
-            async with feeding(stream, clock, send):
+            async with feeding(stream, clock, socket._connection, send):
                 while True:
                     event = await _next_event(socket)
                     kind = event.get("type", "")

@@ -4,6 +4,7 @@ import asyncio
 from abc import abstractmethod
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import aclosing, asynccontextmanager
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from socialcue.core.calls import Usage
@@ -15,6 +16,11 @@ from socialcue.models.faults import HttpError, classify
 from socialcue.models.keys import Credentials, Vendor
 from socialcue.models.live.listener import Listener, Speech
 from socialcue.models.live.stream import Chunk, Clock, Feed, Stream
+
+if TYPE_CHECKING:
+    from websockets.asyncio.client import ClientConnection
+
+_PONG_S = 5.0
 
 
 class StreamingService(Listener):
@@ -29,6 +35,7 @@ class StreamingService(Listener):
         self._vendor = vendor
         self.url = vendor.address(spec)
         self.host = urlsplit(self.url).netloc
+        self.spec = vendor.named(spec)
         self.credentials = Credentials()
 
     def estimate(self, needs: Needs) -> Usage:
@@ -37,6 +44,9 @@ class StreamingService(Listener):
             input_tokens=audio + round(needs.longest_s) * self.tokens_per_frame * needs.picture,
             audio_tokens=audio,
         )
+
+    def check_access(self) -> None:
+        self._vendor.credentials(self.spec, self.access)
 
     async def start(self) -> None:
         self.credentials = self._vendor.credentials(self.spec, self.access)
@@ -78,7 +88,7 @@ class StreamingService(Listener):
 
 @asynccontextmanager
 async def feeding(
-    stream: Stream, clock: Clock, send: Callable[[Chunk], Awaitable[None]]
+    stream: Stream, clock: Clock, socket: "ClientConnection", send: Callable[[Chunk], Awaitable[None]]
 ) -> AsyncIterator[None]:
     """Send chunks while the block reads. A broken socket fails the read too, which reports it."""
 
@@ -92,9 +102,19 @@ async def feeding(
         yield
     finally:
         feeder.cancel()
-        (ended,) = await asyncio.gather(feeder, return_exceptions=True)
-        if isinstance(ended, Exception) and clock.entry_s is None and clock.limit.expired():
-            raise ended  # Silence towards a clip that was never sent whole is not the agent's.
+        await asyncio.gather(feeder, return_exceptions=True)
+        if clock.entry_s is None and clock.limit.expired():
+            await _require_alive(socket)
+
+
+async def _require_alive(socket: "ClientConnection") -> None:
+    """Silence is the agent's only if the clip reached it. A pong comes after all that was sent."""
+    try:
+        async with asyncio.timeout(_PONG_S):
+            await (await socket.ping())
+    except TimeoutError:
+        socket.transport.abort()
+        raise ConnectionError("the server stopped answering") from None
 
 
 def pcm_bytes(samples: Samples) -> bytes:

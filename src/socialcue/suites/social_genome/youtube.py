@@ -106,8 +106,8 @@ def _cut(files: list[Path], start_s: float, clip: Path) -> None:
     if start_s >= seen.info.duration_s:
         raise LostError(f"its video now ends before its clip starts, at {start_s:g} s")
     cut = Cut(start_s=start_s, end_s=min(start_s + CLIP_S, seen.info.duration_s))
-    picture = encode_master(ClipRef(source=seen, cut=cut, rendering=Rendering(picture=True)))
-    sound = encode_master(ClipRef(source=heard, cut=cut, rendering=Rendering(sound=True)))
+    picture = encode_master(ClipRef(source=seen, cut=cut, rendering=Rendering(picture=True, is_source=True)))
+    sound = encode_master(ClipRef(source=heard, cut=cut, rendering=Rendering(sound=True, is_source=True)))
     with replacing(clip) as scratch:
         scratch.write_bytes(mux(picture.picture, sound.sound, cut.end_s - start_s))
 
