@@ -75,6 +75,8 @@ class Results(Record):
     sent: tuple[str, ...]
     """What the model was given."""
     complete: bool
+    is_stale: bool = False
+    """Whether a `python:` model's code has changed since its replies were stored."""
     counts: Counts
     """Of items."""
     questions: dict[Part, Counts]
