@@ -20,6 +20,7 @@ def read(tmp_path, text, required=("id",), aliases={}):  # noqa: B006
     "text",
     [
         'id,at_s,judge:GPT 4\nw1,"3,5",Zoë\nw2,4,\n',
+        "```csv\nid;at_s;judge:GPT 4\nw1;3,5;Zoë\nw2;4;\n```\n",
         "sep=;\nID;At (s);Judge: GPT 4\nw1;3,5;Zoë\nw2;4\n",
         "Calls, week 3\n\njudge:GPT 4\tat s\t Id \t\nZoë\t3,5\tw1\t\n\t\t\t\n\t4\tw2\t\n",
         ',id, at_s, judge:GPT 4\n0, w1, "3,5", Zoë\n,id, at_s, judge:GPT 4\n1, w2, 4,\n,,,\n',

@@ -8,10 +8,10 @@ CAST = "speaker,description\nagent,{}\ncaller,the person on the phone\n"
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
 @pytest.mark.parametrize("words", ["José", "Zoë Müller", "It’s “fine” – £5 or €6", "Niño, ¿qué tal?"])
-@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r", "\r\r\n"])
-def test_short_western_files_read_the_same_however_they_were_saved(tmp_path, encoding, words, newline):
-    (tmp_path / "cast").write_bytes(CAST.format(words).replace("\n", newline).encode(encoding))
-    assert read_text(tmp_path / "cast") == CAST.format(words)
+def test_short_western_files_read_the_same_however_they_were_saved(tmp_path, encoding, words):
+    for newline in ("\n", "\r\n", "\r", "\r\r\n"):
+        (tmp_path / "cast").write_bytes(CAST.format(words).replace("\n", newline).encode(encoding))
+        assert read_text(tmp_path / "cast") == CAST.format(words), newline
 
 
 @pytest.mark.parametrize(
@@ -35,6 +35,14 @@ def test_other_windows_code_pages(tmp_path, encoding, words):
 def test_utf8_is_never_mistaken(tmp_path, text):
     (tmp_path / "a").write_text(text, encoding="utf-8")
     assert read_text(tmp_path / "a") == text
+
+
+def test_a_guessed_code_page_is_named_once(tmp_path, caplog):
+    for encoding in ("utf-8", "utf-16", "cp1252", "cp1252"):
+        (tmp_path / encoding).write_text(CAST.format("José"), encoding=encoding)
+        read_text(tmp_path / encoding)
+    (warning,) = caplog.messages
+    assert "cp1252 was read as Windows-1252" in warning
 
 
 def test_what_cannot_be_read_says_why(tmp_path):

@@ -16,6 +16,7 @@ from socialcue.files.values import folded
 
 _DELIMITERS = ",;\t|"
 _TITLE_ROWS = 50
+_CLOSING_FENCE = ["```"]
 _JSON_LINE = re.compile(r'^[ \t]*\{ *"[^"]', re.MULTILINE)
 _CLOCK_FORMAT = re.compile(r"[ (\[](?:h+:)?m+:ss\b.*", re.IGNORECASE)
 
@@ -49,7 +50,7 @@ def read_table(path: Path, required: Sequence[str], aliases: Mapping[str, str] =
     rows = []
     for number, row, cells in lines:
         # Exports that were pasted together repeat their header.
-        if row <= header.row or not any(cells) or cells == header.cells:
+        if row <= header.row or not any(cells) or cells in (header.cells, _CLOSING_FENCE):
             continue
         place = f"row {row}" if row == number else f"row {row} (line {number})"
         if any(cells[len(names) :]):

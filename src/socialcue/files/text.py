@@ -3,9 +3,11 @@
 import json
 import re
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+from socialcue.core.console import log
 from socialcue.core.errors import InputError
 from socialcue.core.limits import TEXT_FILE_BYTES
 
@@ -24,14 +26,17 @@ def read_text(path: Path, most_bytes: int = TEXT_FILE_BYTES) -> str:
     """A file's text, with no byte-order mark and with every line ending in a bare newline."""
     data = read_bytes(path, most_bytes)
     try:
-        return _decode(data, "strict")
+        text, encoding = _decode(data, "strict")
     except UnicodeError:
         raise InputError(f"{path} is not text in a known encoding. Save it as UTF-8 text.") from None
+    if not text.isascii() and not encoding.lower().startswith("utf"):
+        _warn_once_of_guess(path.absolute(), encoding)
+    return text
 
 
 def read_head(path: Path) -> str:
     """Enough of a file's text to tell its format."""
-    return _decode(first_bytes(path, _HEAD_BYTES), "replace")
+    return _decode(first_bytes(path, _HEAD_BYTES), "replace")[0]
 
 
 def read_json(path: Path) -> Any:
@@ -89,10 +94,19 @@ def first_bytes(path: Path, count: int) -> bytes:
         raise InputError(f"{path} cannot be read: {error.strerror}. Give a readable file.") from None
 
 
-def _decode(data: bytes, errors: str) -> str:
+@cache
+def _warn_once_of_guess(path: Path, encoding: str) -> None:
+    """A file does not record its code page, and in a short one the Latin pages are easily confused."""
+    log.warning(
+        "%s was read as %s, which is a guess. If letters come out wrong, save it as UTF-8.", path, encoding
+    )
+
+
+def _decode(data: bytes, errors: str) -> tuple[str, str]:
+    """The text, and the name of its encoding."""
     import chardet
 
     found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, prefer_superset=True)
     # chardet names no encoding for text that starts as a binary format does, such as with "BM".
-    text = data.decode(found["encoding"] or "utf-8", errors)
-    return re.sub(r"\r\r?\n|\r", "\n", text.lstrip("\ufeff"))
+    encoding = found["encoding"] or "utf-8"
+    return re.sub(r"\r\r?\n|\r", "\n", data.decode(encoding, errors).lstrip("\ufeff")), encoding
