@@ -36,8 +36,8 @@ Too late.
 @pytest.fixture(scope="module")
 def streams(tmp_path_factory):
     folder = tmp_path_factory.mktemp("streams")
-    picture = write_recording(folder / "picture.mp4", 70, samples=None, fps=2)
-    sound = write_recording(folder / "sound.m4a", 70, samples=tones(70, [(10, 11, 440)]))
+    picture = write_recording(folder / "picture.mp4", 70, samples=None, fps=2, size=(96, 54))
+    sound = write_recording(folder / "sound.m4a", 70, samples=tones(70, [(10, 11, 440)], noise=0))
     return picture.read_bytes(), sound.read_bytes()
 
 

@@ -25,6 +25,8 @@ _QUIET = logging.getLogger("yt_dlp")
 _QUIET.addHandler(logging.NullHandler())
 
 _OPTIONS = {
+    # Trying every site's pattern takes seconds. The generic one serves a mirror.
+    "allowed_extractors": ["youtube.*", "generic"],
     # Picture and sound are served apart. The comma takes both files as they are: joining them needs ffmpeg.
     "format": "bv*/b,ba/b",
     "format_sort": ["lang", "res:480", "vcodec:h264", "acodec:aac"],
@@ -105,11 +107,12 @@ def _cut(files: list[Path], start_s: float, clip: Path) -> None:
         raise TransientError(f"what was downloaded has no {'picture' if seen is None else 'sound'}")
     if start_s >= seen.info.duration_s:
         raise LostError(f"its video now ends before its clip starts, at {start_s:g} s")
-    cut = Cut(start_s=start_s, end_s=min(start_s + CLIP_S, seen.info.duration_s))
+    end_s = min(start_s + CLIP_S, seen.info.duration_s)
+    cut = Cut(start_s=start_s, end_s=end_s)
     picture = encode_master(ClipRef(source=seen, cut=cut, rendering=Rendering(picture=True, is_source=True)))
     sound = encode_master(ClipRef(source=heard, cut=cut, rendering=Rendering(sound=True, is_source=True)))
     with replacing(clip) as scratch:
-        scratch.write_bytes(mux(picture.picture, sound.sound, cut.end_s - start_s))
+        scratch.write_bytes(mux(picture.picture, sound.sound, end_s - start_s))
 
 
 def _cut_captions(whole: Path | None, start_s: float, captions: Path) -> None:
