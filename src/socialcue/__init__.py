@@ -7,31 +7,34 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 _HOMES = {
-    "api": ("estimate", "probe", "run", "score", "show"),
+    "api": ("dry_run", "probe", "run", "score", "show"),
     "core.errors": ("InputError", "ProbeError", "ServiceError", "SocialcueError", "StoppedError"),
     "core.items": ("Suite",),
     "core.outcomes": ("Outcome",),
-    "core.results": ("Results",),
+    "core.results": ("Estimate", "Results"),
     "core.settings": ("Execution", "Settings"),
     "media.clip": ("Clip",),
     "models.base": ("Request",),
     "models.live.stream": ("Chunk", "Stream"),
-    "report.compare": ("compare",),
+    "report.compare": ("Comparison", "compare"),
     "report.export": ("export",),
-    "report.gate": ("gate",),
+    "report.gate": ("Gate", "gate"),
     "report.page": ("write_report",),
     "report.rating": ("rate",),
+    "runs.dry_run": ("Destination",),
+    "runs.probe": ("Probe",),
     "runs.folder": ("Run", "open_run"),
     "runs.importing": ("import_answers",),
     "suites": ("load_suite", "save_suite"),
-    "suites.build": ("build",),
-    "suites.check": ("check",),
+    "suites.build": ("Built", "build"),
+    "suites.check": ("Audit", "check"),
+    "suites.fetched": ("Fetched",),
     "suites.fetching": ("fetch",),
     "suites.stage": ("stage",),
 }
 
 if TYPE_CHECKING:
-    from socialcue.api import estimate as estimate, probe as probe, run as run, score as score, show as show
+    from socialcue.api import dry_run as dry_run, probe as probe, run as run, score as score, show as show
     from socialcue.core.errors import (
         InputError as InputError,
         ProbeError as ProbeError,
@@ -41,23 +44,28 @@ if TYPE_CHECKING:
     )
     from socialcue.core.items import Suite as Suite
     from socialcue.core.outcomes import Outcome as Outcome
-    from socialcue.core.results import Results as Results
+    from socialcue.core.results import Estimate as Estimate, Results as Results
     from socialcue.core.settings import Execution as Execution, Settings as Settings
     from socialcue.media.clip import Clip as Clip
     from socialcue.models.base import Request as Request
     from socialcue.models.live.stream import Chunk as Chunk, Stream as Stream
-    from socialcue.report.compare import compare as compare
+    from socialcue.report.compare import Comparison as Comparison, compare as compare
     from socialcue.report.export import export as export
-    from socialcue.report.gate import gate as gate
+    from socialcue.report.gate import Gate as Gate, gate as gate
     from socialcue.report.page import write_report as write_report
     from socialcue.report.rating import rate as rate
+    from socialcue.runs.dry_run import Destination as Destination
     from socialcue.runs.folder import Run as Run, open_run as open_run
     from socialcue.runs.importing import import_answers as import_answers
+    from socialcue.runs.probe import Probe as Probe
     from socialcue.suites import load_suite as load_suite, save_suite as save_suite
-    from socialcue.suites.build import build as build
-    from socialcue.suites.check import check as check
+    from socialcue.suites.build import Built as Built, build as build
+    from socialcue.suites.check import Audit as Audit, check as check
+    from socialcue.suites.fetched import Fetched as Fetched
     from socialcue.suites.fetching import fetch as fetch
     from socialcue.suites.stage import stage as stage
+
+    __all__: list[str]
 else:
     __all__ = sorted(name for names in _HOMES.values() for name in names)
 

@@ -14,7 +14,7 @@ from socialcue.core.spec import Spec
 from socialcue.models.base import Model
 from socialcue.models.python import PythonModel
 from socialcue.report.profile import profile
-from socialcue.runs import dry_run as dry
+from socialcue.runs.dry_run import Destination, destinations
 from socialcue.runs.engine import run_blocking
 from socialcue.runs.folder import Run, is_run, open_run
 from socialcue.runs.lines import open_models
@@ -39,15 +39,15 @@ def run(
     return run_all(read_suite(suite), [model], Path(out), settings or Settings(), execution or Execution())[0]
 
 
-def estimate(
+def dry_run(
     suite: str | Path | Suite,
     model: ModelLike,
     out: str | Path,
     settings: Settings | None = None,
     execution: Execution | None = None,
-) -> list[dry.Destination]:
+) -> list[Destination]:
     """What `run` would still send, to whom and at what price. No call is made, and nothing is written."""
-    return estimate_all(
+    return dry_run_all(
         read_suite(suite), [model], Path(out), settings or Settings(), execution or Execution()
     )
 
@@ -88,14 +88,14 @@ def run_all(
     return run_blocking(run_plans(_plans(draft, models, out, settings, execution), execution))
 
 
-def estimate_all(
+def dry_run_all(
     draft: Draft, models: Sequence[ModelLike], out: Path, settings: Settings, execution: Execution
-) -> list[dry.Destination]:
+) -> list[Destination]:
     plans = _plans(draft, models, out, settings, execution.replace(budget_usd=None))
     return [
         destination
         for plan in plans
-        for destination in run_blocking(dry.dry_run(plan, execution.replace(budget_usd=None)))
+        for destination in run_blocking(destinations(plan, execution.replace(budget_usd=None)))
     ]
 
 
@@ -122,6 +122,10 @@ def _plans(
 
 
 def _opened(models: Sequence[ModelLike], execution: Execution) -> list[Model[Any]]:
+    if not all(isinstance(model, str) or callable(model) for model in models):
+        raise InputError(
+            "A model is one name or one function. To compare several, run each and call compare."
+        )
     names = [model for model in models if isinstance(model, str)]
     named = open_models(names, execution.key_env, execution.headers, execution.timeout_s)
     return [named[model] if isinstance(model, str) else PythonModel.around(model) for model in models]

@@ -167,6 +167,11 @@ class Store:
         with self._db:
             self._db.execute(query, (*rates, model))
 
+    def forget_answers(self) -> None:
+        """Drop the replies of the model under test. Verdicts stay, and are found again by their text."""
+        with self._db:
+            self._db.execute("DELETE FROM calls WHERE task != 'judge'")
+
     def forget(self, model_prefix: str) -> None:
         """Drop the replies of the models whose names start so: for imports, which cost nothing."""
         with self._db:

@@ -22,6 +22,12 @@ def answer(request):
 ITEMS = [who(number, "AB"[number % 2]) for number in range(40)] + [when(number) for number in range(40, 46)]
 
 
+@pytest.fixture(autouse=True)
+def _on_loopback(monkeypatch):
+    """Ray reads this on import. Without it, a node takes the machine's outer address."""
+    monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+
+
 def findings(run):
     return [outcome.replace(replies=[reply.text for reply in outcome.replies]) for outcome in run.outcomes()]
 

@@ -157,12 +157,14 @@ def test_a_model_that_changes_its_parameters_changes_no_key():
 
 
 def test_changed_code_is_noted_for_as_long_as_its_old_replies_stand():
-    def run_with(letter):
+    def run_with(letter, **execution):
         Path("edited.py").write_text(f"LETTER = {letter!r}\n\ndef answer(request):\n    return LETTER\n")
         sys.modules.pop("edited", None)
-        return str(run_items([who(0)], "python:edited:answer").results.notes)
+        run = run_items([who(0)], "python:edited:answer", execution=execution)
+        return run.results.is_stale, values(run)["who.accuracy"]
 
-    assert ["code has changed" in run_with(letter) for letter in ("A", "(B)", "(B)")] == [False, True, True]
+    assert [run_with(letter) for letter in ("A", "(B)", "(B)")] == [(False, 100), (True, 100), (True, 100)]
+    assert run_with("(B)", fresh=True) == run_with("(B)") == (False, 0)
 
 
 def test_weights_that_cannot_be_had_stop_a_run_before_any_call(monkeypatch):

@@ -17,7 +17,9 @@ def run(
         typer.Option(
             "--model",
             metavar="SPEC",
-            help="local, baseline:NAME, python:MODULE:OBJECT or ROUTE:NAME[@URL]. Repeatable.",
+            help="local, baseline:NAME, python:MODULE:OBJECT or ROUTE:NAME[@URL]. Repeatable. Routes: "
+            "openai, gemini, dashscope, openrouter, vllm, sglang, llamacpp, ollama, analyze, hf, "
+            "openai-realtime, gemini-live.",
         ),
     ],
     out: Annotated[
@@ -111,6 +113,9 @@ def run(
     no_probe: Annotated[
         bool, option(RUNNING, "Do not first check that a route hears and sees.", "--no-probe")
     ] = False,
+    fresh: Annotated[
+        bool, option(RUNNING, "Discard the model's stored replies, and ask again.", "--fresh")
+    ] = False,
     dry_run: Annotated[
         bool, option(RUNNING, "Show who would receive what, and the price. Call nothing.", "--dry-run")
     ] = False,
@@ -173,6 +178,7 @@ def run(
             judge_requests_per_minute=judge_rpm,
             timeout_s=timeout,
             probe=not no_probe,
+            fresh=fresh,
             budget_usd=budget,
             prices=options.prices(prices),
             headers=options.headers(headers),
@@ -186,7 +192,7 @@ def run(
     )
     draft = read_suite(suite, answers=answers or (), media=media, all_items=all_items)
     if dry_run:
-        destinations = api.estimate_all(draft, models, out, settings, execution)
+        destinations = api.dry_run_all(draft, models, out, settings, execution)
         if as_json:
             typer.echo(json.dumps({"destinations": [each.model_dump() for each in destinations]}, indent=2))
         else:

@@ -29,8 +29,10 @@ def resumable() -> Iterator[None]:
     except KeyboardInterrupt:
         stderr.print(f"Interrupted. {_RESUME}")
         raise typer.Exit(130) from None
-    except (ServiceError, StoppedError) as error:
-        raise type(error)(f"{error}\n{_RESUME}") from None
+    except ServiceError as error:
+        raise ServiceError(f"{error}\nAny reply that arrived is stored. Mend that, and run again.") from None
+    except StoppedError as error:
+        raise StoppedError(f"{error}\n{_RESUME}") from None
 
 
 def show_runs(runs: Sequence[Run], out: Path, as_json: bool = False) -> None:

@@ -73,8 +73,9 @@ def listing(heading: str, problems: Sequence[str], most: int = 30) -> str:
 def described(error: BaseException) -> str:
     """An error in a user's code, with the line that raised it."""
     frames = extract_tb(error.__traceback__)
-    place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
-    return f"{type(error).__name__}: {error}{'' if 'importlib' in place else place}"
+    is_own = frames and not any(name in frames[-1].filename for name in ("importlib", "pkgutil"))
+    place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if is_own else ""
+    return f"{type(error).__name__}: {error}{place}"
 
 
 def check_format(found: object, newest: int, where: object) -> None:

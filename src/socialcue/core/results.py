@@ -2,6 +2,7 @@
 
 from pydantic import Field
 
+from socialcue.core.errors import suggestion
 from socialcue.core.outcomes import Part
 from socialcue.core.record import Record
 
@@ -93,4 +94,6 @@ class Results(Record):
     """By tag, then by its value, then by metric."""
 
     def __getitem__(self, metric: str) -> Estimate:
+        if metric not in self.metrics:
+            raise KeyError(f"This run has no metric {metric!r}. {suggestion(metric, self.metrics)}")
         return self.metrics[metric]

@@ -1,8 +1,17 @@
 """The two sets of options of a run: those that can change a result, and those that cannot."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, JsonValue, ValidationError, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    JsonValue,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 from socialcue.core.errors import InputError, listing
 from socialcue.core.record import Record, explain
@@ -19,6 +28,8 @@ IMPORTED = "imported:"
 
 Positive = Annotated[float, Field(gt=0)]
 Count = Annotated[int, Field(gt=0)]
+_ONE_OR_MORE = BeforeValidator(lambda given: (given,) if isinstance(given, str) else given)
+_FROZEN = AfterValidator(tuple)
 
 
 class _Options(Record):
@@ -32,7 +43,7 @@ class _Options(Record):
 class Settings(_Options):
     """Every option that can change a result. A run stores them, and its signature shows them."""
 
-    axes: tuple[AxisName, ...] | None = None
+    axes: Annotated[Sequence[AxisName], _ONE_OR_MORE, _FROZEN] | None = None
     """By default, all that the suite has."""
     limit: Count | None = None
     """Ask only a seeded sample of this many items, spread evenly over axes and recordings."""
@@ -59,7 +70,7 @@ class Settings(_Options):
     params: dict[str, JsonValue] = Field(default_factory=dict)
     """Passed to the model: temperature, thinking, token limit."""
 
-    judges: tuple[str, ...] = (SIMILARITY,)
+    judges: Annotated[Sequence[str], _ONE_OR_MORE] = (SIMILARITY,)
     judge_params: dict[str, JsonValue] = Field(default_factory=dict)
     """Passed to the judges, over a temperature of 0."""
     rubric: str | None = None
@@ -84,7 +95,7 @@ class Settings(_Options):
 
     @field_validator("judges")
     @classmethod
-    def _each_judge_once(cls, judges: tuple[str, ...]) -> tuple[str, ...]:
+    def _each_judge_once(cls, judges: Sequence[str]) -> tuple[str, ...]:
         return tuple(judge for judge in dict.fromkeys(map(str.strip, judges)) if judge != "none")
 
     @model_validator(mode="after")
@@ -106,6 +117,8 @@ class Execution(_Options):
     timeout_s: Positive = 300.0
     """How long one call may take before it is given up and sent again."""
     probe: bool = True
+    fresh: bool = False
+    """Discard the model's stored replies, and ask everything again."""
     budget_usd: Annotated[float, Field(ge=0)] | None = None
     prices: dict[str, tuple[float, float]] = Field(default_factory=dict)
     """Dollars for a million input and output tokens, by model name. The name "" is the model under test."""

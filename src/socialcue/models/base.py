@@ -24,7 +24,7 @@ class Request:
     clip: Clip | None = None
     """None for a judge, and with `--input none`."""
     system: str | None = None
-    params: Mapping[str, JsonValue] = field(default_factory=dict)
+    params: Mapping[str, Any] = field(default_factory=dict)
     question: str | None = None
     options: tuple[str, ...] = ()
     target: str | None = None

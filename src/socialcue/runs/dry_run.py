@@ -62,7 +62,7 @@ class _Load:
         )
 
 
-async def dry_run(plan: Plan, execution: Execution) -> list[Destination]:
+async def destinations(plan: Plan, execution: Execution) -> list[Destination]:
     """Put every question to a model that enters as late as it can, and count what the store lacks."""
     tariffs = {name: tariff_of(judge, execution, False) for name, judge in plan.judges.items()}
     own_tariff, own_load = tariff_of(plan.model, execution, True), _Load()
@@ -78,7 +78,7 @@ async def dry_run(plan: Plan, execution: Execution) -> list[Destination]:
             with_clips[item.id, order.clip.duration_s] = order
         return _latest_reply(item, order, plan)
 
-    with Store.reading(plan.folder) as store:
+    with Store.scratch() if execution.fresh else Store.reading(plan.folder) as store:
         session = Session(plan.manifest, store, plan.sources, imagine, is_dry=True)
         for item in plan.items:
             await Exam(item, session).outcome()

@@ -1,5 +1,6 @@
 """Open the lines of a run: one to the model under test, and one to each judge."""
 
+import os
 from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
@@ -136,6 +137,9 @@ async def open_lines(
         if candidate is not None:
             executor: Executor
             if execution.ray:
+                if execution.ray == "local":
+                    # Ray reads this on import. It keeps a cluster of one machine on loopback.
+                    os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
                 from socialcue.runs.ray import RayWorkers
 
                 executor = workers = RayWorkers(candidate, execution, is_live)

@@ -15,6 +15,8 @@ class Manifest(Record):
     name: str
     imported: bool = False
     revision: str | None = None
+    """Of the model's code, when its first reply was stored."""
+    is_stale: bool = False
     suite: str
     suite_digest: str
     suite_notes: dict[str, str] = Field(default_factory=dict)

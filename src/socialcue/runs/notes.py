@@ -85,5 +85,7 @@ class Notes:
             )
         if self._shrunk:
             example = self._shrunk.most_common(1)[0][0]
-            notes.append(f"Clips made smaller to fit the route: {self._shrunk.total()}, as in: {example}")
+            notes.append(
+                f"To fit the route, {self._shrunk.total()} clips were made smaller. One was {example}."
+            )
         return notes

@@ -49,7 +49,9 @@ def plan_run(
     with Store.reading(folder) as store:
         earlier = check_owner(store, folder, str(model.spec))
         known = store.sources() | dict(known or {})
-        revision = earlier.revision if earlier and store.has_replies() else model.revision
+        revision = (
+            earlier.revision if earlier and store.has_replies() and not execution.fresh else model.revision
+        )
     suite = draft.suite if draft.suite.items else draft.checked()
     axes = _axes(draft, model, settings)
     items = select(suite, axes, settings)
@@ -75,14 +77,13 @@ def plan_run(
         tariff_of(each, execution, each is model)
     notes = list(_notes(asked, settings))
     if revision != model.revision:
-        notes.append(
-            "The model's code has changed. Its old replies were kept; for new ones, give another --out."
-        )
+        notes.append("The model's code has changed. Its old replies were kept; --fresh asks again.")
         log.warning(notes[-1])
     manifest = Manifest(
         model=str(model.spec),
         name=model.spec.label,
         revision=revision,
+        is_stale=revision != model.revision,
         suite=suite.name,
         suite_digest=suite.digest(),
         suite_notes=suite.notes,

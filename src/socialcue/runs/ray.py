@@ -200,11 +200,8 @@ class RayWorkers:
 
 def _connect(address: str) -> None:
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-    own: dict[str, Any] = (
-        {"include_dashboard": False, "_node_ip_address": "127.0.0.1"} if address == "local" else {}
-    )
     try:
-        ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **own)
+        ray.init(address, logging_level=logging.ERROR, log_to_driver=False, include_dashboard=False)
     except (ConnectionError, ValueError, RuntimeError) as error:
         raise InputError(f"Ray at {address} cannot be reached: {str(error).splitlines()[0]}") from None
 

@@ -38,6 +38,8 @@ async def run_plans(plans: Sequence[Plan], execution: Execution) -> list[Run]:
 async def _run(plan: Plan, execution: Execution, budget: Budget | None) -> Run:
     with writing(plan.folder) as store:
         check_owner(store, plan.folder, plan.manifest.model)
+        if execution.fresh:
+            store.forget_answers()
         store.freeze(plan.manifest.model_dump(mode="json"), plan.items, plan.sources)
         session = Session(plan.manifest, store, plan.sources)
         unfinished = plan.items

@@ -60,6 +60,7 @@ class Summary:
             conditions=manifest.conditions(),
             sent=manifest.sent,
             complete=not counts.failed and not counts.pending,
+            is_stale=manifest.is_stale,
             counts=counts,
             questions={part: Counts(**found) for part, found in self._questions.items()},
             usage=self._usage.total(),

@@ -26,7 +26,7 @@ READERS = (
 def read_suite(
     suite: str | Path | Suite,
     *,
-    answers: Iterable[str | Path] = (),
+    answers: str | Path | Iterable[str | Path] = (),
     media: str | Path | None = None,
     all_items: bool = False,
 ) -> Draft:
@@ -34,7 +34,8 @@ def read_suite(
         return validate(suite.model_dump(mode="json"), Path(suite.name), Path(media or "."))
     if media is not None and not Path(media).is_dir():
         raise InputError(f"The media folder {media} does not exist.")
-    source = SuiteSource(_locate(suite), tuple(map(Path, answers)), Path(media) if media else None, all_items)
+    labels = [answers] if isinstance(answers, str | Path) else answers
+    source = SuiteSource(_locate(suite), tuple(map(Path, labels)), Path(media) if media else None, all_items)
     for reader in READERS:
         draft: Draft | None = resolve_name(reader)(source)
         if draft is not None:
@@ -55,7 +56,7 @@ def read_suite(
 def load_suite(
     suite: str | Path,
     *,
-    answers: Iterable[str | Path] = (),
+    answers: str | Path | Iterable[str | Path] = (),
     media: str | Path | None = None,
     all_items: bool = False,
 ) -> Suite:
@@ -63,9 +64,9 @@ def load_suite(
     return read_suite(suite, answers=answers, media=media, all_items=all_items).checked()
 
 
-def save_suite(suite: Suite, out: str | Path) -> Path:
+def save_suite(suite: str | Path | Suite, out: str | Path) -> Path:
     """Write a .csv or .xlsx sheet, or else a folder with a suite.json."""
-    path = Path(out)
+    path, suite = Path(out), suite if isinstance(suite, Suite) else load_suite(suite)
     if path.suffix.lower() not in (".csv", ".xlsx"):
         if path.suffix and path.name != SUITE_FILE and not path.is_dir():
             raise InputError(f"A suite is written as .csv, as .xlsx or into a folder, not as {path.name}.")

@@ -36,7 +36,7 @@ class ChatModel(RemoteModel[bytes]):
             raise InputError(
                 f"{label} takes pictures but no sound, and no OpenAI chat model takes both. Use --input "
                 f"{'video' if needs.picture else 'none'} --with-transcript heard, or an audio model with "
-                "--input audio."
+                "--input audio. For an omni model on a server of your own, use vllm:, sglang: or llamacpp:."
             )
         if needs.picture and not dialect.picture:
             raise InputError(
@@ -132,7 +132,8 @@ class ChatModel(RemoteModel[bytes]):
         many = clip and fitting.frame_count(clip.duration_s, clip.fps) > _VLLM_CEILING
         if many and not request.params.get("max_frames"):
             self.warn_once(
-                f"Unless it was started with {VLLM_FLAGS}, vLLM keeps {_VLLM_CEILING} frames of a clip and "
-                f"the picture runs ahead of the sound. If so, add --param max_frames={_VLLM_CEILING}."
+                f"vLLM keeps only {_VLLM_CEILING} frames of a clip, out of step with its sound, unless it "
+                f"was started with {VLLM_FLAGS}. If {self.host} was not, add "
+                f"--param max_frames={_VLLM_CEILING}."
             )
         return content.settings

@@ -5,9 +5,7 @@ import io
 from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import ceil
-from typing import TYPE_CHECKING
-
-from pydantic import JsonValue
+from typing import TYPE_CHECKING, Any
 
 from socialcue.media.sound import Samples
 
@@ -42,7 +40,7 @@ class Feed:
 
     prompt: str
     system: str | None
-    params: Mapping[str, JsonValue]
+    params: Mapping[str, Any]
     rate: int
     samples: Samples
     frames: Frames
