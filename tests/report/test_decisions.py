@@ -1,14 +1,21 @@
 import csv
 import json
+import re
+from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
+from socialcue.core.console import stdout
 from socialcue.core.errors import InputError
+from socialcue.report import tables
 from socialcue.report.compare import compare
 from socialcue.report.gate import gate
+from socialcue.report.profile import profile
+from tests.support.pages import Page
 from tests.support.runs import number_of, run_items, socialcue, when, who, write_items
+from tests.support.simulated import made_up_items, made_up_run
 
 ITEMS = [who(number, recording=f"r{number % 8}") for number in range(48)]
 
@@ -126,7 +133,7 @@ def test_a_bundled_profile_can_be_printed_edited_and_used(name):
     run = scoring("good", bool, ITEMS[:2])
     Path("mine.txt").write_text(socialcue("gate", "--show-profile", name).out)
     assert gate(run, profile="mine.txt") == gate(run, profile=name)
-    assert len(gate(run, profile=name).conditions) == 5
+    assert len(gate(run, profile=name).conditions) == 6
     Path("mine.txt").write_text("# Mine\nwho.accuracy >= 1\nwhen.erly < 3\n")
     with pytest.raises(InputError, match=r"mine\.txt, line 3.*when\.early"):
         gate(run, profile="mine.txt")
@@ -171,3 +178,110 @@ def test_a_suite_goes_out_to_a_sheet_and_comes_back():
     for source, out in (("suite", "first"), ("suite", "sheet.xlsx"), ("sheet.xlsx", "back")):
         assert socialcue("export", source, "--out", out).status == 0
     assert Path("back/suite.json").read_text() == Path("first/suite.json").read_text()
+
+
+def test_a_model_that_says_nothing_readable_fails_the_gate():
+    mute = run_items([when(1), when(2)], lambda request: "Hmm", timing="sweep", input="none")
+    assert [each.name for each in gate(mute, "when.early<=10").conditions if not each.passed] == [
+        "at most half is unread"
+    ]
+    mixed = run_items([who(1), who(2), when(3)], lambda request: "C", "mixed", timing="sweep", input="none")
+    assert gate(mixed, "when.early<=10").warnings == ("1 of the 1 sweep questions got no readable reply.",)
+
+
+def changed(run, **fields):
+    return replace(run, results=run.results.replace(**fields))
+
+
+def test_a_stale_run_fails_the_gate():
+    run = scoring("good", bool, ITEMS[:2])
+    stale = gate(changed(run, is_stale=True))
+    assert (gate(run).passed, stale.passed) == (True, False)
+    assert "run again with --fresh" in stale.conditions[-1].found
+
+
+def test_the_gate_warns_of_what_a_pass_may_hide():
+    run = scoring("good", bool, ITEMS[:3])
+    assert gate(run, ["who.accuracy>=1", "who.unread<=0", "who.unread<=0.5%"]).warnings == ()
+    assert "Did you mean 80?" in gate(run, "who.accuracy>=0.8").warnings[0]
+    partial = changed(run, counts=run.results.counts.replace(unavailable=2))
+    assert "unavailable for 2 of 5 items" in gate(partial, "who.accuracy>=1").warnings[0]
+    assert "unavailable for 2 of 5 items" in Page([partial]).text("summary")
+    against = gate(run, against=run)
+    assert "who.accuracy is not significantly worse" in [each.name for each in against.conditions]
+    assert "who.accuracy has too few shared items (3)" in against.warnings[0]
+
+
+def test_markdown_starts_with_a_compact_table_and_marks_an_incomplete_run():
+    made_up_run("whole", made_up_items(who=4, when=4, why=0))
+    scoring("broken", lambda number: 1 / number, ITEMS[:4])
+    assert "is incomplete" in socialcue("export", "whole", "broken", "--out", "table.md").err
+    text = Path("table.md").read_text()
+    heading, _, first, second, full, *_ = (line for line in text.splitlines() if line.startswith("|"))
+    assert re.findall("`(.*?)`", heading) == [
+        *("who.accuracy", "when.accuracy", "when.on_time"),
+        *("how.q_gold", "how.q_ens", "how.coverage", "how.joint"),
+    ]
+    assert ["(incomplete)" in line for line in (first, second, full)] == [False, True, True]
+    assert "- Note: " in text
+    assert "Note on all" not in text
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ("run", "--out", "answers.csv"),
+        ("run", "--out", "sheet.xlsx"),
+        ("run", "--format", "markdown", "--out", "suite/suite.json"),
+        ("run", "--format", "markdown", "--out", "run/items.jsonl"),
+        ("run", "--format", "markdown", "--out", "suite/talk.wav"),
+        ("sheet.xlsx", "--out", "sheet.xlsx"),
+        ("suite", "--out", "suite/suite.json"),
+    ],
+)
+def test_an_export_never_overwrites_its_input(arguments):
+    socialcue("export", write_items([who(0)]), "--out", "sheet.xlsx")
+    Path("answers.csv").write_text("id,who\nw0,A\n")
+    socialcue("import", "answers.csv", "--suite", "sheet.xlsx", "--out", "run")
+    before = Path(arguments[-1]).read_bytes()
+    assert "would be overwritten" in socialcue("export", *arguments).err
+    assert Path(arguments[-1]).read_bytes() == before
+    assert [socialcue("export", "run", "--out", "items.csv").status for _ in range(2)] == [0, 0]
+
+
+def test_a_folder_of_runs_stands_for_those_inside_and_equal_scores_are_tied():
+    for name in ("both/a", "both/b"):
+        scoring(name, bool, ITEMS[:2])
+    (lead,) = compare("both").leads
+    assert " is tied with " in lead.verdict
+    assert "is tied at 50.0 with" in Page("both").text("summary")
+    assert not {"▲", "△"} & set(Page("both").text("scores"))
+    for command, out in (("export", "items.csv"), ("report", "page.html"), ("rate", "rating")):
+        assert socialcue(command, "both", "--out", out).status == 0
+    assert len(Path("items.csv").read_text().splitlines()) == 5
+    with pytest.raises(InputError, match="at least two runs"):
+        compare("both/a")
+
+
+def test_the_terminal_fits_in_80_columns(monkeypatch):
+    monkeypatch.setattr(stdout, "width", 80)
+    items = made_up_items(who=6, when=6, why=2)
+    runs = [made_up_run(name, items, f"vllm:a-long-model-name-{name}") for name in "ab"]
+    with stdout.capture() as shown:
+        stdout.print(tables.scoreboard(runs), profile(runs[0].results))
+    assert re.search(r"on_time.*unread +failed", shown.get())
+    assert "joint" in shown.get()
+    assert "…" not in shown.get()
+    verdicts = [line for each in tables.verdicts(compare(runs)) for line in each.plain.splitlines()]
+    assert {line[:5].strip() for line in verdicts} == {"who", "when", "how", "why", ""}
+    gated = socialcue("gate", "a", "--profile", "tutor", "--against", "b").out
+    assert max(map(len, [*gated.splitlines(), *verdicts])) <= 80
+    assert "how.joint" not in gated
+
+
+def test_the_page_names_metrics_and_tells_failures_from_items(runs):
+    page = Page([run_items([when(1), when(2)], "baseline:always-no", input="none")])
+    assert "4 failures on 2 items" in page.text("summary")
+    assert "when.on_time" in page.text("scores")
+    scores = Page([runs[0], runs[2]]).text("scores")
+    assert (scores.count("▲"), scores.count("△")) == (2, 0)

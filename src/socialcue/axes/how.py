@@ -165,6 +165,7 @@ AXIS = Axis(
             _joint,
             kind="mean",
             unknown=f"{_NO_POINT}, and a judge",
+            in_profile=True,
         ),
         mean(
             "how.relevance",

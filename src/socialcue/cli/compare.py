@@ -12,7 +12,9 @@ def compare(
     runs: Annotated[
         list[Path],
         typer.Argument(
-            metavar="RUN RUN...", help="Run folders. Each is set against the first.", show_default=False
+            metavar="RUN RUN...",
+            help="Run folders, or a folder of them. Each is set against the first.",
+            show_default=False,
         ),
     ],
     as_json: options.AsJson = False,

@@ -30,11 +30,14 @@ def export(
     Example: socialcue export runs/a runs/b --format markdown --out table.md
     """
     from socialcue.report.export import export as export_runs
+    from socialcue.report.inputs import refuse_suite_input
     from socialcue.runs.folder import holds_runs
     from socialcue.suites import load_suite, save_suite
 
     if len(sources) > 1 or holds_runs(Path(sources[0])) or format not in (None, "csv"):
         written = export_runs(sources, out, format)
     else:
-        written = save_suite(load_suite(sources[0]), out)
+        suite = load_suite(sources[0])
+        refuse_suite_input(out, Path(sources[0]).expanduser(), suite)
+        written = save_suite(suite, out)
     typer.echo(f"Wrote {written}")

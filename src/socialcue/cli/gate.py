@@ -51,6 +51,7 @@ def gate(
     Example: socialcue gate runs/a --require 'when.early<=10' --against runs/b
     """
     from socialcue.core.console import log, stdout
+    from socialcue.report import tables
     from socialcue.report.gate import gate as check_run, write_junit
 
     result = check_run(run, require or (), profile=profile, against=against)
@@ -61,10 +62,7 @@ def gate(
     if as_json:
         typer.echo(json.dumps({"passed": result.passed, **result.model_dump()}, indent=2))
     else:
-        width = max(len(condition.name) for condition in result.conditions)
-        for condition in result.conditions:
-            line = f"{'pass' if condition.passed else 'FAIL'}  {condition.name:<{width}}  {condition.found}"
-            stdout.print(line, style=None if condition.passed else "bold red", soft_wrap=True)
+        stdout.print(tables.conditions(result))
         stdout.print(f"{result.model} {'passes' if result.passed else 'fails'} the gate.", style="bold")
     if not result.passed:
         raise typer.Exit(1)

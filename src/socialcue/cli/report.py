@@ -9,7 +9,10 @@ from socialcue.cli import options
 
 
 def report(
-    runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Run folders.", show_default=False)],
+    runs: Annotated[
+        list[Path],
+        typer.Argument(metavar="RUN...", help="Run folders, or a folder of them.", show_default=False),
+    ],
     out: Annotated[Path, typer.Option(metavar="FILE", help="The HTML file to write.")] = Path("report.html"),
     private: Annotated[
         bool, typer.Option("--private", help="Leave out all media and dialogue, for confidential recordings.")

@@ -2,15 +2,23 @@
 
 from collections.abc import Sequence
 from itertools import combinations
-from math import floor, log10
-from pathlib import Path
+from math import floor, isclose, log10
 
 from socialcue.axes import AXES, METRICS
 from socialcue.core.errors import InputError
 from socialcue.core.record import Record
 from socialcue.report import wording
-from socialcue.report.runs import Shared, by_item, display_names, pairs, require_shared, unlike
-from socialcue.runs.folder import Run, open_run
+from socialcue.report.runs import (
+    Runs,
+    Shared,
+    by_item,
+    display_names,
+    open_runs,
+    pairs,
+    require_shared,
+    unlike,
+)
+from socialcue.runs.folder import Run
 from socialcue.stats.intervals import Gap, corrected
 from socialcue.stats.metric import Metric
 from socialcue.stats.tallies import paired
@@ -47,6 +55,8 @@ class Lead(Record):
     best: str
     tied: tuple[str, ...]
     """The runs that cannot be told from the best."""
+    equal: tuple[str, ...] = ()
+    """Those of them whose score is the very same."""
     verdict: str
 
 
@@ -57,11 +67,11 @@ class Comparison(Record):
     warnings: tuple[str, ...]
 
 
-def compare(runs: Sequence[str | Path | Run]) -> Comparison:
+def compare(runs: Runs) -> Comparison:
     """Set each run against the first, and name the leader of each axis."""
-    if len(runs) < 2:
+    opened = open_runs(runs)
+    if len(opened) < 2:
         raise InputError("A comparison needs at least two runs.")
-    opened = [open_run(run) for run in runs]
     names, outcomes = display_names(opened), [by_item(run) for run in opened]
     shared = [pairs(outcomes[0], other) for other in outcomes[1:]]
     warnings = unlike(opened)
@@ -110,6 +120,13 @@ def headline(candidates: Sequence[str], runs: Sequence[Run]) -> Metric | None:
     return best if any(_has(run, best) for run in runs) else None
 
 
+def headlines(runs: Sequence[Run], *also: str) -> list[Metric]:
+    """Each axis's headline, entering on time, and those of `also`, where some run has them."""
+    leading = (headline(axis.headlines, runs) for axis in AXES.values())
+    names = {"when.on_time", *also, *(metric.name for metric in leading if metric)}
+    return [each for name, each in METRICS.items() if name in names and any(_has(run, each) for run in runs)]
+
+
 def _lead(axis: str, metric: Metric, runs: Sequence[Run], outcomes: Sequence[Shared]) -> Lead:
     names = display_names(runs)
     values = {
@@ -123,13 +140,21 @@ def _lead(axis: str, metric: Metric, runs: Sequence[Run], outcomes: Sequence[Sha
             every, corrected([paired(metric, pairs(outcomes[b], outcomes[a])) for a, b in every]), strict=True
         )
     )
-    tied = [
-        other for other in others if not ((gap := gaps[best, other]) and gap.is_significant and gap.value > 0)
+    equal = [other for other in others if isclose(values[other], values[best], abs_tol=1e-9)]
+    beaten = [
+        other for other in others if (gap := gaps[best, other]) and gap.is_significant and gap.value > 0
     ]
+    tied = [other for other in others if other in equal or other not in beaten]
     score = f"{metric.name.partition('.')[2]} {wording.number(values[best], metric)}"
     score += ", a proxy" if wording.is_proxy(metric, runs[best].results) else ""
     verdict = f"{names[best]} leads ({score})."
-    if tied:
+    if equal:
+        close = ", ".join(names[other] for other in tied if other not in equal)
+        verdict = (
+            f"No clear leader: {names[best]} is tied with {', '.join(names[i] for i in equal)} ({score})"
+        )
+        verdict += f", and not distinguishable from {close}." if close else "."
+    elif tied:
         rivals = "the others" if len(tied) == len(others) > 1 else ", ".join(names[other] for other in tied)
         verdict = (
             f"No clear leader: {names[best]} is highest ({score}), but not distinguishable from {rivals}."
@@ -144,6 +169,7 @@ def _lead(axis: str, metric: Metric, runs: Sequence[Run], outcomes: Sequence[Sha
         metric=metric.name,
         best=names[best],
         tied=tuple(names[other] for other in tied),
+        equal=tuple(names[other] for other in equal),
         verdict=verdict,
     )
 

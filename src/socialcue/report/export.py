@@ -6,15 +6,18 @@ from pathlib import Path
 from typing import Literal
 
 from socialcue.axes import METRICS
+from socialcue.core.console import log
 from socialcue.core.errors import InputError
 from socialcue.core.outcomes import Outcome
 from socialcue.core.paths import write_text
-from socialcue.core.results import Estimate
+from socialcue.core.results import Estimate, Results
 from socialcue.core.settings import IMPORTED
 from socialcue.files.tables import write_table
 from socialcue.report import wording
-from socialcue.report.runs import display_names, unlike
-from socialcue.runs.folder import Run, open_run
+from socialcue.report.compare import headlines
+from socialcue.report.inputs import refuse_run_input
+from socialcue.report.runs import Runs, display_names, open_runs, unlike
+from socialcue.runs.folder import Run
 from socialcue.stats.metric import Metric
 
 Format = Literal["csv", "scores", "markdown", "evalai"]
@@ -22,12 +25,14 @@ Format = Literal["csv", "scores", "markdown", "evalai"]
 _BY_SUFFIX: dict[str, Format] = {".csv": "csv", ".xlsx": "csv", ".md": "markdown", ".pkl": "evalai"}
 
 
-def export(
-    runs: str | Path | Run | Sequence[str | Path | Run], out: str | Path, format: Format | None = None
-) -> Path:
+def export(runs: Runs, out: str | Path, format: Format | None = None) -> Path:
     """Write items ("csv"), metrics ("scores", "markdown") or a submission ("evalai")."""
-    opened = [open_run(run) for run in ([runs] if isinstance(runs, str | Path | Run) else runs)]
-    path, named = Path(out), list(zip(display_names(opened), opened, strict=True))
+    opened = open_runs(runs)
+    path, named = Path(out).expanduser(), list(zip(display_names(opened), opened, strict=True))
+    refuse_run_input(path, opened)
+    for name, run in named:
+        if not run.results.complete:
+            log.warning(f"{name} is incomplete. {wording.counted(run.results.counts)}.")
     format = format or _BY_SUFFIX.get(path.suffix.lower())
     if format == "csv":
         write_table(path, [_item_row(name, outcome) for name, run in named for outcome in run.outcomes()])
@@ -103,8 +108,10 @@ def _score_rows(name: str, run: Run) -> Iterator[dict[str, object]]:
 def _markdown(named: Sequence[tuple[str, Run]]) -> Iterator[str]:
     runs = [run for _, run in named]
     yield f"# Results on {_text(', '.join(dict.fromkeys(run.results.suite for run in runs)))}\n"
-    yield "Each cell is the value, its 95% interval and n. Rates are in percent.\n"
-    yield _row(["Metric", *(_text(name) for name, _ in named), "Trivial baseline"])
+    titles = [_text(name) + " (incomplete)" * (not run.results.complete) for name, run in named]
+    yield from _compact(titles, runs)
+    yield "\nIn full, each cell is the value, its 95% interval and n. Rates are in percent.\n"
+    yield _row(["Metric", *titles, "Trivial baseline"])
     yield _row([":--", *["--:"] * (len(named) + 1)])
     for metric in METRICS.values():
         found = [run.results.metrics.get(metric.name) for run in runs]
@@ -125,9 +132,24 @@ def _markdown(named: Sequence[tuple[str, Run]]) -> Iterator[str]:
         yield f"\n## {_text(name)}\n"
         lines = [wording.counted(results.counts) + ("" if results.complete else ". The run is incomplete")]
         lines += [f"Sent: {sent}" for sent in results.sent]
-        lines += [f"Note on {subject}: {note}" for subject, notes in results.notes.items() for note in notes]
+        lines += [wording.note(subject, note) for subject, notes in results.notes.items() for note in notes]
         yield from (f"- {_text(line)}" for line in (*lines, f"Signature: {results.signature}"))
     yield ""
+
+
+def _compact(titles: Sequence[str], runs: Sequence[Run]) -> Iterator[str]:
+    metrics = headlines(runs, "how.q_ens", "how.coverage", "how.joint")
+    yield _row(["Model", *(f"`{metric.name}`" for metric in metrics)])
+    yield _row([":--", *["--:"] * len(metrics)])
+    for title, run in zip(titles, runs, strict=True):
+        yield _row([title, *(_value(run.results, metric) for metric in metrics)])
+
+
+def _value(results: Results, metric: Metric) -> str:
+    found = results.metrics.get(metric.name)
+    if found is None or found.value is None:
+        return wording.UNKNOWN
+    return wording.number(found.value, metric) + " (proxy)" * wording.is_proxy(metric, results)
 
 
 def _cell(found: Estimate | None, metric: Metric) -> str:

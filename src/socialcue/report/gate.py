@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from xml.etree import ElementTree
@@ -11,7 +11,7 @@ from socialcue.axes import METRICS, metric_named
 from socialcue.core.errors import InputError, suggestion
 from socialcue.core.paths import write_text
 from socialcue.core.record import Record
-from socialcue.core.results import Results
+from socialcue.core.results import Counts, Results
 from socialcue.files.text import read_text
 from socialcue.report import wording
 from socialcue.report.runs import by_item, pairs, require_shared, unlike
@@ -26,6 +26,10 @@ _RULE = re.compile(
 )
 _SIGNS = {"<=": operator.le, "≤": operator.le, ">=": operator.ge, "≥": operator.ge}
 _SIGNS |= {"<": operator.lt, ">": operator.gt, "==": operator.eq}
+_FEWEST_TO_TEST = 6
+"""Fewer items can all get worse by chance more than one time in twenty."""
+_WATCHED_IN_PARTS = "how.joint"
+"""Its two factors are watched already, and one more test would weaken the others."""
 
 
 class Condition(Record):
@@ -70,19 +74,22 @@ def gate(
         *map(_rule, [require] if isinstance(require, str) else require),
     ]
     opened = open_run(run)
-    conditions = [
-        _completeness("the run is complete", opened.results),
-        *(_held(rule, opened.results) for rule in rules),
-    ]
-    warnings = (
-        [] if rules or against else ["Only completeness was checked. Add --require, --profile or --against."]
-    )
+    results = opened.results
+    conditions = [*_soundness(results), *(_held(rule, results) for rule in rules)]
+    warnings = [*_on_the_items(results), *_on_fractions(rules)]
     if against is not None:
         earlier = open_run(against)
+        gaps = _gaps(earlier, opened, [rule.metric for rule in rules])
         conditions.append(_completeness("the earlier run is complete", earlier.results))
-        conditions += _regressions(earlier, opened, [rule.metric for rule in rules])
-        warnings += unlike([earlier, opened])
-    return Gate(model=opened.results.name, conditions=tuple(conditions), warnings=tuple(warnings))
+        conditions += [
+            _not_worse(METRICS[name], gap, results)
+            for name, gap in gaps.items()
+            if earlier.results[name].low is not None
+        ]
+        warnings += [*unlike([earlier, opened]), *_on_the_untested(gaps)]
+    elif not rules:
+        warnings.append("No score was checked. Add --require, --profile or --against.")
+    return Gate(model=results.name, conditions=tuple(conditions), warnings=tuple(warnings))
 
 
 def profile_path(profile: str | Path) -> Path:
@@ -138,6 +145,46 @@ def _rule(text: str) -> _Rule:
     return _Rule(text.strip(), metric, found["bound"] or "value", found["sign"], float(found["limit"]))
 
 
+def _soundness(results: Results) -> Iterator[Condition]:
+    """What every run must meet. A model that says nothing readable is never early, and must not pass."""
+    counts = results.counts
+    yield _completeness("the run is complete", results)
+    yield Condition(
+        name="at most half is unread",
+        passed=not _is_mostly_unread(counts),
+        found=f"{counts.unread:,} of {counts.planned:,} items",
+    )
+    if results.is_stale:
+        found = "run again with --fresh: the model's code has changed since they were stored"
+        yield Condition(name="the replies are current", passed=False, found=found)
+
+
+def _is_mostly_unread(counts: Counts) -> bool:
+    return 2 * counts.unread > counts.planned
+
+
+def _on_the_items(results: Results) -> Iterator[str]:
+    if results.counts.unavailable:
+        yield wording.unavailable(results.counts)
+    for part, counts in results.questions.items():
+        if _is_mostly_unread(counts) and not _is_mostly_unread(results.counts):
+            yield f"{counts.unread:,} of the {counts.planned:,} {part} questions got no readable reply."
+
+
+def _on_fractions(rules: Iterable[_Rule]) -> Iterator[str]:
+    for rule in rules:
+        if rule.metric.bounds[1] == 100 and 0 < rule.limit < 1 and not rule.text.endswith("%"):
+            yield f"{rule.text}: {rule.metric.name} is in percent. Did you mean {100 * rule.limit:g}?"
+
+
+def _on_the_untested(gaps: Mapping[str, Gap | None]) -> Iterator[str]:
+    for name, gap in gaps.items():
+        if METRICS[name].kind in ("total", "quantile"):
+            yield f"{name} has no test of significance, so --against does not watch it."
+        elif gap and not gap.is_significant and (gap.p is None or gap.n < _FEWEST_TO_TEST):
+            yield f"{name} has too few shared items ({gap.n}) to be tested for a regression."
+
+
 def _completeness(name: str, results: Results) -> Condition:
     return Condition(name=name, passed=results.complete, found=wording.counted(results.counts))
 
@@ -157,23 +204,30 @@ def _held(rule: _Rule, results: Results) -> Condition:
     )
 
 
-def _regressions(earlier: Run, run: Run, required: Sequence[Metric]) -> Iterator[Condition]:
+def _gaps(earlier: Run, run: Run, required: Sequence[Metric]) -> dict[str, Gap | None]:
     """Holm's correction is over the metrics watched, so that an unchanged model rarely fails."""
     shared = pairs(by_item(earlier), by_item(run))
     require_shared(earlier, run, shared)
-    known = [METRICS[name] for name, found in earlier.results.metrics.items() if found.low is not None]
-    watched = [metric for metric in known if metric.better and (metric.in_profile or metric in required)]
-    for metric, gap in zip(watched, corrected([paired(metric, shared) for metric in watched]), strict=True):
-        name = f"{metric.name} has not got worse"
-        if gap is None:
-            yield Condition(name=name, passed=False, found=_why_unknown(metric, run.results))
-        else:
-            is_worse = gap.is_significant and (gap.value < 0) == (metric.better == "higher")
-            yield Condition(name=name, passed=not is_worse, found=_change(gap, metric))
+    known = [METRICS[name] for name, found in earlier.results.metrics.items() if found.value is not None]
+    watched = {
+        metric.name: paired(metric, shared)
+        for metric in known
+        if metric.better and (metric in required or _is_always_watched(metric))
+    }
+    return dict(zip(watched, corrected(list(watched.values())), strict=True))
 
 
-def _change(gap: Gap, metric: Metric) -> str:
-    return f"{wording.number(gap.value, metric, signed=True)} (p {wording.p_value(gap.p)}, n={gap.n})"
+def _is_always_watched(metric: Metric) -> bool:
+    return metric.in_profile and metric.kind in ("rate", "mean") and metric.name != _WATCHED_IN_PARTS
+
+
+def _not_worse(metric: Metric, gap: Gap | None, results: Results) -> Condition:
+    name = f"{metric.name} is not significantly worse"
+    if gap is None:
+        return Condition(name=name, passed=False, found=_why_unknown(metric, results))
+    is_worse = gap.is_significant and (gap.value < 0) == (metric.better == "higher")
+    change = f"{wording.number(gap.value, metric, signed=True)} (p {wording.p_value(gap.p)}, n={gap.n})"
+    return Condition(name=name, passed=not is_worse, found=change)
 
 
 def _why_unknown(metric: Metric, results: Results) -> str:

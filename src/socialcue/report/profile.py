@@ -18,9 +18,7 @@ def profile(results: Results) -> RenderableType:
         title.append(f"\nSent: {'; '.join(results.sent)}", "dim")
     lines = [wording.counted(results.counts) + ".", *_on_the_calls(results), *_on_the_judges(results)]
     notes = [
-        Text(f"Note{'' if subject == 'all' else f' on {subject}'}: {note}", "dim")
-        for subject, found in results.notes.items()
-        for note in found
+        Text(wording.note(subject, note), "dim") for subject, found in results.notes.items() for note in found
     ]
     # Someone who only rated replies has answered no item.
     scores: list[RenderableType] = [_scores(results), *map(Text, lines)] if results.counts.planned else []

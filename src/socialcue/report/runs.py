@@ -1,20 +1,28 @@
 """Several runs side by side: what to call each, how they differ, and which items they share."""
 
 from collections.abc import Sequence
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
 from socialcue.core.errors import InputError
 from socialcue.core.items import Item
 from socialcue.core.outcomes import Outcome
 from socialcue.core.record import fingerprint
-from socialcue.runs.folder import Run
+from socialcue.runs.folder import Run, is_run, open_run
 
 # These follow from other fields of the signature, and are named only where nothing else differs.
 _DERIVED = ("streams", "items", "media", "fps", "max_side")
 _DEFINES_AN_ITEM = {"id", "axis", "start_s", "question", "options", "answer", "at_s", "should_speak"}
 
+Runs = str | Path | Run | Sequence[str | Path | Run]
+"""One run or several. A folder of runs stands for those inside it."""
+
 Shared = dict[str, Outcome]
 """A run's outcomes, by a key that is the same in two runs only if the item is."""
+
+
+def open_runs(runs: Runs) -> list[Run]:
+    given = [runs] if isinstance(runs, str | Path | Run) else runs
+    return [open_run(run) for each in given for run in _inside(each) or [each]]
 
 
 def display_names(runs: Sequence[Run]) -> list[str]:
@@ -65,6 +73,12 @@ def require_shared(first: Run, second: Run, shared: Sequence[object]) -> None:
         raise InputError(
             f"{first.folder} and {second.folder} have no items in common. Run both on one suite."
         )
+
+
+def _inside(run: str | Path | Run) -> Sequence[str | Path | Run]:
+    if isinstance(run, Run) or is_run(folder := Path(run).expanduser()):
+        return []
+    return sorted(filter(is_run, folder.glob("*/")))
 
 
 def _key(item: Item) -> str:

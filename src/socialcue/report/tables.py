@@ -1,5 +1,6 @@
-"""Several runs in the terminal: their scores, their differences, and a verdict for each axis."""
+"""For the terminal: several runs' scores, differences and verdicts, and a gate's conditions."""
 
+import textwrap
 from collections.abc import Iterator, Sequence
 
 from rich import box
@@ -7,32 +8,29 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from socialcue.axes import AXES, METRICS
+from socialcue.axes import METRICS
+from socialcue.core.console import stdout
+from socialcue.core.results import Estimate
 from socialcue.report import wording
-from socialcue.report.compare import Comparison, Difference, headline
+from socialcue.report.compare import Comparison, Difference, headlines
+from socialcue.report.gate import Gate
 from socialcue.report.runs import display_names
 from socialcue.runs.folder import Run
+from socialcue.stats.metric import Metric
 
 
 def scoreboard(runs: Sequence[Run]) -> RenderableType:
     """Each axis's headline score, with its interval beneath."""
-    metrics = [metric for axis in AXES.values() if (metric := headline(axis.headlines, runs))]
+    metrics = headlines(runs)
     table = _table()
     for metric in metrics:
-        proxy = " (proxy)" if any(wording.is_proxy(metric, run.results) for run in runs) else ""
-        table.add_column(metric.name.replace(".", "\n") + proxy, justify="right")
-    table.add_column("unread\nfailed", justify="right")
+        proxy = "\n(proxy)" if any(wording.is_proxy(metric, run.results) for run in runs) else ""
+        table.add_column(metric.name.replace(".", "\n") + proxy, justify="right", no_wrap=True)
+    for title in ("items\nunread", "items\nfailed"):
+        table.add_column(title, justify="right", no_wrap=True)
     for name, run in zip(display_names(runs), runs, strict=True):
-        found = [run.results.metrics.get(metric.name) for metric in metrics]
-        cells = (
-            Text.assemble(
-                (wording.number(each.value, metric), "bold"), (f"\n{wording.interval(each, metric)}", "dim")
-            )
-            if each
-            else wording.UNKNOWN
-            for metric, each in zip(metrics, found, strict=True)
-        )
-        table.add_row(name, *cells, f"{run.results.counts.unread}\n{run.results.counts.failed}")
+        cells = (_score(run.results.metrics.get(metric.name), metric) for metric in metrics)
+        table.add_row(name, *cells, f"{run.results.counts.unread:,}", f"{run.results.counts.failed:,}")
     trivial = (runs[0].results.baselines.get(metric.name) for metric in metrics)
     values = (
         wording.number(each.value if each else None, metric)
@@ -43,7 +41,7 @@ def scoreboard(runs: Sequence[Run]) -> RenderableType:
 
 
 def differences(comparison: Comparison, headlines_only: bool = False) -> RenderableType:
-    headlines = {lead.metric for lead in comparison.leads}
+    leading = {lead.metric for lead in comparison.leads}
     table = _table()
     for title in ("difference", "95% interval", "p"):
         table.add_column(title, justify="right", no_wrap=True)
@@ -52,7 +50,7 @@ def differences(comparison: Comparison, headlines_only: bool = False) -> Rendera
         table.add_row(name, style="bold")
         for each in comparison.differences:
             metric = METRICS[each.metric]
-            is_shown = each.metric in headlines or (metric.in_profile and not headlines_only)
+            is_shown = each.metric in leading or (metric.in_profile and not headlines_only)
             if each.name == name and is_shown:
                 span = (wording.number(bound, metric, signed=True) for bound in (each.low, each.high))
                 table.add_row(
@@ -66,7 +64,29 @@ def differences(comparison: Comparison, headlines_only: bool = False) -> Rendera
 
 
 def verdicts(comparison: Comparison) -> Iterator[Text]:
-    return (Text.assemble((f"{lead.axis:<5}", "bold"), lead.verdict) for lead in comparison.leads)
+    for lead in comparison.leads:
+        lines = textwrap.wrap(lead.verdict, max(stdout.width - 5, 20), break_on_hyphens=False)
+        yield Text.assemble((f"{lead.axis:<5}", "bold"), "\n     ".join(lines))
+
+
+def conditions(result: Gate) -> RenderableType:
+    table = Table.grid(padding=(0, 2))
+    table.add_column(no_wrap=True)
+    table.add_column(overflow="fold")
+    table.add_column(overflow="fold")
+    for each in result.conditions:
+        mark, style = ("pass", None) if each.passed else ("FAIL", "bold red")
+        table.add_row(mark, each.name, each.found, style=style)
+    return table
+
+
+def _score(found: Estimate | None, metric: Metric) -> Text:
+    """The interval is in whole points, so that every axis fits in 80 columns."""
+    cell = Text.assemble((wording.number(found.value if found else None, metric), "bold"))
+    if found and found.low is not None:
+        decimals = 0 if metric.bounds[1] == 100 else 2
+        cell.append(f"\n{found.low:.{decimals}f}–{found.high:.{decimals}f}", "dim")
+    return cell
 
 
 def _reading(difference: Difference) -> Text:

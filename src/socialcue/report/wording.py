@@ -36,3 +36,12 @@ def counted(counts: Counts) -> str:
     rare = ("pending", "truncated", "refused", "blocked")
     seen = [f"{getattr(counts, name):,} {name}" for name in rare if getattr(counts, name)]
     return f"{counts.planned:,} items: {', '.join(always + seen)}"
+
+
+def unavailable(counts: Counts) -> str:
+    total = counts.planned + counts.unavailable
+    return f"The media was unavailable for {counts.unavailable:,} of {total:,} items, which no score counts."
+
+
+def note(subject: str, text: str) -> str:
+    return f"Note{'' if subject == 'all' else f' on {subject}'}: {text}"

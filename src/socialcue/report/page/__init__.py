@@ -1,18 +1,17 @@
 """The failure map: one HTML file that opens offline and can be mailed."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 from socialcue.core.errors import InputError
 from socialcue.core.paths import write_text
 from socialcue.report.page.rendering import render_page
-from socialcue.runs.folder import Run, open_run
+from socialcue.report.runs import Runs, open_runs
 
 CLIP_BUDGET_MB = 10.0
 
 
 def write_report(
-    runs: Sequence[str | Path | Run],
+    runs: Runs,
     out: str | Path,
     *,
     private: bool = False,
@@ -23,8 +22,7 @@ def write_report(
     Clips of the worst failures add at most `clip_budget_mb` to the file. `private` leaves out all media
     and dialogue.
     """
-    given = [runs] if isinstance(runs, str | Path | Run) else runs
-    opened = list({run.folder.resolve(): run for run in map(open_run, given)}.values())
+    opened = list({run.folder.resolve(): run for run in open_runs(runs)}.values())
     path = Path(out).expanduser()
     if path.is_dir() or path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{path} is not an HTML file's name. Give one such as: --out report.html")

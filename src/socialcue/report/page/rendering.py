@@ -50,6 +50,9 @@ def render_page(runs: Sequence[Run], private: bool, clip_budget_mb: float) -> st
         notes=notes,
         common_notes=[note for note in notes[entrants[0]] if all(note in own for own in notes.values())],
         failure_counts=Counter((case.entrant, case.fault.axis) for case in cases),
+        failed_items=Counter(
+            (entrant, axis) for entrant, axis, _ in {(c.entrant, c.fault.axis, c.outcome.id) for c in cases}
+        ),
         failures=_failures(cases, private, clip_budget_mb),
     )
 

@@ -1,6 +1,5 @@
 """A static page on which people answer items and rate replies, or review a suite's labels."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 from socialcue.core.errors import InputError
@@ -9,12 +8,13 @@ from socialcue.core.settings import Settings
 from socialcue.report.rating.blind import blind_page
 from socialcue.report.rating.review import review_page
 from socialcue.report.rating.site import write_site
-from socialcue.runs.folder import Run, holds_runs, open_run
+from socialcue.report.runs import Runs, open_runs
+from socialcue.runs.folder import Run, holds_runs
 from socialcue.suites import load_suite
 
 
 def rate(
-    sources: Sequence[str | Path | Run] | str | Path | Run | Suite,
+    sources: Runs | Suite,
     out: str | Path,
     *,
     hard: bool = False,
@@ -36,7 +36,7 @@ def rate(
     return write_site(page, Path(out).expanduser())
 
 
-def _suite_or_runs(sources: Sequence[str | Path | Run] | str | Path | Run | Suite) -> Suite | list[Run]:
+def _suite_or_runs(sources: Runs | Suite) -> Suite | list[Run]:
     if isinstance(sources, Suite):
         return sources
     given = [sources] if isinstance(sources, str | Path | Run) else sources
@@ -44,4 +44,4 @@ def _suite_or_runs(sources: Sequence[str | Path | Run] | str | Path | Run | Suit
         raise InputError("A rating page needs at least one run folder, or a suite.")
     if len(given) == 1 and not isinstance(given[0], Run) and not holds_runs(Path(given[0]).expanduser()):
         return load_suite(given[0])
-    return [open_run(run) for run in given]
+    return open_runs(given)
