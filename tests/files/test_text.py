@@ -17,7 +17,7 @@ def test_short_western_files_read_the_same_however_they_were_saved(tmp_path, enc
 @pytest.mark.parametrize(
     ("encoding", "words"),
     [
-        ("cp1250", "Dzień dobry, w czym mogę pomóc? Zgubiłem kartę i proszę o nową."),
+        ("cp1252", "C'est très bien, à bientôt."),
         ("cp1251", "Здравствуйте, чем могу помочь? Я потерял карту."),
         ("cp932", "お電話ありがとうございます。昨日、駅で財布とカードを落としてしまいました。"),
         ("gbk", "你好，我的银行卡丢了，请问应该怎么办理挂失？"),

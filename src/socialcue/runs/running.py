@@ -82,8 +82,8 @@ async def rescore(
     own = earlier.settings.judges
     panel = own if judges is None else (*own, *judges) if judges else ()
     settings = Settings(**earlier.settings.model_dump() | changes | {"judges": panel})
-    called = [*(own if judges is None and "how" in earlier.axes else judges or ()), settings.tagger]
-    settings, models = fully_named(settings, judge_models(called, settings, execution))
+    added = [*(judges or ()), settings.tagger if "tagger" in changes else None]
+    settings, models = fully_named(settings, judge_models(added, settings, execution))
     with writing(folder) as store:
         items, sources = list(store.items()), {} if earlier.imported else store.sources()
         budget = _budget(execution, _spent_usd(store, None, models, execution))
@@ -95,6 +95,9 @@ async def rescore(
 
         manifest = earlier.replace(settings=settings)
         results, unfinished = await scored_as(manifest)
+        if unfinished and judges is None:
+            # Only now, so that a finished run can be scored where its judges cannot be loaded.
+            models |= judge_models([*own, settings.tagger], settings, execution)
         if unfinished and models:
             try:
                 async with open_lines(None, models, execution, budget) as lines:
