@@ -106,16 +106,19 @@ def cold():
     with serving(LATENCY_S) as service:
         warm_up(service)
         os.sync()  # Writing the clips is no part of the run.
+        began_s = time.time()
         took_s = timed(
             socialcue.run, suite, service.spec(), "cold", socialcue.Settings(quality="source"), BUSY
         )
-        sizes = [size for *_, size in service.take_log()]
+        starts, ends, sizes = zip(*service.take_log(), strict=True)
     used = len(sizes) * LATENCY_S / SLOTS / took_s
+    checking_s, calling_s = min(starts) - began_s, max(ends) - min(starts)
+    phases = f"checking {checking_s:.1f} s, calls {calling_s:.1f} s, scoring {took_s - checking_s - calling_s:.1f} s"
     yield (
         "640 distinct clips, source, cold",
         f"{used:.1%}",
         "80%",
-        f"{sum(sizes) / len(sizes) / 1e6:.1f} MB a call",
+        f"{sum(sizes) / len(sizes) / 1e6:.1f} MB a call; {phases}",
     )
 
 

@@ -1,7 +1,9 @@
 """Where a model runs and its media is prepared: here, or on Ray behind the same interface."""
 
 import asyncio
+import gc
 import time
+from contextlib import nullcontext
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -9,7 +11,7 @@ from typing import Any, Protocol
 from socialcue.core.calls import Reply
 from socialcue.core.errors import CallError, InputError
 from socialcue.media.clip import Clip, ClipRef
-from socialcue.media.cutter import Cutter
+from socialcue.media.cutter import Cutter, cores
 from socialcue.models.base import Model, Request
 from socialcue.runs.order import Order
 
@@ -39,12 +41,21 @@ class Worker:
         self._listener = model.listener() if is_live else model
         self._models = list(dict.fromkeys([model, self._listener]))
         self._cutter = Cutter(items_at_once)
+        self._is_live = is_live
+        # Streams are being timed meanwhile, and need a core to themselves.
+        self._preparing = asyncio.Semaphore(max(cores() - 1, 1)) if is_live else nullcontext()
 
     async def start(self) -> None:
         for model in self._models:
             await model.start()
+        if self._is_live:
+            gc.freeze()  # A full collection over an SDK's objects would stall every stream for 100 ms.
 
     async def prepare(self, order: Order) -> Prepared:
+        async with self._preparing:
+            return await self._prepare(order)
+
+    async def _prepare(self, order: Order) -> Prepared:
         clip = await self._cut(order.clip) if order.clip else None
         heard = None
         if order.to_hear:
@@ -72,6 +83,8 @@ class Worker:
 
     async def close(self) -> None:
         self._cutter.close()
+        if self._is_live:
+            gc.unfreeze()
         for model in self._models:
             await model.close()
 

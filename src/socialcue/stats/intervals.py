@@ -96,7 +96,8 @@ def difference(metric: Metric, first: Numbers, second: Numbers, recordings: Grou
         freedom = max(sizes.sum() ** 2 / np.square(sizes).sum(), FEWEST_RECORDINGS) - 1
     half = float(special.stdtrit(freedom, 0.975)) * error
     p = float(2 * special.stdtr(freedom, -abs(value) / error))
-    return Gap(value, value - half, value + half, p, len(rows), error)
+    widest = metric.bounds[1] - metric.bounds[0]
+    return Gap(value, max(value - half, -widest), min(value + half, widest), p, len(rows), error)
 
 
 def corrected(gaps: Sequence[Gap | None]) -> list[Gap | None]:
