@@ -113,7 +113,8 @@ def cold():
         starts, ends, sizes = zip(*service.take_log(), strict=True)
     used = len(sizes) * LATENCY_S / SLOTS / took_s
     checking_s, calling_s = min(starts) - began_s, max(ends) - min(starts)
-    phases = f"checking {checking_s:.1f} s, calls {calling_s:.1f} s, scoring {took_s - checking_s - calling_s:.1f} s"
+    scoring_s = took_s - checking_s - calling_s
+    phases = f"checking {checking_s:.1f} s, calls {calling_s:.1f} s, scoring {scoring_s:.1f} s"
     yield (
         "640 distinct clips, source, cold",
         f"{used:.1%}",

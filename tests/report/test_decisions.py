@@ -51,7 +51,7 @@ def test_compare_tells_a_real_difference_from_noise(runs):
     alone = next(each for each in compare(["good", "poor"]).differences if each.metric == "who.accuracy")
     assert poor["p"] == pytest.approx(2 * alone.p)
     printed = socialcue("compare", "good", "alike", "poor").out
-    assert "not distinguishable (needs about" in printed
+    assert re.search(r"not distinguishable\s+needs ~[\d,]+ items", printed)
     assert [lead.tied for lead in compare(runs).leads] == [(runs[1].results.name,)]
     assert " leads (accuracy 85.4)." in socialcue("compare", "good", "poor").out
 
@@ -269,7 +269,7 @@ def test_the_terminal_fits_in_80_columns(monkeypatch):
     runs = [made_up_run(name, items, f"vllm:a-long-model-name-{name}") for name in "ab"]
     with stdout.capture() as shown:
         stdout.print(tables.scoreboard(runs), profile(runs[0].results))
-    assert re.search(r"on_time.*unread +failed", shown.get())
+    assert re.search(r"on_time.*No reply was unread", shown.get(), re.DOTALL)
     assert "joint" in shown.get()
     assert "…" not in shown.get()
     verdicts = [line for each in tables.verdicts(compare(runs)) for line in each.plain.splitlines()]

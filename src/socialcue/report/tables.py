@@ -26,17 +26,21 @@ def scoreboard(runs: Sequence[Run]) -> RenderableType:
     for metric in metrics:
         proxy = "\n(proxy)" if any(wording.is_proxy(metric, run.results) for run in runs) else ""
         table.add_column(metric.name.replace(".", "\n") + proxy, justify="right", no_wrap=True)
-    for title in ("items\nunread", "items\nfailed"):
-        table.add_column(title, justify="right", no_wrap=True)
+    faults = [
+        status for status in ("unread", "failed") if any(getattr(run.results.counts, status) for run in runs)
+    ]
+    for status in faults:
+        table.add_column(f"items\n{status}", justify="right", no_wrap=True)
     for name, run in zip(display_names(runs), runs, strict=True):
         cells = (_score(run.results.metrics.get(metric.name), metric) for metric in metrics)
-        table.add_row(name, *cells, f"{run.results.counts.unread:,}", f"{run.results.counts.failed:,}")
+        table.add_row(name, *cells, *(f"{getattr(run.results.counts, status):,}" for status in faults))
     trivial = (runs[0].results.baselines.get(metric.name) for metric in metrics)
     values = (
         wording.number(each.value if each else None, metric)
         for metric, each in zip(metrics, trivial, strict=True)
     )
     table.add_row("best trivial answer", *values, style="dim")
+    table.caption = None if faults else "No reply was unread, and no call failed."
     return table
 
 
@@ -58,7 +62,7 @@ def differences(comparison: Comparison, headlines_only: bool = False) -> Rendera
                     wording.number(each.value, metric, signed=True),
                     " to ".join(span) if each.low is not None else "",
                     wording.p_value(each.p),
-                    _reading(each),
+                    _reading(each.replace(items_needed=None) if headlines_only else each),
                 )
     return Group(Text.assemble("Paired differences from ", (comparison.first, "bold"), ":"), table)
 
@@ -92,7 +96,7 @@ def _score(found: Estimate | None, metric: Metric) -> Text:
 def _reading(difference: Difference) -> Text:
     better = METRICS[difference.metric].better
     if not difference.distinguishable:
-        more = f" (needs about {difference.items_needed:,} items)" if difference.items_needed else ""
+        more = f"\nneeds ~{difference.items_needed:,} items" if difference.items_needed else ""
         return Text(f"not distinguishable{more}", "dim")
     if better is None:
         return Text("higher" if difference.value > 0 else "lower", "bold")
@@ -100,6 +104,6 @@ def _reading(difference: Difference) -> Text:
 
 
 def _table() -> Table:
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, caption_justify="left")
     table.add_column("", overflow="fold")
     return table
