@@ -59,6 +59,17 @@ def test_gold_letters_are_even(items):
     assert max(counts.values()) - min(counts.values()) <= 1
 
 
+@pytest.mark.parametrize("side", [0, 1], ids=["speaker", "words"])
+def test_no_letter_is_partly_right_more_often(items, side):
+    counts = Counter(
+        place
+        for item in items
+        for place, part in enumerate(item.option_parts)
+        if part[side] == item.option_parts["ABCD".index(item.answer)][side]
+    )
+    assert max(counts.values()) - min(counts.values()) <= 2
+
+
 @pytest.mark.parametrize(
     "measure",
     [

@@ -1,7 +1,7 @@
 """Who items: two speakers crossed with two utterances, so that only listening tells the four apart."""
 
 from bisect import bisect_left
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
@@ -91,7 +91,7 @@ def balanced(drafts: Sequence[Draft], skipped: Counter[str]) -> list[WhoItem]:
         skipped["utterances that would make one speaker the likelier answer"] += len(more) - len(kept)
         items += fewer + kept
     items.sort(key=lambda item: Random(item.id).random())
-    return [_with_answer(item, index % len(item.options)) for index, item in enumerate(items)]
+    return [_dealt(item, index) for index, item in enumerate(items)]
 
 
 def most_beside(count: int) -> int:
@@ -164,10 +164,13 @@ def _item(conversation: Conversation, start_s: float, span: Span, parts: list[tu
     )
 
 
-def _with_answer(item: WhoItem, place: int) -> WhoItem:
-    right, *order = range(len(item.options))
-    Random(f"{item.id} options").shuffle(order)
-    order.insert(place, right)
+def _dealt(item: WhoItem, index: int) -> WhoItem:
+    """Four items share one order, turned, so each letter has the right speaker or words as often."""
+    deal, place = divmod(index, len(item.options))
+    right, *wrong = range(len(item.options))
+    Random(deal).shuffle(wrong)
+    order = deque([right, *wrong])
+    order.rotate(place)
     return item.replace(
         answer=LETTERS[place],
         options=tuple(item.options[n] for n in order),

@@ -91,7 +91,8 @@ def _unique(ids: Iterable[str]) -> Iterable[str]:
 def _caveat(sources: Sequence[Path], total: int) -> str:
     counts = ", ".join(f"{count:,} from {path.name}" for path, count in Counter(sources).most_common())
     return (
-        f"Accuracy is over the {len(sources):,} of {total:,} questions that --answers labels ({counts}). "
+        f"--answers labels {len(sources):,} of {total:,} questions ({counts}), and accuracy is over those of "
+        "them that were asked. "
         "They are a skewed subset, and a model may have been trained on Social-IQ's training items, "
         "so it is not comparable with the paper's."
     )
