@@ -226,6 +226,8 @@ class Interrupting:
             stderr=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             text=True,
+            # A job in a shell's background inherits an ignored Ctrl-C.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
         return self.process.communicate()[1], self.process.returncode
 
