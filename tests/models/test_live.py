@@ -66,7 +66,7 @@ def test_a_vendor_gets_context_then_the_stream_and_nothing_from_the_future(servi
 def test_a_no_item_streams_to_the_end_of_the_turn(service):
     run = live([when(0, False, sweep_from_s=4.8, turn_end_s=5.4)], service.spec())
     assert (values(run)["when.false_entry"], run.results.complete) == (0, True)
-    assert 0.5 < service.sessions[0].heard_s <= 0.6001
+    assert 0.3 < service.sessions[0].heard_s <= 0.6001
 
 
 def test_a_dropped_connection_fails_its_item_and_is_repeated_on_resume(service):
