@@ -31,7 +31,7 @@ _HOMES = {
     "runs.importing": ("import_answers", "import_models"),
     "runs.observing": ("observe",),
     "suites": ("load_suite", "save_suite"),
-    "suites.build": ("Built", "build"),
+    "suites.building": ("Built", "build"),
     "suites.check": ("Audit", "check"),
     "suites.fetching": ("Fetched", "fetch"),
     "suites.stage": ("stage",),
@@ -63,7 +63,7 @@ if TYPE_CHECKING:
     from socialcue.runs.planning.dry_run import Destination as Destination
     from socialcue.runs.scoring.run import Run as Run, open_run as open_run
     from socialcue.suites import load_suite as load_suite, save_suite as save_suite
-    from socialcue.suites.build import Built as Built, build as build
+    from socialcue.suites.building import Built as Built, build as build
     from socialcue.suites.check import Audit as Audit, check as check
     from socialcue.suites.fetching import Fetched as Fetched, fetch as fetch
     from socialcue.suites.stage import stage as stage

@@ -10,7 +10,7 @@ import pytest
 from socialcue import api
 from socialcue.core.errors import InputError, ServiceError
 from socialcue.core.settings import Settings
-from socialcue.suites.build import build
+from socialcue.suites.building import build
 from tests.support.recordings import SHARED, frame_number, needs_shared, strength, tones, write_recording
 from tests.support.runs import run_items, socialcue, values, when, who, write_items
 from tests.support.services.chat import ChatService

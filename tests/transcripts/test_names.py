@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from socialcue.suites.build.moments import changes
+from socialcue.suites.building.moments import changes
 from socialcue.transcripts import Turn, read_transcript, write_vtt
 from tests.support import transcripts as written
 from tests.support.dialogues import CALL, CAST, conversation

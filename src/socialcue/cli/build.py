@@ -11,7 +11,7 @@ from rich.table import Column, Table
 from socialcue.core.console import stdout
 
 if TYPE_CHECKING:
-    from socialcue.suites.build import Built
+    from socialcue.suites.building import Built
 
 _MOST_ROWS = 40
 _COUNTS = {"who": "Who", "yes": "When: yes", "no": "When: no", "live": "Live only", "overlap": "Overlaps"}
@@ -59,7 +59,7 @@ def build(
 
     Example: socialcue build calls --target agent --out suite
     """
-    from socialcue.suites.build import build as build_suite
+    from socialcue.suites.building import build as build_suite
 
     built = build_suite(
         source, out, transcripts=transcript or (), cast=cast, shots=shots, target=target, mistakes=mistakes

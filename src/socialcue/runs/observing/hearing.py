@@ -15,7 +15,7 @@ from socialcue.runs.observing.files import CallFiles
 from socialcue.speech.moments import Said
 from socialcue.speech.recorded import RecordedCall
 from socialcue.speech.spans import joined
-from socialcue.suites.build.channels import Channels, channel_speech, other_side, speaker_sides
+from socialcue.suites.building.channels import Channels, channel_speech, other_side, speaker_sides
 from socialcue.transcripts import NoSpeechError, Turn, read_transcript
 
 _VERSION = 2

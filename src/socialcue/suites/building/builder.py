@@ -8,11 +8,11 @@ from pathlib import Path
 
 from socialcue.core.errors import InputError, listing, suggestion
 from socialcue.files.values import folded
-from socialcue.suites.build.collecting import ItemCollector, RecordingSummary
-from socialcue.suites.build.files import RecordingFiles, beside, in_folder
-from socialcue.suites.build.overlaps import with_copied_openers
-from socialcue.suites.build.people import read_cast, read_shots
-from socialcue.suites.build.recording import (
+from socialcue.suites.building.collecting import ItemCollector, RecordingSummary
+from socialcue.suites.building.files import RecordingFiles, beside, in_folder
+from socialcue.suites.building.overlaps import with_copied_openers
+from socialcue.suites.building.people import read_cast, read_shots
+from socialcue.suites.building.recording import (
     SAVED_FILES,
     NothingToBuildError,
     OpenedRecording,

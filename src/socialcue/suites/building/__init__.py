@@ -3,7 +3,7 @@
 recording -> lines (tightened against the sound) -> conversation -> who and when items -> suite.json
 """
 
-from socialcue.suites.build.builder import Built, build
-from socialcue.suites.build.collecting import RecordingSummary
+from socialcue.suites.building.builder import Built, build
+from socialcue.suites.building.collecting import RecordingSummary
 
 __all__ = ["Built", "RecordingSummary", "build"]

@@ -4,8 +4,8 @@ from collections import Counter
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from socialcue.suites.build.moments import changes, holds
-from socialcue.suites.build.when import when_items
+from socialcue.suites.building.moments import changes, holds
+from socialcue.suites.building.when import when_items
 from tests.support.dialogues import CALL, CAST, chatter, conversation
 
 OPENING = [("ben", 0, 3, "I have a question for you."), ("ana", 4, 8, "Is it about the delivery?")]

@@ -5,8 +5,8 @@ from itertools import product
 import pytest
 
 from socialcue.core.items import LETTERS
-from socialcue.suites.build.people import Screen
-from socialcue.suites.build.who import balanced, who_drafts
+from socialcue.suites.building.people import Screen
+from socialcue.suites.building.who import balanced, who_drafts
 from tests.support.dialogues import CALL, CAST, chatter, conversation
 
 

@@ -7,8 +7,8 @@ from functools import cached_property
 from socialcue.core.calls import Channel
 from socialcue.core.timeline import Timeline, TurnRules
 from socialcue.speech.moments import Moments, OverlapMoment, Said, TurnMoment, moments
-from socialcue.suites.build.channels import ChannelSpeech
-from socialcue.suites.build.spans import Span, Spans
+from socialcue.suites.building.channels import ChannelSpeech
+from socialcue.suites.building.spans import Span, Spans
 
 RULES = TurnRules()
 LAPSE_S = 5.0

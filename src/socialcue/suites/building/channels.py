@@ -7,7 +7,7 @@ from math import inf
 from socialcue.core.calls import Channel
 from socialcue.media.sound import SIDES, Pcm
 from socialcue.speech.activity import speech_by_channel
-from socialcue.suites.build.spans import Spans
+from socialcue.suites.building.spans import Spans
 from socialcue.transcripts.turns import Turn
 
 

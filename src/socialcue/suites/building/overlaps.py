@@ -14,8 +14,8 @@ from socialcue.core.errors import write_errors
 from socialcue.core.items import Item
 from socialcue.speech.moments import OverlapMoment
 from socialcue.suites import BUNDLED, load_suite
-from socialcue.suites.build.conversation import CLIP_S, Conversation
-from socialcue.suites.build.dyad import RULES, Dyad, overlap_mistake
+from socialcue.suites.building.conversation import CLIP_S, Conversation
+from socialcue.suites.building.dyad import RULES, Dyad, overlap_mistake
 
 ItemT = TypeVar("ItemT", bound=Item)
 

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from socialcue.nets.voice_activity import FRAME_S
-from socialcue.suites.build.fit import fitted
-from socialcue.suites.build.lines import as_written, tightened
-from socialcue.suites.build.spans import Span, Spans
-from socialcue.suites.build.voice import VoiceFrames, frames_of
+from socialcue.suites.building.fit import fitted
+from socialcue.suites.building.lines import as_written, tightened
+from socialcue.suites.building.spans import Span, Spans
+from socialcue.suites.building.voice import VoiceFrames, frames_of
 from socialcue.transcripts import Turn, Word
 from tests.support.dialogues import chatter, turns
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from socialcue.suites.build.lines import SpokenLine
-from socialcue.suites.build.spans import Span
-from socialcue.suites.build.words import (
+from socialcue.suites.building.lines import SpokenLine
+from socialcue.suites.building.spans import Span
+from socialcue.suites.building.words import (
     is_substantive,
     letter_count,
     phrases,
