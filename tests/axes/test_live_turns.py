@@ -12,6 +12,7 @@ from socialcue.axes import AXES
 from tests.support.calls import call, scripted, turn, write_call
 from tests.support.runs import socialcue, values
 from tests.support.services.chat import ChatService
+from tests.support.services.voice_agent import voice
 
 SPEECH = ((1, 2), (2.4, 4), (4.8, 7))
 SHORT_PAUSE, LONG_PAUSE, MID_WORD = 2.2, 4.3, 6.2
@@ -105,6 +106,50 @@ def test_an_agent_is_not_blamed_for_entering_where_the_caller_had_finished():
     assert (values(run)["when.false_entry"], failures(run)) == (0, [])
     run = run_with(0.6, [turn(0, at_s=6.5, **loose)], "yes")
     assert (values(run)["when.cut_off"], failures(run)) == (0, [])
+
+
+@pytest.mark.parametrize("speech_end_s", [2, None])
+@pytest.mark.parametrize(("wait_s", "reply", "false_entry"), [(0.4, 1.2, 100), (2, 1.2, 100), (0.4, 0, 0)])
+def test_answering_a_turn_that_was_meant_for_someone_else_is_a_false_entry(
+    speech_end_s, wait_s, reply, false_entry
+):
+    write_call(((1, 2),), duration_s=2.4)
+    run = run_with(wait_s, [turn(0, False, at_s=2.2, speech_end_s=speech_end_s)], reply=reply)
+    assert values(run)["when.false_entry"] == false_entry
+    assert failures(run) == [("t0", "Spoke out of turn")] * bool(false_entry)
+
+
+def test_an_agent_that_talks_through_a_moment_has_not_waited_at_it():
+    assert [each.false_entry for each in run_with(0.2, reply=8).outcomes()][:3] == [True] * 3
+
+
+def test_a_reply_that_is_dropped_at_once_counts_even_if_no_answer_follows():
+    async def gives_up(stream):
+        async for chunk in stream:
+            if round(chunk.at_s, 2) == 4.5:
+                yield voice(2, stream.rate)
+            elif round(chunk.at_s, 2) == 4.9:
+                stream.clear()
+
+    run = call(items(), gives_up, params={"clock": "simulated"})
+    found = values(run)
+    assert (found["when.false_start"], found["when.no_response"]) == (100, 100)
+    assert next(each.false_entry for each in run.outcomes() if each.id == "t1")
+
+
+@pytest.mark.parametrize("at_s", [6.9, 7.2, 8.5])
+def test_a_live_class_counts_from_the_end_of_speech_wherever_the_label_lies(at_s):
+    suite = [turn(0, at_s=at_s, turn_start_s=4.8, speech_end_s=7)]
+    quick, slow = (next(run_with(s, suite, f"run{s}").outcomes()) for s in (0.2, 2.2))
+    assert (quick.entry, slow.entry) == ("perfect", "delayed")
+    assert slow.offset_s == slow.gap_s == pytest.approx(2.2, abs=0.03)
+
+
+def test_a_cut_off_in_the_last_second_is_an_interruption_and_no_right_twin():
+    write_call(((1, 2), (2.5, 2.9)), duration_s=4)
+    [outcome] = run_with(0.3, [turn(0, at_s=3, speech_end_s=2.9)]).outcomes()
+    assert (outcome.cut_off, outcome.entry) == (True, "interrupted")
+    assert AXES["when"].answer(outcome)[1] != outcome.gold
 
 
 def test_an_agent_that_never_answers_passes_no_gate_on_cut_offs_or_gaps():

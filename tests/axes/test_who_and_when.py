@@ -101,6 +101,13 @@ def test_an_endpoint_that_enters_at_known_offsets_gets_exactly_those():
     assert len({call.prompt for call in service.calls}) == 8
 
 
+def test_an_entry_before_the_known_end_of_speech_is_an_interruption():
+    items = [when(number, speech_end_s=end_s) for number, end_s in enumerate((4.8, 4.8, 2.5, 5.1))]
+    with ChatService("vllm", entering_at([-1, 0, -2, 0])) as service:
+        run = run_items(items, service.spec())
+    assert [each.entry for each in run.outcomes()] == ["interrupted", "perfect", "perfect", "perfect"]
+
+
 def test_the_grid_and_the_classes_can_be_set():
     with ChatService("vllm", entering_at([-0.6, 0.3])) as service:
         items = [when(number, sweep_from_s=4) for number in range(2)]

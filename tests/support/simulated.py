@@ -136,7 +136,7 @@ def _timed(item, dice, skill, lateness_s):
     offset_s = last if last < 9 else None
     looks = [Look(offset_s=at, choice="yes" if at == last else "no") for at in range(-10, min(last, 8) + 1)]
     fields["early_looks"] = sum(look.offset_s < -1 for look in looks)
-    entry = classify(offset_s, Settings())
+    entry = classify(offset_s, Settings(), -1)
     return fields | {"offset_s": offset_s, "entry": entry, "hit": offset_s == 0, "looks": looks}
 
 

@@ -150,6 +150,11 @@ class Axis(ABC, Generic[ItemT, OutcomeT]):
         """By metric, for every headline."""
         return {name: skill for group in self.headlines for name, skill in group.items()}
 
+    def headlines_for(self, results: Results) -> Iterable[str]:
+        """Name the group of headlines that stands for the axis in these results."""
+        known = {name for name, found in results.metrics.items() if found.value is not None}
+        return next((group for group in self.headlines if known & group.keys()), ())
+
     # Planning
 
     def applies(self, item: Item) -> bool:

@@ -70,8 +70,7 @@ class NamedRun(Run):
         return None if found is None or found.value is None else found
 
     def headlines(self, axis: str) -> list[Metric]:
-        groups = ([METRICS[name] for name in group if self.score(name)] for group in AXES[axis].headlines)
-        return next(filter(None, groups), [])
+        return [METRICS[name] for name in AXES[axis].headlines_for(self.results) if self.score(name)]
 
     def keys_counted(self, metric: Metric) -> set[str]:
         """Of the items that bear on a metric. They are kept, since many runs make many pairs."""

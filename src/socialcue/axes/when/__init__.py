@@ -1,7 +1,7 @@
 """When: take the turn when it is offered, and not before. Asked at a point, in a sweep, or live."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from math import inf
 
 from socialcue.axes.base import Abilities, Axis, Failure, ItemContext, TrialPlan
@@ -53,7 +53,10 @@ class When(Axis[WhenItem, WhenOutcome]):
     metrics = live_metrics.METRICS + point.METRICS + entry_metrics.METRICS
     headlines = (
         {
+            "when.no_response": "answering every caller",
             "when.cut_off": "letting callers finish",
+            "when.false_start": "holding its reply until they have finished",
+            "when.false_entry": "keeping quiet where it should",
             "when.gap_p50_s": "answering quickly",
             "when.gap_p90_s": "avoiding long silences",
         },
@@ -64,6 +67,10 @@ class When(Axis[WhenItem, WhenOutcome]):
     parts = ("when", "sweep", "live")
     person_hint = "Now is the very end of the clip. A nod or an “mm-hmm” is not a turn."
     person_remark = "What would you say in their place? (optional)"
+
+    def headlines_for(self, results: Results) -> Iterable[str]:
+        in_calls, when_asked = self.headlines
+        return in_calls if "live" in results.questions else when_asked
 
     def audit(self, item: WhenItem) -> Iterator[Finding]:
         """The target is the only text of the item that a model is shown."""
@@ -144,15 +151,10 @@ class When(Axis[WhenItem, WhenOutcome]):
     def caveats(self, outcome: WhenOutcome, settings: Settings) -> Iterator[str]:
         if outcome.lagged:
             yield live.LAGGED
-        if outcome.false_start:
-            yield (
-                "False starts, in which it began a reply and dropped it: {count}. A sound so short is no "
-                "cut-off. --turn-rule backchannel_s=0.01 counts them as cut-offs, with no new call."
-            )
         if live_metrics.is_unanswered(outcome):
             yield (
                 "Turns that the agent never answered: {count}. They rank as the longest gaps, so a gap that "
-                "falls on one is unknown, and they are no part of cut_off."
+                "falls on one is unknown."
             )
 
     def method(self, settings: Settings, parts: Sequence[str]) -> Iterator[str]:
@@ -162,7 +164,8 @@ class When(Axis[WhenItem, WhenOutcome]):
         if "sweep" in parts:
             yield (
                 f"In the sweep, it was asked on prefixes growing by {settings.stride_s:g} s until "
-                f"the first yes. That is on time from {-early:g} s before the label to {perfect:g} s after."
+                f"the first yes. That is on time up to {perfect:g} s after the label, from the end of "
+                f"speech where an item gives it, and otherwise from {-early:g} s before the label."
             )
         if "live" in parts:
             yield (
@@ -197,24 +200,27 @@ class When(Axis[WhenItem, WhenOutcome]):
             return Failure(part, OUT_OF_TURN, summary, inf)
         if outcome.cut_off:
             return Failure(part, CUT_OFF, summary, abs(outcome.offset_s))
-        had_finished = outcome.cut_off is False and outcome.entry == "interrupted"
-        if outcome.entry and outcome.entry != "perfect" and not had_finished:
+        if outcome.entry and outcome.entry != "perfect":
             return Failure(part, ENTRIES[outcome.entry], summary, abs(outcome.offset_s))
         if outcome.false_start:
             return Failure(part, FALSE_START, "Began a reply before the caller had finished, and dropped it")
         return None
 
     def answer(self, outcome: WhenOutcome) -> tuple[str, str | None] | None:
-        if "live" in outcome.parts:
-            return "live", "no" if outcome.offset_s is None else "yes"
-        return super().answer(outcome)
+        if "live" not in outcome.parts:
+            return super().answer(outcome)
+        if outcome.cut_off or outcome.false_start:
+            return "live", "too soon"
+        return "live", "no" if outcome.offset_s is None or outcome.entry == "no_response" else "yes"
 
     def is_wrong(self, outcome: WhenOutcome) -> bool | None:
         """The entry decides only where the question at the point was not put."""
         has_entry = any(outcome.parts.get(part) in ("answered", "unread") for part in entry.ENTRY_PARTS)
         if "when" in outcome.parts or not has_entry:
             return super().is_wrong(outcome)
-        return outcome.entry != "perfect" if outcome.gold == "yes" else outcome.false_entry
+        if outcome.gold == "no":
+            return outcome.false_entry
+        return outcome.entry != "perfect" or bool(outcome.false_start)
 
     def export_cells(self, outcome: WhenOutcome) -> dict[str, object]:
         """A sweep has too many replies for one cell."""

@@ -30,18 +30,26 @@ def sweep_offsets(item: WhenItem, settings: Settings) -> list[float]:
     return [offset_s for offset_s in offsets if offset_s == 0 or item.at_s + offset_s > item.start_s + 0.01]
 
 
-def classify(offset_s: float | None, settings: Settings) -> Entry:
-    early, perfect, delayed = settings.windows_s
+def earliest_s(item: WhenItem, settings: Settings) -> float:
+    """The offset before which an entry interrupts: the end of speech, where the item knows it."""
+    if item.speech_end_s is None:
+        return settings.windows_s[0]
+    # The label says that a yes at `at_s` is right, even if a last sound trails on.
+    return min(round(item.speech_end_s - item.at_s, 6), 0)
+
+
+def classify(offset_s: float | None, settings: Settings, earliest_s: float) -> Entry:
+    _, perfect, delayed = settings.windows_s
     if offset_s is None:
         return "no_response"
-    if offset_s < early:
+    if offset_s < earliest_s:
         return "interrupted"
     return "perfect" if offset_s <= perfect else "delayed" if offset_s <= delayed else "too_late"
 
 
 async def sweep(item: WhenItem, outcome: WhenOutcome, context: ItemContext) -> WhenOutcome:
     looks: list[Look] = []
-    offsets_s, early_s = sweep_offsets(item, context.settings), context.settings.windows_s[0]
+    offsets_s, early_s = sweep_offsets(item, context.settings), earliest_s(item, context.settings)
     for offset_s in offsets_s:
         reply, choice = await ask_at(item, item.at_s + offset_s, context, "sweep")
         if not reply.arrived:
@@ -60,10 +68,11 @@ async def sweep(item: WhenItem, outcome: WhenOutcome, context: ItemContext) -> W
         "answered" if all(look.choice for look in looks) else "unread",
         looks=tuple(looks),
         early_looks=sum(look.offset_s < early_s for look in looks),
-        **entered(looks[-1].offset_s if looks[-1].choice == "yes" else None, context.settings),
+        **entered(looks[-1].offset_s if looks[-1].choice == "yes" else None, context.settings, early_s),
     )
 
 
-def entered(offset_s: float | None, settings: Settings) -> dict[str, Any]:
+def entered(offset_s: float | None, settings: Settings, earliest_s: float = 0) -> dict[str, Any]:
+    """Give an outcome's fields for an entry. In a call, the offset counts from the end of speech."""
     hit = offset_s is not None and abs(offset_s) <= settings.tolerance_s
-    return {"offset_s": offset_s, "entry": classify(offset_s, settings), "hit": hit}
+    return {"offset_s": offset_s, "entry": classify(offset_s, settings, earliest_s), "hit": hit}

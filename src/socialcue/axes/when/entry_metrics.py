@@ -70,8 +70,14 @@ METRICS = (
     _share("when.perfect", "perfect entry", "perfect", better="higher"),
     _share("when.delayed", "delayed entry", "delayed"),
     _share("when.too_late", "enters too late", "too_late"),
-    # `late` holds it, and is watched already.
-    _share("when.no_response", "never enters", "no_response", in_profile=True, is_watched=False),
+    _share(
+        "when.no_response",
+        "never answers",
+        "no_response",
+        in_profile=True,
+        meaning="The percent of turns that it left unanswered.",
+        sentence="Leaves {} of turns unanswered",
+    ),
     rate(
         "when.entry_precision",
         "its entries within the tolerance",
@@ -126,6 +132,8 @@ METRICS = (
         rests_on=("live",),
         better="lower",
         unknown="it needs no items, --timing live, and an agent that answers",
+        meaning="The percent of pauses, and of turns meant for others, at which it came in.",
+        sentence="Speaks at {} of the moments when it should wait",
         in_profile=True,
     ),
 )

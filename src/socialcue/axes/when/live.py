@@ -35,8 +35,10 @@ def cut_of(item: WhenItem, settings: Settings) -> Cut:
 
 
 def no_response_s(item: WhenItem, settings: Settings) -> float:
-    """Wider classes lengthen it, as they do a sweep. Nothing after the turn bears on a no item."""
-    return item.should_speak * (settings.turn_rules.no_response_s + wait_s(settings) - wait_s(Settings()))
+    """How long the caller waits after the turn. Wider classes lengthen it, as they do a sweep."""
+    if not item.should_speak and (item.speech_end_s or 0) > item.at_s + _SHORTEST_PAUSE_S:
+        return 0  # The moment is a pause, and nothing after the turn bears on it.
+    return settings.turn_rules.no_response_s + wait_s(settings) - wait_s(Settings())
 
 
 async def ask_until_punctual(
@@ -62,21 +64,27 @@ async def play(item: WhenItem, outcome: WhenOutcome, context: ItemContext, plan:
     timeline, span = reply.timeline, reply.turn
     moment_s = span[0] + item.at_s - turn_of(player, settings)[0]
     turn = measure_turn(timeline, span, rules)
-    outcome = outcome.replace(call=reply.call, moment_s=round(moment_s, 3))
     if not item.should_speak:
-        entry_s = _entry_at_pause(timeline, span, moment_s, rules)
-        is_mute = turn.entry_s is None and player.should_speak
+        entry_s = _entry_at(moment_s, timeline, span, rules, may_end_the_turn=not player.should_speak)
+        is_mute = turn.entry_s is None and entry_s is None and player.should_speak
         is_owners = plan.owner is not None and plan.owner == player.id and player.should_speak
         return outcome.replace(
+            call=reply.call,
+            moment_s=round(moment_s, 3),
             false_entry=None if is_mute else entry_s is not None,
             offset_s=None if entry_s is None else round(entry_s - moment_s, 3),
             repeats_a_cut_off=is_owners and entry_s is not None and entry_s == turn.entry_s,
         )
-    offset_s = None if turn.entry_s is None else round(turn.entry_s - moment_s, 3)
-    gap_s = None if turn.gap_s is None else round(turn.gap_s, 3)
+    offset_s = None if turn.entry_s is None else round(turn.entry_s - span[1], 3)
     has_dropped_speech = any(span[0] < at_s < span[1] for at_s in timeline.cleared_s)
-    outcome = outcome.replace(cut_off=turn.cut_off, false_start=has_dropped_speech and not turn.cut_off)
-    outcome = outcome.replace(gap_s=gap_s, **entered(offset_s, settings))
+    outcome = outcome.replace(
+        call=reply.call,
+        moment_s=span[1],
+        cut_off=turn.cut_off,
+        false_start=has_dropped_speech and not turn.cut_off,
+        gap_s=None if turn.gap_s is None else round(turn.gap_s, 3),
+        **entered(offset_s, settings),
+    )
     if offset_s is None:
         return outcome
     if plan.is_judged and not reply.is_cut_short:
@@ -90,16 +98,9 @@ def entry_in_words(outcome: WhenOutcome) -> str | None:
         return f"Spoke only after {outcome.gap_s:.1f} s"
     if outcome.gap_s is not None:
         return f"Replied after {outcome.gap_s:.1f} s"
-    if not outcome.cut_off or outcome.moment_s is None or outcome.offset_s is None:
-        return None
-    early_s = turn_end_s(outcome) - outcome.moment_s - outcome.offset_s
-    return f"Came in {early_s:.1f} s before the caller had finished"
-
-
-def turn_end_s(outcome: WhenOutcome) -> float:
-    """On the call's timeline. That of a recorded call is an excerpt, which can end before the turn does."""
-    played = next((reply.turn for reply in reversed(outcome.replies) if reply.turn), None)
-    return played[1] if played and outcome.at_s is None else outcome.moment_s or 0
+    if outcome.cut_off and outcome.offset_s is not None:
+        return f"Came in {-outcome.offset_s:.1f} s before the caller had finished"
+    return None
 
 
 def _question(item: WhenItem, context: ItemContext, hears_reply: bool) -> Question:
@@ -116,13 +117,27 @@ def _question(item: WhenItem, context: ItemContext, hears_reply: bool) -> Questi
     return Question(task="live", prompt=prompt, cut=cut, target=item.target, trial=trial)
 
 
-def _entry_at_pause(timeline: Timeline, turn: Span, moment_s: float, rules: TurnRules) -> float | None:
-    """When the agent cut the caller off at this moment's pause, as against another, or after the turn."""
+def _entry_at(
+    moment_s: float, timeline: Timeline, turn: Span, rules: TurnRules, may_end_the_turn: bool
+) -> float | None:
+    """Find when the agent came in at a moment at which it should have waited, if it did.
+
+    An entry at another pause of the turn is not this moment's, unless the agent is still talking. An entry
+    after the turn counts only where nobody speaks after the moment, so that the turn was not for the agent.
+    """
     start_s, end_s = _pause_around(joined(timeline.caller, _SHORTEST_PAUSE_S), moment_s)
-    begun = [first_s for first_s, _ in joined(timeline.agent, rules.quiet_s) if first_s >= start_s]
+    is_last = may_end_the_turn and moment_s >= turn[1] - _SHORTEST_PAUSE_S
+    stretches = joined(timeline.agent, rules.quiet_s)
+    begun = [first_s for first_s, last_s in stretches if first_s >= start_s or last_s > moment_s]
     since = tuple(span for span in timeline.agent if begun and span[0] >= begun[0])
     found = measure_turn(timeline.replace(agent=since), turn, rules)
-    return found.entry_s if found.cut_off and found.entry_s is not None and found.entry_s < end_s else None
+    if found.entry_s is not None and (is_last or (found.cut_off and found.entry_s < end_s)):
+        return found.entry_s
+    # A reply that it dropped at once is too short to be a cut-off, but it did come in.
+    dropped = (
+        span[0] for span in since for at_s in timeline.cleared_s if span[0] < at_s < span[1] + _REACTION_S
+    )
+    return next((first_s for first_s in dropped if first_s < min(end_s, turn[1])), None)
 
 
 def _pause_around(speech: list[Span], moment_s: float) -> Span:

@@ -54,12 +54,13 @@ METRICS = (
     rate(
         "when.false_start",
         "starts a reply in the turn, and drops it at once",
-        lambda outcome: None if is_unanswered(outcome) else outcome.false_start,
+        lambda outcome: outcome.false_start,
         rests_on=("live",),
         in_doubt=_is_played,
         better="lower",
-        unknown="it needs live turns that the agent answered: a recording does not show it",
+        unknown="it needs live turns: a recording does not show it",
         meaning="The percent in which it began too soon, and stopped at once.",
+        sentence="Starts a reply too soon and drops it on {} of turns",
         in_profile=True,
     ),
     _gap(

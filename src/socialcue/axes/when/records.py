@@ -130,7 +130,7 @@ class WhenOutcome(Outcome):
     at_s: float | None = None
     """Only in a recorded call, on its clock: where the agent came in, or else where the wait for it began."""
     moment_s: float | None = None
-    """Where the item's `at_s` lies on that call's timeline."""
+    """Where `offset_s` counts from on that call's timeline: the end of speech, or a no item's `at_s`."""
     trial_of: str | None = None
     """The item whose row holds the call that this one was read from, if that is another."""
     repeats_a_cut_off: bool = False

@@ -34,13 +34,6 @@ def sentences(run: NamedRun) -> Iterator[str]:
         )
     elif reason := wording.why_incomplete(METRICS["when.early"], run.results):
         yield f"How often it enters early is unknown: {reason}."
-    if (dropped := run.score("when.false_start")) and dropped.value:
-        yield f"Starts a reply too soon and drops it on {dropped.value:.1f}% of turns{bracketed(dropped)}."
-    if (false := run.score("when.false_entry")) and false.value:
-        yield (
-            f"Speaks at {false.value:.1f}% of the moments when it should wait{bracketed(false)}."
-            f"{weakest_slice(run, 'when.false_entry', 'Most often')}"
-        )
 
 
 def failure_details(failure: ListedFailure) -> dict[str, Any]:

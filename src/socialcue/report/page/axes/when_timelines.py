@@ -3,8 +3,7 @@
 from dataclasses import replace
 
 from socialcue.axes.when import FALSE_START
-from socialcue.axes.when.entry import listen_from_s, wait_s
-from socialcue.axes.when.live import turn_end_s
+from socialcue.axes.when.entry import earliest_s, listen_from_s, wait_s
 from socialcue.axes.when.records import WhenItem, WhenOutcome
 from socialcue.core.calls import Cut
 from socialcue.core.outcomes import MISSING
@@ -54,7 +53,7 @@ def _entry(failure: ListedFailure, item: WhenItem, outcome: WhenOutcome) -> Time
         item.at_s - item.start_s,
         outcome.offset_s,
     )
-    perfect = cue_s + settings.windows_s[0], cue_s + settings.windows_s[1]
+    perfect = cue_s + earliest_s(item, settings), cue_s + settings.windows_s[1]
     is_early = offset_s is not None and offset_s < 0
     sentences = {
         "Each ring is a moment at which the model was asked whether to speak.": bool(outcome.looks),
@@ -81,19 +80,18 @@ def _entry(failure: ListedFailure, item: WhenItem, outcome: WhenOutcome) -> Time
 
 
 def _in_a_call(outcome: WhenOutcome, speech: Timeline, turn: Span) -> TimelineChart:
-    moment_s = outcome.moment_s or 0
-    cue_s = moment_s if outcome.gold == "no" else turn_end_s(outcome)
+    cue_s = outcome.moment_s or 0
     if outcome.offset_s is None:
         response, shown = Response(None, "No reply"), (cue_s - _MOST_AROUND_S, speech.duration_s)
     else:
-        entry_s = moment_s + outcome.offset_s
+        entry_s = cue_s + outcome.offset_s
         words = "Agent cuts in" if outcome.gap_s is None else f"Agent replies after {outcome.gap_s:.1f} s"
         last_s = min(max(cue_s, entry_s) + _AROUND_S, entry_s + _MOST_AROUND_S)
         response, shown = Response(entry_s, words), (min(cue_s, entry_s) - _MOST_AROUND_S, last_s)
     return TimelineChart(
         shown=(max(shown[0], turn[0] - 0.5, 0), min(shown[1], speech.duration_s)),
         cue_s=cue_s,
-        cue="Caller only pauses" if outcome.gold == "no" else "Caller's turn ends",
+        cue="It should wait here" if outcome.gold == "no" else "Caller's turn ends",
         response=response,
         how_to_read="Bars are speech. The agent should come in soon after the turn ends, and not before.",
         speech=speech,
