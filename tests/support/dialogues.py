@@ -5,8 +5,8 @@ from random import Random
 import numpy as np
 
 from socialcue.media.sound import SPEECH_RATE, to_pcm, wav_bytes
-from socialcue.suites.building.conversation import Conversation
-from socialcue.suites.building.lines import as_written
+from socialcue.recordings.conversation import Conversation
+from socialcue.recordings.lines import as_written
 from socialcue.transcripts import Turn, write_vtt
 from tests.support.recordings import tones, write_recording
 

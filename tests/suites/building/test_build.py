@@ -13,8 +13,9 @@ from socialcue.cli.build import _print_made
 from socialcue.core.errors import InputError
 from socialcue.media.sound import stream_pcm, to_samples
 from socialcue.nets import voice_activity
+from socialcue.recordings import transcribing, voice
 from socialcue.suites import load_suite
-from socialcue.suites.building import build, transcribing, voice
+from socialcue.suites.building import build
 from socialcue.suites.building.collecting import RecordingSummary
 from socialcue.transcripts import read_transcript, write_vtt
 from tests.support.dialogues import CALL, turns, write_call
@@ -246,7 +247,7 @@ def test_the_meetings_give_enough_items_of_each_kind():
 
 @needs_shared("meetings", "transcripts/ami")
 def test_every_format_of_a_meeting_gives_the_same_items(monkeypatch):
-    monkeypatch.setattr("socialcue.suites.building.recording.listen", cache(voice.listen))
+    monkeypatch.setattr("socialcue.recordings.recording.listen", cache(voice.listen))
     name = "ES2004a_948-1042"
     vtt, ami = SHARED / "meetings" / f"{name}.vtt", SHARED / "transcripts" / "ami"
     rows = [list(row.values())[1:] for row in json.loads((ami / f"{name}.seglst.json").read_text())]

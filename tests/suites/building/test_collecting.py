@@ -5,13 +5,13 @@ from hypothesis import given, settings, strategies as st
 
 from socialcue.core.settings import Settings
 from socialcue.media.inspect import MediaInfo
+from socialcue.recordings.files import RecordingFiles
+from socialcue.recordings.lines import as_written, tightened
+from socialcue.recordings.recording import AnalysedRecording
+from socialcue.recordings.spans import Spans
 from socialcue.runs.planning.selection import select
 from socialcue.suites.building.collecting import ItemCollector
-from socialcue.suites.building.files import RecordingFiles
-from socialcue.suites.building.lines import as_written, tightened
 from socialcue.suites.building.people import Role
-from socialcue.suites.building.recording import AnalysedRecording
-from socialcue.suites.building.spans import Spans
 from socialcue.suites.check.labels import shortcuts, uneven_labels
 from socialcue.suites.suite import Suite
 from socialcue.transcripts import Turn

@@ -8,12 +8,12 @@ import pytest
 from socialcue import InputError, Settings, build, check, run
 from socialcue.media.inspect import MediaInfo
 from socialcue.media.sound import to_pcm
-from socialcue.suites.building.channels import are_one_mix, channel_speech, speaker_sides
+from socialcue.recordings.channels import are_one_mix, channel_speech, speaker_sides
+from socialcue.recordings.files import RecordingFiles
+from socialcue.recordings.lines import as_written
+from socialcue.recordings.recording import AnalysedRecording
+from socialcue.recordings.spans import Spans
 from socialcue.suites.building.collecting import ItemCollector
-from socialcue.suites.building.files import RecordingFiles
-from socialcue.suites.building.lines import as_written
-from socialcue.suites.building.recording import AnalysedRecording
-from socialcue.suites.building.spans import Spans
 from tests.support.dialogues import turns
 from tests.support.recordings import write_recording
 from tests.support.runs import when, write_items
@@ -153,7 +153,7 @@ async def waits(stream):
 
 
 def test_the_recordings_of_a_live_run_give_its_mistakes_with_no_recogniser(monkeypatch):
-    monkeypatch.setattr("socialcue.suites.building.recording.with_words", None)
+    monkeypatch.setattr("socialcue.recordings.recording.with_words", None)
     samples, [(start_s, _), (_, end_s)] = sequence(0.5, sentence("coffee"), 0.8, sentence("window"), 0.5)
     write_recording(write_items([]) / "turn.wav", len(samples) / RATE, samples=samples)
     write_items([when(0, at_s=end_s + 0.2, media="turn.wav", turn_start_s=start_s, speech_end_s=end_s)])

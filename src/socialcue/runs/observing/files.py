@@ -7,7 +7,7 @@ from pathlib import Path
 from socialcue.core.console import log
 from socialcue.core.errors import InputError, listing
 from socialcue.media.inspect import MEDIA_SUFFIXES
-from socialcue.suites.building.files import beside, in_folder
+from socialcue.recordings.files import beside, in_folder
 
 
 @dataclass(frozen=True, slots=True)

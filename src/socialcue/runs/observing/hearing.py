@@ -11,11 +11,11 @@ from socialcue.core.timeline import Span, Timeline
 from socialcue.files.values import folded
 from socialcue.media.inspect import Source, digest_of
 from socialcue.media.sound import SIDES, SPEECH_RATE, Pcm, stream_pcm
+from socialcue.recordings.channels import Channels, channel_speech, other_side, speaker_sides
 from socialcue.runs.observing.files import CallFiles
 from socialcue.speech.moments import Said
 from socialcue.speech.recorded import RecordedCall
 from socialcue.speech.spans import joined
-from socialcue.suites.building.channels import Channels, channel_speech, other_side, speaker_sides
 from socialcue.transcripts import NoSpeechError, Turn, read_transcript
 
 _VERSION = 2

@@ -8,17 +8,17 @@ from pathlib import Path
 
 from socialcue.core.errors import InputError, listing, suggestion
 from socialcue.files.values import folded
-from socialcue.suites.building.collecting import ItemCollector, RecordingSummary
-from socialcue.suites.building.files import RecordingFiles, beside, in_folder
-from socialcue.suites.building.overlaps import with_copied_openers
-from socialcue.suites.building.people import read_cast, read_shots
-from socialcue.suites.building.recording import (
+from socialcue.recordings.files import RecordingFiles, beside, in_folder
+from socialcue.recordings.recording import (
     SAVED_FILES,
     NothingToBuildError,
     OpenedRecording,
     analyse,
     open_recording,
 )
+from socialcue.suites.building.collecting import ItemCollector, RecordingSummary
+from socialcue.suites.building.overlaps import with_copied_openers
+from socialcue.suites.building.people import read_cast, read_shots
 from socialcue.suites.output import check_replaceable, write_sealed
 from socialcue.suites.suite import Suite
 from socialcue.transcripts import NoSpeechError

@@ -13,12 +13,12 @@ from socialcue.axes.who.records import WhoItem
 from socialcue.core.console import log
 from socialcue.core.errors import suggestion
 from socialcue.files.values import folded
-from socialcue.suites.building.conversation import Conversation
-from socialcue.suites.building.files import RecordingFiles
+from socialcue.recordings.conversation import Conversation
+from socialcue.recordings.files import RecordingFiles
+from socialcue.recordings.recording import AnalysedRecording
 from socialcue.suites.building.live import live_items
 from socialcue.suites.building.overlaps import overlap_items
 from socialcue.suites.building.people import Role, Screen, Shot, descriptions, for_recording
-from socialcue.suites.building.recording import AnalysedRecording
 from socialcue.suites.building.when import when_items
 from socialcue.suites.building.who import WhoDraft, balanced, most_beside, who_drafts
 

@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from socialcue.axes.when.records import WhenItem
+from socialcue.recordings.conversation import CLIP_S, Conversation, anchor_names, on_clip
+from socialcue.recordings.dyad import EDGE_S, LAPSE_S, RULES, Dyad
+from socialcue.recordings.spans import Span, Spans
+from socialcue.recordings.words import breaks_off, is_question
 from socialcue.speech.kinds import guess_kind
 from socialcue.speech.moments import TurnMoment
-from socialcue.suites.building.conversation import CLIP_S, Conversation, anchor_names, on_clip
-from socialcue.suites.building.dyad import EDGE_S, LAPSE_S, RULES, Dyad
 from socialcue.suites.building.moments import PROMPT_S, Moment
 from socialcue.suites.building.reference import with_reply
-from socialcue.suites.building.spans import Span, Spans
-from socialcue.suites.building.words import breaks_off, is_question
 
 _UNNAMED = "the person whom the speaker is talking to"
 

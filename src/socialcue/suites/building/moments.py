@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
 
-from socialcue.suites.building.conversation import CLIP_S, INTO_TURN_S, Conversation, Floor
-from socialcue.suites.building.dyad import LAPSE_S
-from socialcue.suites.building.lines import SpokenLine
-from socialcue.suites.building.spans import Span, Spans
-from socialcue.suites.building.words import ends_sentence, sentences
+from socialcue.recordings.conversation import CLIP_S, INTO_TURN_S, Conversation, Floor
+from socialcue.recordings.dyad import LAPSE_S
+from socialcue.recordings.lines import SpokenLine
+from socialcue.recordings.spans import Span, Spans
+from socialcue.recordings.words import ends_sentence, sentences
 
 Kind = Literal["pause_in_sentence", "pause_after_sentence", "pause", "mid_sentence"]
 """A plain `pause` is one in a transcript without punctuation, which cannot tell the first two apart."""

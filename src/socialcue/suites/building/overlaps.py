@@ -12,10 +12,10 @@ from typing import TypeVar
 from socialcue.axes.overlap.records import EventClip, OverlapItem
 from socialcue.core.errors import write_errors
 from socialcue.core.items import Item
+from socialcue.recordings.conversation import CLIP_S, Conversation
+from socialcue.recordings.dyad import RULES, Dyad, overlap_mistake
 from socialcue.speech.moments import OverlapMoment
 from socialcue.suites import BUNDLED, load_suite
-from socialcue.suites.building.conversation import CLIP_S, Conversation
-from socialcue.suites.building.dyad import RULES, Dyad, overlap_mistake
 
 ItemT = TypeVar("ItemT", bound=Item)
 

@@ -11,7 +11,7 @@ from socialcue.core.errors import InputError
 from socialcue.files.tables import Row, read_table
 from socialcue.files.values import folded, parse_seconds
 from socialcue.media.inspect import MEDIA_SUFFIXES
-from socialcue.suites.building.spans import Span, Spans
+from socialcue.recordings.spans import Span, Spans
 
 _RECORDING = {"file": "recording", "media": "recording"}
 _CAST = {"name": "speaker", "speakers": "speaker", "descriptions": "description", **_RECORDING}

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from socialcue.suites.building.lines import SpokenLine
-from socialcue.suites.building.spans import Span
-from socialcue.suites.building.words import (
+from socialcue.recordings.lines import SpokenLine
+from socialcue.recordings.spans import Span
+from socialcue.recordings.words import (
     is_substantive,
     letter_count,
     phrases,

@@ -1,8 +1,8 @@
 """What the target really replied, and the dialogue around it, for the judges."""
 
 from socialcue.axes.when.records import WhenItem
-from socialcue.suites.building.conversation import Conversation, Floor
-from socialcue.suites.building.words import plain
+from socialcue.recordings.conversation import Conversation, Floor
+from socialcue.recordings.words import plain
 
 _REFERENCE_S = 20.0
 _CONTEXT_S = 60.0

@@ -10,12 +10,12 @@ from dataclasses import dataclass
 from itertools import islice, product
 
 from socialcue.axes.when.records import WhenItem
-from socialcue.suites.building.conversation import CLIP_S, INTO_TURN_S, Conversation, anchor_names, on_clip
+from socialcue.recordings.conversation import CLIP_S, INTO_TURN_S, Conversation, anchor_names, on_clip
+from socialcue.recordings.spans import Span
+from socialcue.recordings.words import ends_sentence, is_question
 from socialcue.suites.building.live import with_turn
 from socialcue.suites.building.moments import PROMPT_S, Change, Hold, Moment, changes, holds
 from socialcue.suites.building.reference import with_reply
-from socialcue.suites.building.spans import Span
-from socialcue.suites.building.words import ends_sentence, is_question
 
 _SWEEP_S = 10.0
 _LIVE_S = 15.0

@@ -12,11 +12,11 @@ from rapidfuzz.fuzz import partial_ratio
 
 from socialcue.axes.who.records import WhoItem
 from socialcue.core.items import LETTERS
-from socialcue.suites.building.conversation import CLIP_S, Conversation, anchor_names, on_clip
+from socialcue.recordings.conversation import CLIP_S, Conversation, anchor_names, on_clip
+from socialcue.recordings.spans import Span
+from socialcue.recordings.words import plain
 from socialcue.suites.building.people import Screen
 from socialcue.suites.building.quotes import Quote, quotes
-from socialcue.suites.building.spans import Span
-from socialcue.suites.building.words import plain
 
 _SHORTEST_S = 0.7
 _MOST_OVERLAP = 0.2

@@ -9,11 +9,11 @@ from math import ceil, floor
 from pathlib import Path
 
 from socialcue.core.calls import Channel
-from socialcue.suites.building.channels import Channels, other_side
-from socialcue.suites.building.dyad import LAPSE_S, Dyad
-from socialcue.suites.building.lines import SpokenLine
-from socialcue.suites.building.spans import Span, Spans
-from socialcue.suites.building.words import ends_sentence, is_substantive
+from socialcue.recordings.channels import Channels, other_side
+from socialcue.recordings.dyad import LAPSE_S, Dyad
+from socialcue.recordings.lines import SpokenLine
+from socialcue.recordings.spans import Span, Spans
+from socialcue.recordings.words import ends_sentence, is_substantive
 
 CLIP_S = 30.0
 INTO_TURN_S = 1.0

@@ -1,6 +1,6 @@
 import pytest
 
-from socialcue.suites.building.files import beside, in_folder
+from socialcue.recordings.files import beside, in_folder
 
 
 def touch(folder, names):

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from socialcue.nets.voice_activity import FRAME_S
-from socialcue.suites.building.fit import fitted
-from socialcue.suites.building.lines import as_written, tightened
-from socialcue.suites.building.spans import Span, Spans
-from socialcue.suites.building.voice import VoiceFrames, frames_of
+from socialcue.recordings.fit import fitted
+from socialcue.recordings.lines import as_written, tightened
+from socialcue.recordings.spans import Span, Spans
+from socialcue.recordings.voice import VoiceFrames, frames_of
 from socialcue.transcripts import Turn, Word
 from tests.support.dialogues import chatter, turns
 

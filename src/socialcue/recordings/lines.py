@@ -9,8 +9,8 @@ from statistics import median
 
 import numpy as np
 
-from socialcue.suites.building.spans import Span, Spans
-from socialcue.suites.building.words import is_substantive, letter_count, split
+from socialcue.recordings.spans import Span, Spans
+from socialcue.recordings.words import is_substantive, letter_count, split
 from socialcue.transcripts.turns import Turn, Word
 
 _LOOSE_S = 1.0

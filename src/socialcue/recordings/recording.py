@@ -11,7 +11,7 @@ from socialcue.core.record import fingerprint
 from socialcue.files.values import folded
 from socialcue.media.inspect import MediaInfo, identify, inspect
 from socialcue.media.sound import SIDES, SPEECH_RATE, Pcm, stream_pcm
-from socialcue.suites.building.channels import (
+from socialcue.recordings.channels import (
     Channels,
     channel_speech,
     channel_turns,
@@ -20,12 +20,12 @@ from socialcue.suites.building.channels import (
     with_speakers,
     without_noises,
 )
-from socialcue.suites.building.dyad import Dyad
-from socialcue.suites.building.files import RecordingFiles
-from socialcue.suites.building.fit import fitted
-from socialcue.suites.building.lines import SpokenLine, as_written
-from socialcue.suites.building.transcribing import with_words
-from socialcue.suites.building.voice import listen
+from socialcue.recordings.dyad import Dyad
+from socialcue.recordings.files import RecordingFiles
+from socialcue.recordings.fit import fitted
+from socialcue.recordings.lines import SpokenLine, as_written
+from socialcue.recordings.transcribing import with_words
+from socialcue.recordings.voice import listen
 from socialcue.transcripts import read_transcript, write_vtt
 from socialcue.transcripts.turns import Turn
 

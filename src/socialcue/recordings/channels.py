@@ -6,8 +6,8 @@ from math import inf
 
 from socialcue.core.calls import Channel
 from socialcue.media.sound import SIDES, Pcm
+from socialcue.recordings.spans import Spans
 from socialcue.speech.activity import speech_by_channel
-from socialcue.suites.building.spans import Spans
 from socialcue.transcripts.turns import Turn
 
 

@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import given, settings, strategies as st
 
-from socialcue.suites.building.words import ends_sentence, is_substantive, phrases, sentences, word_count
+from socialcue.recordings.words import ends_sentence, is_substantive, phrases, sentences, word_count
 
 
 @pytest.mark.parametrize(

@@ -6,9 +6,9 @@ from functools import cached_property
 
 from socialcue.core.calls import Channel
 from socialcue.core.timeline import Timeline, TurnRules
+from socialcue.recordings.channels import ChannelSpeech
+from socialcue.recordings.spans import Span, Spans
 from socialcue.speech.moments import Moments, OverlapMoment, Said, TurnMoment, moments
-from socialcue.suites.building.channels import ChannelSpeech
-from socialcue.suites.building.spans import Span, Spans
 
 RULES = TurnRules()
 LAPSE_S = 5.0

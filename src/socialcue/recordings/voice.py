@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from socialcue.core.console import progress
 from socialcue.media.sound import SPEECH_RATE, Samples, stream_pcm, to_samples
 from socialcue.nets.voice_activity import FRAME_S, speech_probabilities
-from socialcue.suites.building.spans import Span, Spans
+from socialcue.recordings.spans import Span, Spans
 
 Frames = NDArray[np.float32]
 Mask = NDArray[np.bool_]

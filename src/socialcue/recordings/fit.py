@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from socialcue.nets.voice_activity import FRAME_S
-from socialcue.suites.building.lines import SpokenLine, as_written, tightened
-from socialcue.suites.building.spans import Span
-from socialcue.suites.building.voice import Mask, VoiceFrames, frames_of, spans_of
+from socialcue.recordings.lines import SpokenLine, as_written, tightened
+from socialcue.recordings.spans import Span
+from socialcue.recordings.voice import Mask, VoiceFrames, frames_of, spans_of
 from socialcue.transcripts.turns import Turn
 
 _PAST_END_S = 1.0

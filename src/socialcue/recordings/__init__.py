@@ -1,0 +1,1 @@
+"""Turn any recording into one conversation. `build` and `observe` both start here."""
