@@ -61,7 +61,7 @@ def test_an_entry_at_a_pause_is_drawn_from_the_call_of_the_turn_that_holds_it():
     items = [turn(1, at_s=5.6, speech_end_s=5.4), turn(2, False, at_s=3.55, speech_end_s=5.4)]
     run = call(items, "baseline:stops-at-sound")
     row = next(row for row in Page([run]).failures if row["id"] == "t2")
-    assert (timeline_of(row).cue, type(row["clip"])) == ("Caller only pauses", int)
+    assert (timeline_of(row).cue, type(row["clip"])) == ("It should wait here", int)
     assert timeline_of(row).response_s == pytest.approx(0.3, abs=0.05)
 
 
@@ -141,6 +141,6 @@ def test_tags_of_recorded_calls_get_their_own_scores():
     )
     run = observed_run(metadata="calls.csv")
     table = Page([run]).text("tags")
-    assert re.search(r"queue: <b>sales 0\.0 .*? n\s3 3\.00 .* queue: billing 100\.0 .*? n\s1$", table)
+    assert re.search(r"queue: <b>sales 0\.0 .*? n\s3 3\.00 .* queue: billing 0\.0 .*? n\s1 100\.0 .*? n\s1$", table)
     assert "site" not in table
     assert "sales" not in Page([run], private=True).source
