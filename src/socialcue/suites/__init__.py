@@ -1,6 +1,7 @@
 """Find a suite and read it, whatever its format. A new benchmark is a package and a line in `BENCHMARKS`."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from pkgutil import resolve_name
@@ -10,6 +11,7 @@ from socialcue.files.grids import is_workbook
 from socialcue.files.tables import read_table
 from socialcue.files.text import read_json
 from socialcue.suites.native import SUITE_FILE, ParsedSuite, validate, write_suite
+from socialcue.suites.outdated import with_staged_turns
 from socialcue.suites.sheet import is_sheet, read_sheet, write_sheet
 from socialcue.suites.source import SuiteSource, benchmark_folder
 from socialcue.suites.suite import Suite
@@ -96,7 +98,8 @@ def _read_native(source: SuiteSource) -> ParsedSuite | None:
     if not isinstance(source.json, dict) or not {"items", "format"} & set(source.json):
         return None
     source.refuse_answers()
-    return validate(source.json, source.path, source.media)
+    parsed = validate(source.json, source.path, source.media)
+    return replace(parsed, suite=with_staged_turns(parsed.suite))
 
 
 def _read_sheet(source: SuiteSource) -> ParsedSuite | None:

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from socialcue.core.errors import InputError, write_errors
 from socialcue.core.record import fingerprint
-from socialcue.suites import load_suite
-from socialcue.suites.native import SUITE_FILE, write_suite
+from socialcue.files.text import read_json
+from socialcue.suites.native import SUITE_FILE, validate, write_suite
 from socialcue.suites.suite import Suite
 
 _CHECKSUM_KEY = "built"
@@ -18,7 +18,9 @@ def check_replaceable(out: Path) -> None:
     if not path.exists():
         return
     try:
-        suite = load_suite(path)
+        # The seal is of the items as they were written, before `load_suite` completes an old one.
+        data = read_json(path)
+        suite = validate(data if isinstance(data, dict) else {}, path).checked()
         untouched = suite.origin.get(_CHECKSUM_KEY) == _checksum(suite)
     except InputError:
         untouched = False

@@ -1,5 +1,6 @@
 """The suites that ship in the package."""
 
+import json
 from collections import Counter, defaultdict
 from functools import cache
 from pathlib import Path
@@ -96,6 +97,15 @@ def test_every_when_item_is_cut_after_the_same_silence():
         assert sound[cut - 4000 : cut].std() < 1e-4 < sound[cut - 5600 : cut - 4800].std(), item.id
 
 
+def test_a_live_call_plays_each_turn_from_its_first_sound_to_its_last():
+    for item in json.loads((BUNDLED / "demo" / "suite.json").read_text())["items"]:
+        if item["axis"] == "when":
+            sound = decode_sound((BUNDLED / "demo" / item["media"]).read_bytes())
+            first, last = (round(item[edge] * 16_000) for edge in ("turn_start_s", "speech_end_s"))
+            assert sound[first - 2400 : first - 800].std() < 1e-3 < sound[first : first + 1600].std()
+            assert sound[last + 800 : last + 2400].std() < 1e-3 < sound[last - 1600 : last].std()
+
+
 @pytest.mark.parametrize(
     ("probe", "same", "different"),
     [("hears", "video", "audio"), ("hears_end", "video", "audio"), ("sees", "audio", "video")],
@@ -117,7 +127,7 @@ def test_the_long_probe_clips_differ_only_in_their_last_seconds():
 
 def test_the_demo_has_the_words_and_labels_of_its_scripts(unfilmed):
     def untimed(item):
-        timed = {"media", "at_s", "span_s", "sweep_from_s", "turn_end_s"}
+        timed = {"media", "at_s", "span_s", "sweep_from_s", "turn_start_s", "speech_end_s", "turn_end_s"}
         return item.model_dump(exclude=timed | ({"question"} if item.axis == "who" else set()))
 
     assert list(map(untimed, stage(BUNDLED / "scenes", "demo").items)) == list(map(untimed, items("demo")))

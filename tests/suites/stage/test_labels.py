@@ -3,10 +3,13 @@ from pathlib import Path
 
 import pytest
 
+from socialcue.axes.when.turns import turn_of
 from socialcue.cli.stage import stage as stage_command
 from socialcue.core.errors import InputError
 from socialcue.core.items import LETTERS
+from socialcue.core.settings import Settings
 from socialcue.suites import load_suite
+from socialcue.suites.output import write_sealed
 from socialcue.suites.stage import stage
 from tests.support.scenes import CAST, write_script
 
@@ -61,6 +64,47 @@ def test_when_is_asked_after_the_same_silence_on_yes_and_no(unfilmed):
         "the woman in the green jacket (looking sad, in a slow, low, glum voice): e f"
     )
     assert (yes.twin, yes.tags) == (None, {})
+
+
+MEETING = """
+    - {speaker: ben, say: one two}
+    - {speaker: ana, say: a b c d, when: {target: ben, should_speak: no}}
+    - {speaker: ana, say: e f}
+    - {speaker: ana, say: g h, when: {target: ben, should_speak: yes}}
+    - {speaker: ana, say: i j k l, when: {target: ben, should_speak: yes}}
+    - {speaker: ben, say: m n, when: {target: ana, should_speak: no}}
+"""
+
+
+def played(items):
+    return [turn_of(item, Settings()) for item in items]
+
+
+def test_a_live_call_plays_the_whole_turn_and_no_earlier_one(unfilmed):
+    items = staged(MEETING)
+    assert played(items) == [(1.2, 4.6), (1.2, 4.6), (5.6, 6.6), (7.6, 8.1)]
+    assert [item.speech_end_s for item in items] == [4.6, 4.6, 6.6, 8.1]
+    assert items[2].sweep_from_s == 6.6
+
+
+def test_a_live_call_plays_on_where_a_third_person_takes_the_floor(unfilmed):
+    lines = """
+        - {speaker: ana, say: a b, when: {target: ben, should_speak: no}}
+        - {speaker: cal, say: c d}
+        - {speaker: cal, say: e f}
+        - {speaker: ana, say: g h}
+    """
+    assert played(staged(lines, CAST + "  cal: {voice: cori, wears: blue shirt}\n")) == [(0.3, 3.2)]
+
+
+def test_a_suite_staged_without_its_turns_gets_them_and_can_be_staged_again(unfilmed):
+    suite = stage(write_script(MEETING), "out")
+    old = suite.replace(items=tuple(i.replace(turn_start_s=None, speech_end_s=None) for i in suite.items))
+    write_sealed(old, Path("out"))
+    assert load_suite("out").items[1:3] == suite.items[1:3]
+    assert stage(write_script(MEETING), "out") == suite
+    write_sealed(old.replace(notes={}), Path("out"))
+    assert load_suite("out").items == old.items
 
 
 def test_right_answers_are_spread_evenly_and_follow_the_seed(unfilmed):

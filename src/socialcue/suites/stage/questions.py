@@ -1,7 +1,7 @@
 """Read a scene's items off its timeline."""
 
 from collections.abc import Iterator
-from itertools import product, takewhile
+from itertools import pairwise, product
 from typing import Any
 
 from socialcue.axes.when.records import WhenItem
@@ -49,26 +49,40 @@ def _who(timeline: TimedScene, timed: TimedLine, common: dict[str, Any]) -> WhoI
 def _when(timeline: TimedScene, timed: TimedLine, question: WhenQuestion, common: dict[str, Any]) -> WhenItem:
     at_s = round(timed.end_s + SILENCE_BEFORE_QUESTION_S, 2)
     so_far = [other for other in timeline.lines if other.number <= timed.number]
+    start_s, last = _turn_around(timeline, timed)[0].start_s, timed
     if question.should_speak:
-        *_, opening = takewhile(lambda other: other.line.speaker == timed.line.speaker, reversed(so_far))
-        times = {"sweep_from_s": min(round(opening.start_s + _SWEEP_MARGIN_S, 2), at_s)}
+        times = {"sweep_from_s": min(round(start_s + _SWEEP_MARGIN_S, 2), at_s)}
+    elif (following := next(iter(timeline.lines[len(so_far) :]), None)) is None:
+        times = {"turn_end_s": timeline.duration_s}
+    elif following.line.speaker == question.target:
+        times = {"turn_end_s": following.start_s}
     else:
-        # The floor stays taken through the next line, unless that is the target's own.
-        following = timeline.lines[len(so_far) :][:1]
-        ends = [
-            other.start_s if other.line.speaker == question.target else other.end_s for other in following
-        ]
-        times = {"turn_end_s": min(ends, default=timeline.duration_s)}
+        # The floor stays taken, so a live call plays on until whoever has it has finished.
+        last = _turn_around(timeline, following)[-1]
+        times = {"turn_end_s": last.end_s}
     return WhenItem(
         axis="when",
         at_s=at_s,
         target=timeline.scene.cast[question.target].description,
         should_speak=question.should_speak,
+        turn_start_s=start_s,
+        speech_end_s=last.end_s,
         reference=question.reply,
         context="\n".join(_for_judges(timeline.scene, other) for other in so_far),
         **times,
         **common,
     )
+
+
+def _turn_around(timeline: TimedScene, timed: TimedLine) -> list[TimedLine]:
+    """Return the lines of this line's turn. A turn ends where the speaker changes, or a reply is due."""
+    turns = [timeline.lines[:1]]
+    for before, line in pairwise(timeline.lines):
+        is_reply_due = before.line.when and before.line.when.should_speak
+        if is_reply_due or line.line.speaker != before.line.speaker:
+            turns.append([])
+        turns[-1].append(line)
+    return next(turn for turn in turns if timed in turn)
 
 
 def _for_judges(scene: Scene, timed: TimedLine) -> str:
