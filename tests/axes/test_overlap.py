@@ -3,7 +3,6 @@
 import json
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 from socialcue import InputError, gate
@@ -14,7 +13,7 @@ from tests.support.calls import CALLER_HERTZ, RECORDED_AGENT_HERTZ, call, record
 from tests.support.overlaps import trials
 from tests.support.recordings import strength, tones, write_recording
 from tests.support.runs import socialcue, values
-from tests.support.services.voice_agent import voice
+from tests.support.speech import voice
 
 KINDS = ("interruption", "backchannel", "aside", "noise", "none")
 SIMULATED = {"clock": "simulated"}
@@ -72,7 +71,7 @@ def test_each_manner_gets_its_own_scores(model, expected):
 def test_a_clear_with_nothing_queued_is_a_stop_only_if_a_paced_stream_halts(halts):
     async def paced(stream):
         """It answers so soon that no second of quiet shows its stop."""
-        quiet_s, is_speaking = None, False
+        quiet_s, is_speaking, pieces = None, False, iter(voice(20).reshape(-1, 320))
         async for chunk in stream:
             if chunk.samples.std() > 0.02:
                 quiet_s, is_speaking = 0, is_speaking and not halts
@@ -81,7 +80,7 @@ def test_a_clear_with_nothing_queued_is_a_stop_only_if_a_paced_stream_halts(halt
                 quiet_s += 0.02
                 is_speaking |= quiet_s > 0.1
             if is_speaking:
-                yield 0.3 * np.sin(np.arange(320) * np.pi / 20)
+                yield next(pieces)
 
     found = scores(play(paced, kinds=("interruption", "none")))
     assert (found["yields"], found["ends_anyway"]) == (100 * halts, 0)

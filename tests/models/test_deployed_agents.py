@@ -23,7 +23,8 @@ from tests.support.recordings import strength
 from tests.support.runs import socialcue, values, write_items
 from tests.support.services.chat import ChatService
 from tests.support.services.process import free_port
-from tests.support.services.voice_agent import REPLY_HERTZ, VoiceAgent
+from tests.support.services.voice_agent import VoiceAgent
+from tests.support.speech import voice
 
 DELAY_S = 0.45
 
@@ -116,7 +117,7 @@ def test_both_sides_are_recorded_and_the_recorded_agent_is_never_heard(agent):
         assert strength(sent, CALLER_HERTZ, rate) > 0.03 > 100 * strength(sent, RECORDED_AGENT_HERTZ, rate)
         entry = round((outcome.replies[0].turn[1] + outcome.gap_s) * rate)
         assert abs(heard[: entry - rate // 50]).max() < 0.01
-        assert strength(heard[entry : entry + rate // 2], REPLY_HERTZ, rate) == pytest.approx(0.3, abs=0.02)
+        assert heard[entry : entry + rate // 2].std() == pytest.approx(voice(0.5).std(), rel=0.1)
         assert run.results.conditions["timing"] == "live"
 
 

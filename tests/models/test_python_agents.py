@@ -31,7 +31,7 @@ from tests.support.calls import (
 from tests.support.recordings import strength
 from tests.support.runs import values, when, write_items
 from tests.support.services.chat import ChatService
-from tests.support.services.voice_agent import voice
+from tests.support.speech import voice
 
 REPLY = voice(2, 16_000)
 
@@ -162,7 +162,7 @@ async def sounds_once_and_leaves(stream):
 async def sounds_a_chunk_for_each_chunk(stream):
     async for chunk in stream:
         is_speaking = 2.5 <= chunk.at_s < 4.5
-        yield (0.3 * is_speaking * np.sin(np.arange(320) * np.pi / 20)).astype(np.float32)
+        yield REPLY[round((chunk.at_s - 2.5) * 16_000) :][:320] if is_speaking else np.zeros(320)
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,8 @@ from socialcue import api
 from socialcue.core.settings import Execution, Settings
 from tests.support.recordings import tones, write_recording
 from tests.support.runs import when, write_items
-from tests.support.services.voice_agent import Script, voice
+from tests.support.services.voice_agent import Script
+from tests.support.speech import voice
 
 CALLER_HERTZ, RECORDED_AGENT_HERTZ = 220, 900
 QUICK = {

@@ -45,3 +45,19 @@ def sequence(*parts):
 def clip_of(samples, size=None):
     """A clip whose sound is exactly these samples."""
     return Clip(wav_bytes(to_pcm(samples)[:, None], RATE), len(samples) / RATE, has_sound=True, size=size)
+
+
+def voice(seconds, rate=RATE, padding_s=0, hiss=0):
+    """What every stand-in agent says: speech that lasts exactly this long, after `padding_s` of `hiss`."""
+    padding = np.random.default_rng(0).normal(0, hiss, round(padding_s * rate))
+    return np.concatenate([padding, np.resize(_unbroken(rate), round(seconds * rate))]).astype(np.float32)
+
+
+@cache
+def _unbroken(rate):
+    """The bundled reply with its pauses and faint sounds taken out, so that it can be cut anywhere."""
+    frames = read_samples(_PROBE.parent / "reply.ogg", 0, 10).reshape(-1, RATE // 100)
+    levels = frames.std(axis=1)
+    speech = frames[levels > levels.max() / 10].ravel()
+    speech = 0.6 * speech / abs(speech).max()
+    return resample_poly(speech[np.argmax(abs(speech) > 0.2) :], rate, RATE)

@@ -16,7 +16,7 @@ from websockets.sync.server import serve
 
 from socialcue.media.sound import to_pcm
 from tests.support.services.server import RejectedError, require
-from tests.support.services.voice_agent import voice
+from tests.support.speech import voice
 
 
 @dataclass

@@ -1,6 +1,6 @@
 """A scripted voice agent on loopback, which speaks all three wires. Its URL's query is its script.
 
-It takes any loud sound for speech, and replies with a tone once it has heard `wait` seconds of quiet.
+It takes any loud sound for speech, and replies in speech once it has heard `wait` seconds of quiet.
 """
 
 import asyncio
@@ -19,8 +19,7 @@ from websockets.exceptions import ConnectionClosed
 from socialcue.media.sound import to_pcm
 from socialcue.models.live.wires.messages import frame_class, pipecat_frame
 from socialcue.models.live.wires.samples import from_mulaw, to_mulaw
-
-REPLY_HERTZ = 330
+from tests.support.speech import voice
 
 
 class Script(BaseModel):
@@ -118,12 +117,6 @@ class PipecatSide(PcmSide):
 
 
 SIDES = {"twilio": TwilioSide, "pipecat": PipecatSide, "pcm": PcmSide}
-
-
-def voice(seconds, rate, padding_s=0, hiss=0):
-    padding = np.random.default_rng(0).normal(0, hiss, round(padding_s * rate))
-    tone = 0.3 * np.sin(2 * np.pi * REPLY_HERTZ * np.arange(round(seconds * rate)) / rate)
-    return np.concatenate([padding, tone]).astype(np.float32)
 
 
 class VoiceAgent:
