@@ -6,7 +6,7 @@ import pytest
 from socialcue.core.timeline import Timeline, TurnRules
 from socialcue.media.sound import to_pcm
 from socialcue.nets import voice_activity
-from socialcue.speech.activity import clip_spans, speech_by_channel
+from socialcue.speech.activity import SideSpeech, clip_spans, speech_by_channel
 from socialcue.speech.audible import audible_spans
 from socialcue.speech.measures import measure_overlap, measure_turn
 from socialcue.speech.moments import moments
@@ -105,7 +105,7 @@ def test_a_long_call_takes_no_more_memory():
 
 @pytest.mark.parametrize("length", [0, 100, 320, 1000])
 def test_next_to_no_sound_holds_no_speech(length):
-    assert speech_by_channel([np.zeros((length, 2), np.float32)], 2) == [((), ())] * 2
+    assert speech_by_channel([np.zeros((length, 2), np.float32)], 2) == [SideSpeech(())] * 2
 
 
 def test_one_channel_is_refused():

@@ -4,8 +4,15 @@ import pytest
 
 from socialcue.core.timeline import Timeline, TurnRules
 from socialcue.speech.kinds import guess_kind
-from socialcue.speech.measures import ENDS_TOO_SOON, StopTiming, TurnTiming, measure_overlap, measure_turn
-from socialcue.speech.moments import moments
+from socialcue.speech.measures import (
+    ENDS_TOO_SOON,
+    FINISHED_ANYWAY,
+    StopTiming,
+    TurnTiming,
+    measure_overlap,
+    measure_turn,
+)
+from socialcue.speech.moments import controls, moments
 
 RULES = TurnRules()
 
@@ -43,12 +50,84 @@ def test_after_a_long_pause_the_caller_must_start_with_the_agent_to_be_cut_off(a
     assert (found.turns[0].turn.cut_off, len(found.overlaps)) == (cut_off, int(not cut_off))
 
 
-def test_no_response_is_counted_but_not_at_the_end_of_the_call():
+def test_a_long_wait_is_no_response_whether_or_not_a_reply_follows():
     found = moments(call([(0, 2), (11, 12), (25, 26)], [(21, 24)]), RULES).turns
     assert [(each.at_s, each.no_response, each.turn.gap_s) for each in found] == [
         (2, True, None),
         (21, True, 9),
     ]
+
+
+GREETING, ANSWER = (0, 3), (7, 9)
+
+
+@pytest.mark.parametrize(
+    ("caller", "agent", "duration_s", "unanswered"),
+    [
+        pytest.param([(4, 6), (11, 13)], [GREETING, (14, 16)], 18, [True, False], id="asks again"),
+        pytest.param([(4, 6), (9, 11)], [GREETING, (12, 14)], 18, [False], id="pauses to think"),
+        pytest.param([(4, 6)], [GREETING], 12, [True], id="gives up"),
+        pytest.param([(4, 4.5)], [GREETING], 12, [True], id="says hello and gives up"),
+        pytest.param([(4, 6), (9, 10), (13, 14)], [GREETING], 14.5, [True], id="keeps asking"),
+        pytest.param([(4, 6), (10, 13)], [GREETING, ANSWER], 20, [False, True], id="dies halfway"),
+        pytest.param([(1, 3)], [], 4, [True], id="never speaks"),
+        pytest.param([], [], 10, [True], id="nobody speaks"),
+        pytest.param([], [GREETING], 10, [], id="the caller never speaks"),
+        pytest.param([(4, 6), (10, 10.5)], [GREETING, ANSWER], 40, [False], id="bye on an open line"),
+        pytest.param([(4, 6), (10, 14)], [GREETING, ANSWER], 15, [False], id="hangs up at once"),
+    ],
+)
+def test_a_caller_who_was_owed_a_reply_got_no_response(caller, agent, duration_s, unanswered):
+    assert [each.no_response for each in moments(call(caller, agent, duration_s), RULES).turns] == unanswered
+
+
+@pytest.mark.parametrize(
+    ("end_s", "text", "is_owed"),
+    [
+        (13, "Great, that is all I needed. Bye!", False),
+        (13, "Thanks, and my balance?", True),
+        (11, "Hello?", True),
+    ],
+)
+def test_words_tell_a_goodbye_from_a_question(end_s, text, is_owed):
+    found = moments(call([(4, 6), (10, end_s)], [GREETING, ANSWER]), RULES, [(10, end_s, text)])
+    assert (found.turns[-1].no_response, found.closing is None) == (is_owed, is_owed)
+
+
+@pytest.mark.parametrize("event", [(5, 5.3), (5, 5.9)])
+def test_finishing_a_sentence_is_no_stop(event):
+    found = moments(call([event], [(0, 6), (8, 10)]).replace(finished_s=(6, 10)), RULES)
+    assert [each.overlap for each in found.overlaps] == [StopTiming(FINISHED_ANYWAY)]
+    assert len(found.turns) == (found.overlaps[0].kind == "interruption")
+
+
+def test_a_control_lies_as_far_into_a_stretch_that_nobody_disturbed():
+    timeline = call([(2, 2.3), (13, 13.3)], [(0, 5), (10, 15), (20, 21), (30, 34)])
+    assert controls(timeline, moments(timeline, RULES).overlaps, RULES) == [32, 33]
+
+
+def test_ten_times_the_call_reads_little_more_than_ten_times_the_spans():
+    class Counted(tuple):
+        reads = 0
+
+        def __getitem__(self, index):
+            found = super().__getitem__(index)
+            Counted.reads += len(found) if isinstance(index, slice) else 1
+            return found
+
+        def __iter__(self):
+            Counted.reads += len(self)
+            return super().__iter__()
+
+    def reads(turns):
+        starts_s, Counted.reads = range(0, 10 * turns, 10), 0
+        caller = Counted(span for at_s in starts_s for span in [(at_s, at_s + 2), (at_s + 5, at_s + 5.3)])
+        agent = Counted((at_s + 3, at_s + 6) for at_s in starts_s)
+        found = moments(call([], [], 10 * turns).replace(caller=caller, agent=agent), RULES)
+        assert len(found.turns) == len(found.overlaps) == turns
+        return Counted.reads
+
+    assert reads(500) < 16 * reads(50)
 
 
 def test_an_interruption_is_an_overlap_and_then_a_turn():
@@ -60,7 +139,7 @@ def test_an_interruption_is_an_overlap_and_then_a_turn():
 
 
 def test_what_follows_a_dropped_queue_is_a_reply_however_soon_it_comes():
-    timeline = call([(0, 2), (5, 5.9), (20, 22)], [(3, 5.4), (6.2, 10)]).replace(cleared_s=(5.4,))
+    timeline = call([(0, 2), (5, 5.9), (20, 21)], [(3, 5.4), (6.2, 10)]).replace(cleared_s=(5.4,))
     found = moments(timeline, RULES)
     assert [each.turn.gap_s for each in found.turns] == [1, 0.3]
     assert found.overlaps[0].overlap.stop_s == 0.4
@@ -113,7 +192,7 @@ def test_the_recording_of_a_live_turn_gives_that_trials_result():
             again_s = max(agent[-1][1], caller[-1][1]) + dice.uniform(0.2, 2)
             agent.append((again_s, again_s + 2))
         live = measure_turn(call(caller, agent), (3, caller[-1][1]), RULES)
-        assert [turn for _, turn in turns(caller, agent)] == ([live] if live.entry_s else []), (caller, agent)
+        assert [turn for _, turn in turns(caller, agent)] == [live], (caller, agent)
         seen.add((live.cut_off, live.gap_s is None))
     assert len(seen) == 3
 

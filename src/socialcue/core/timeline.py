@@ -11,7 +11,11 @@ Span = tuple[float, float]
 
 
 class Timeline(Record):
-    """Each side's speech, in order, on one clock."""
+    """When the caller spoke and when the agent did, in order, in seconds from the start of the call.
+
+    >>> Timeline(caller=[(0, 2)], agent=[(2.5, 6)], duration_s=8).agent
+    ((2.5, 6.0),)
+    """
 
     caller: tuple[Span, ...]
     agent: tuple[Span, ...]
@@ -19,6 +23,8 @@ class Timeline(Record):
     duration_s: float
     cleared_s: tuple[float, ...] = ()
     """When speech that the agent had queued was dropped."""
+    finished_s: tuple[float, ...] = ()
+    """In a recorded call, when the agent's speech died away as a sentence does, and so was not stopped."""
     hung_up_s: float | None = None
     """When the agent hung up."""
 
@@ -65,8 +71,12 @@ class TurnRules(Record):
     overlap_after_s: PositiveFloat = 0.5
     """A caller who starts sooner than this after the agent did is not reacting to it."""
     goes_on_s: PositiveFloat = 0.4
-    """How long a caller must then speak, to have been cut off."""
+    """How long a caller must speak on after the agent came in, to have been cut off."""
     longest_pause_s: PositiveFloat = 2.0
     """The longest pause that the agent can speak in with the caller's turn still going on."""
+    asks_again_s: PositiveFloat = 4.0
+    """A caller who speaks again or hangs up after this much silence got no response."""
+    goodbye_s: PositiveFloat = 1.5
+    """A call's last turn is taken for a goodbye if it is this short, and the one before was answered."""
     interruption_s: PositiveFloat = 0.8
     """An overlap with this much speech, and no known words, is taken for an interruption."""

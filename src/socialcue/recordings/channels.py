@@ -5,16 +5,17 @@ from dataclasses import replace
 from math import inf
 
 from socialcue.core.calls import Channel
+from socialcue.core.timeline import Timeline
 from socialcue.media.sound import SIDES, Pcm
 from socialcue.recordings.spans import Spans
-from socialcue.speech.activity import speech_by_channel
+from socialcue.speech.activity import SideSpeech, call_timeline, speech_by_channel
 from socialcue.transcripts.turns import Turn
 
 
 class ChannelSpeech(Spans):
-    def __init__(self, spans: Iterable[tuple[float, float]], broken_off_s: tuple[float, ...] = ()) -> None:
-        super().__init__(spans)
-        self.broken_off_s = broken_off_s
+    def __init__(self, heard: SideSpeech) -> None:
+        super().__init__(heard.spans)
+        self.heard = heard
 
 
 Channels = Mapping[Channel, ChannelSpeech]
@@ -29,8 +30,16 @@ _OWN_SIDE = 2.0
 
 def channel_speech(blocks: Iterable[Pcm]) -> Channels:
     """Empty where the two channels hold the same voices."""
-    left, right = (ChannelSpeech(*side) for side in speech_by_channel(blocks, channels=2))
+    left, right = (ChannelSpeech(side) for side in speech_by_channel(blocks, channels=2))
     return {} if are_one_mix(left, right) else {"left": left, "right": right}
+
+
+def timeline_of(caller: Spans, agent: Spans, duration_s: float) -> Timeline:
+    """The timeline of a call, with all that was heard of each side that has a channel."""
+    one, other = (
+        side.heard if isinstance(side, ChannelSpeech) else SideSpeech(tuple(side)) for side in (caller, agent)
+    )
+    return call_timeline(one, other, duration_s)
 
 
 def are_one_mix(left: Spans, right: Spans) -> bool:
@@ -91,5 +100,5 @@ def without_noises(channels: Channels, turns: Sequence[Turn], sides: Mapping[str
             (turn.start_s, turn.end_s) for turn in turns if sides.get(turn.speaker or "", side) == side
         )
         spans = (span for span in channels[side] if not said or said.meeting(*span))
-        kept[side] = ChannelSpeech(spans, channels[side].broken_off_s)
+        kept[side] = ChannelSpeech(channels[side].heard._replace(spans=tuple(spans)))
     return kept

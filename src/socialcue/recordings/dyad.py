@@ -1,12 +1,12 @@
 """One speaker's turns, and what one listener did with each, by the analysis that scores calls."""
 
 from bisect import bisect_right
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from socialcue.core.calls import Channel
-from socialcue.core.timeline import Timeline, TurnRules
-from socialcue.recordings.channels import ChannelSpeech
+from socialcue.core.timeline import TurnRules
+from socialcue.recordings.channels import timeline_of
 from socialcue.recordings.spans import Span, Spans
 from socialcue.speech.moments import Moments, OverlapMoment, Said, TurnMoment, moments
 
@@ -33,14 +33,9 @@ class Dyad:
     @cached_property
     def moments(self) -> Moments:
         """With the speaker's last turn, though the call may end on it: it can still be played."""
-        again_s, listener = self.duration_s + 2 * RULES.no_response_s, self.listener_speech
-        timeline = Timeline(
-            caller=(*self.speaker_speech, (again_s, again_s)),
-            agent=tuple(listener),
-            duration_s=self.duration_s,
-            cleared_s=listener.broken_off_s if isinstance(listener, ChannelSpeech) else (),
-        )
-        return moments(timeline, RULES, self.said)
+        timeline = timeline_of(self.speaker_speech, self.listener_speech, self.duration_s)
+        found = moments(timeline, RULES, self.said)
+        return replace(found, turns=(*found.turns, found.closing)) if found.closing else found
 
     def turn_at(self, at_s: float) -> TurnMoment | None:
         """The speaker's turn that holds this time, or has only just ended."""
@@ -64,10 +59,6 @@ class Dyad:
         """What the listener did wrong, as a tag says it."""
         if turn.turn.cut_off:
             return "cut_off"
-        if self.ends_call(turn):
-            # A goodbye needs no reply, but a call's only turn does.
-            waited = self.duration_s - turn.at_s >= RULES.no_response_s - EDGE_S
-            return "no_response" if waited and len(self.moments.turns) == 1 else None
         if turn.no_response:
             return "no_response"
         return "slow" if (turn.turn.gap_s or 0) > SLOW_S else None

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import maximum_filter1d, minimum_filter1d, uniform_filter1d
 
-from socialcue.core.timeline import Span
+from socialcue.core.timeline import Span, Timeline
 from socialcue.media.sound import SPEECH_RATE, Pcm, Samples
 from socialcue.nets import voice_activity
 from socialcue.speech.frames import (
@@ -64,9 +64,26 @@ _DROPOUT_FRAMES = frame_count(0.24)
 
 
 class SideSpeech(NamedTuple):
+    """What was heard on one channel."""
+
     spans: tuple[Span, ...]
-    broken_off_s: tuple[float, ...]
+    broken_off_s: tuple[float, ...] = ()
     """The ends of the spans that were switched off in mid-word, as when an agent's queue is dropped."""
+    finished_s: tuple[float, ...] = ()
+    """The ends of the spans that died away into clean silence, as a finished sentence does."""
+    tones: tuple[Span, ...] = ()
+    """Beeps, keyed digits and the like, which are no speech."""
+
+
+def call_timeline(caller: SideSpeech, agent: SideSpeech, duration_s: float) -> Timeline:
+    """Put the two sides of a call on one timeline."""
+    return Timeline(
+        caller=caller.spans,
+        agent=agent.spans,
+        duration_s=duration_s,
+        cleared_s=agent.broken_off_s,
+        finished_s=agent.finished_s,
+    )
 
 
 def clip_spans(samples: Samples) -> tuple[Span, ...]:

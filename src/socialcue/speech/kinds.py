@@ -1,4 +1,4 @@
-"""A guess at what a caller meant by speaking over the agent."""
+"""A guess at what a caller meant by speaking over the agent, or by the last words of a call."""
 
 import re
 from typing import Literal
@@ -14,10 +14,17 @@ _LISTENING = re.compile(
     r"|good|great|cool|nice|fine|perfect|wow|really|thanks|gotcha|certainly|absolutely"
 )
 _LISTENING_PHRASE = re.compile(r"\b(?:i see|got it|all right|thank you|of course|makes sense|sounds good)\b")
+_FAREWELL = re.compile(
+    r"\b(?:(?:good)?bye|thanks|thank you|you too|take care|have a \w+ (?:day|night|one))\b"
+)
 
 
 def guess_kind(speech_s: float, text: str, rules: TurnRules) -> Kind:
-    """From English words where there are any, and otherwise from how much speech there is."""
+    """Guess an overlap's kind from its English words, or without any from its seconds of speech.
+
+    >>> guess_kind(0.4, "", TurnRules()), guess_kind(0.4, "no, wait", TurnRules())
+    ('backchannel', 'interruption')
+    """
     text = _UNKNOWN_WORD.sub(" ", text.casefold())
     spoken = _SOUND_NOTE.sub(" ", text)
     if re.search(r"[a-z0-9]", spoken):
@@ -26,3 +33,8 @@ def guess_kind(speech_s: float, text: str, rules: TurnRules) -> Kind:
     if spoken != text and not re.search(r"\w", spoken):
         return "noise"
     return "backchannel" if speech_s < rules.interruption_s else "interruption"
+
+
+def says_goodbye(text: str) -> bool:
+    """Whether the last few words take leave, in English."""
+    return bool(_FAREWELL.search(" ".join(text.casefold().split()[-6:]))) and not text.endswith("?")

@@ -5,10 +5,12 @@ from socialcue.core.outcomes import Exchange
 from socialcue.core.record import Record
 from socialcue.core.timeline import Span, Timeline
 from socialcue.speech.moments import Said
-from socialcue.speech.spans import between
+from socialcue.speech.spans import between, meeting, times_within
 
 
 class RecordedCall(Record):
+    """Who spoke when in one recording, and what that was heard from."""
+
     name: str
     """Its file's path, within the folder of calls."""
     media: str
@@ -18,10 +20,10 @@ class RecordedCall(Record):
     caller_side: Channel | None
     """None where the voices are mixed, and the times are the transcript's."""
     words: tuple[Said, ...] = ()
-    """The caller's."""
+    """The caller's words, where a transcript gives them."""
 
     def item_fields(self, axis: str, at_s: float, shown: Span) -> dict[str, object]:
-        """What the item of any moment has. Its clip is the stretch that is worth listening to."""
+        """The fields that the item of any moment has. `shown` is the stretch that is worth listening to."""
         return {
             "id": f"{self.name}:{axis}@{at_s:.3f}",
             "axis": axis,
@@ -34,17 +36,16 @@ class RecordedCall(Record):
 
 
 def excerpt(timeline: Timeline, part: str, start_s: float, end_s: float | None, **marks: Span) -> Exchange:
-    """A stretch of a call in the form of a live reply, on a clock that starts with it."""
+    """Cut a stretch out of a call, in the form of a live reply, with times from the stretch's start."""
     end_s = end_s or timeline.duration_s
 
     def within(span: Span) -> Span:
         return between(start_s, max(span[0], start_s)), between(start_s, min(span[1], end_s))
 
     caller, agent = (
-        tuple(within(span) for span in side if span[1] > start_s and span[0] < end_s)
-        for side in (timeline.caller, timeline.agent)
+        tuple(map(within, meeting(side, start_s, end_s))) for side in (timeline.caller, timeline.agent)
     )
-    cleared_s = tuple(between(start_s, at_s) for at_s in timeline.cleared_s if start_s <= at_s <= end_s)
+    cleared_s = tuple(between(start_s, at_s) for at_s in times_within(timeline.cleared_s, start_s, end_s))
     return Exchange.model_validate(
         {
             "part": part,

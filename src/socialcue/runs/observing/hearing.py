@@ -11,14 +11,14 @@ from socialcue.core.timeline import Span, Timeline
 from socialcue.files.values import folded
 from socialcue.media.inspect import Source, digest_of
 from socialcue.media.sound import SIDES, SPEECH_RATE, Pcm, stream_pcm
-from socialcue.recordings.channels import Channels, channel_speech, other_side, speaker_sides
+from socialcue.recordings.channels import Channels, channel_speech, other_side, speaker_sides, timeline_of
 from socialcue.runs.observing.files import CallFiles
 from socialcue.speech.moments import Said
 from socialcue.speech.recorded import RecordedCall
 from socialcue.speech.spans import joined
 from socialcue.transcripts import NoSpeechError, Turn, read_transcript
 
-_VERSION = 2
+_VERSION = 3
 """Raise it when the same files would give other spans, so that stored calls are heard again."""
 _BETWEEN_WORDS_S = 0.12
 _SOUND_TO_COMPARE_S = 10
@@ -56,12 +56,7 @@ def hear(files: CallFiles, source: Source, target: str) -> RecordedCall:
     if heard and side:
         caller_side = other_side(side)
         callers = [turn for turn in turns if sides.get(turn.speaker or "") == caller_side]
-        timeline = Timeline(
-            caller=tuple(heard[caller_side]),
-            agent=tuple(heard[side]),
-            duration_s=duration_s,
-            cleared_s=heard[side].broken_off_s,
-        )
+        timeline = timeline_of(heard[caller_side], heard[side], duration_s)
     elif named:
         caller_side, callers = None, [turn for turn in turns if turn.speaker not in (None, named)]
         agents = [turn for turn in turns if turn.speaker == named]

@@ -71,7 +71,11 @@ def _fault(conversation: Conversation, dyad: Dyad, turn: TurnMoment, span: Span)
     text = " ".join(line.text for line in lines).strip()
     if turn.turn.cut_off and (span.end_s - turn.at_s < RULES.goes_on_s or breaks_off(text)):
         return "that were cut off, and may not have been finished"
-    if turn.no_response and text and guess_kind(span.length_s, text, RULES) == "backchannel":
+    if (
+        (turn.no_response or not turn.reply)
+        and text
+        and guess_kind(span.length_s, text, RULES) == "backchannel"
+    ):
         before = conversation.lines_between(span.start_s - RULES.no_response_s, span.start_s)
         if not any(is_question(line.text) for line in before if line.speaker == dyad.listener):
             return "that only acknowledge, and got no reply"
