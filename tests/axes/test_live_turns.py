@@ -180,12 +180,11 @@ def test_only_the_rules_that_change_how_a_call_is_played_cost_a_new_one():
     assert played == ["3", "3"]
 
 
-def test_fresh_discards_the_old_recordings_and_no_others():
-    run_with(1)
-    Path("run/recordings/mine.wav").touch()
-    run = run_with(1.1, execution={"fresh": True})
-    kept = {path.relative_to("run").as_posix() for path in Path("run").rglob("*.wav")}
-    assert kept == {"recordings/mine.wav", next(run.outcomes()).call}
+def test_fresh_keeps_the_old_recordings():
+    old = Path("run", next(run_with(1).outcomes()).call)
+    sound = old.read_bytes()
+    new = Path("run", next(run_with(1.1, execution={"fresh": True}).outcomes()).call)
+    assert old.read_bytes() == sound != new.read_bytes()
 
 
 def test_a_live_run_of_format_1_is_scored_under_a_warning_and_takes_no_new_call(monkeypatch):

@@ -1,3 +1,4 @@
+import itertools
 import shlex
 import sqlite3
 import subprocess
@@ -7,8 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from socialcue import gate, open_run, score
+from socialcue import Execution, Settings, dry_run, gate, open_run, score
 from socialcue.core.errors import SocialcueError, StoppedError
+from socialcue.store.sqlite import Store
 from tests.support.runs import number_of, run_items, socialcue, values, who, write_items
 from tests.support.services.chat import ChatService
 from tests.support.services.server import Response
@@ -24,11 +26,11 @@ def sql(statement):
 
 def kept():
     files = [Path("run", name).read_text() for name in ("results.json", "items.jsonl")]
-    return files, [sql(f"SELECT * FROM {table}") for table in ("calls", "items", "facts")]
+    return files, [sql(f"SELECT * FROM {rows}") for rows in ("calls WHERE generation = 0", "items", "facts")]
 
 
 @pytest.mark.parametrize(("fault", "status"), [("key", 2), ("probe", 1), ("server", 3)])
-def test_fresh_discards_nothing_if_no_reply_comes(monkeypatch, fault, status):
+def test_fresh_leaves_the_run_as_it_was_if_no_reply_comes(monkeypatch, fault, status):
     monkeypatch.setenv("MY_KEY", "planted")
     with ChatService("vllm") as service:
         run_items(ITEMS, service.spec())
@@ -39,17 +41,62 @@ def test_fresh_discards_nothing_if_no_reply_comes(monkeypatch, fault, status):
             service.answer = lambda call: Response(503, "down")
         command = ["run", write_items(ITEMS[:2]), "--model", service.spec(), "--out", "run", "--fresh"]
         printed = socialcue(*command, "--key-env", "MY_KEY", *["--no-probe"] * (fault != "probe"))
-    assert (printed.status, "discarded nothing" in printed.err) == (status, True)
+    assert (printed.status, "still holds its earlier run" in printed.err) == (status, True)
     assert kept() == before
 
 
-def test_the_first_new_reply_discards_all_the_old_and_keeps_the_failures_before_it():
+def test_no_old_reply_stands_in_for_a_fresh_request_that_failed():
     with ChatService("vllm") as service:
         run_items(ITEMS, service.spec(), input="none")
         service.answer = lambda call: "B" if "2?" in call.prompt else Response(400, "no")
         run = run_items(ITEMS, service.spec(), input="none", execution={"fresh": True, "concurrency": 1})
     assert [each.status for each in run.outcomes()] == ["failed", "failed", "answered"]
     assert values(run)["who.accuracy"] == values(score("run"))["who.accuracy"] == 0
+
+
+def test_fresh_on_a_sample_keeps_the_other_replies_and_they_do_not_pass_for_new():
+    items = [who(number) for number in range(8)]
+    with ChatService("vllm") as service:
+        run_items(items, service.spec(), input="none")
+        service.answer = lambda call: "B"
+        assert gate(run_items(items, service.spec(), input="none", limit=2, execution={"fresh": True})).passed
+        whole = run_items(items, service.spec(), input="none")
+        assert (len(service.calls), len(sql("SELECT * FROM calls"))) == (10, 10)
+        assert (values(whole)["who.accuracy"], gate(whole).passed, gate(score("run")).passed) == (
+            75,
+            False,
+            False,
+        )
+        assert "before the last --fresh: 6" in whole.results.notes["warning"][0]
+        renewed = run_items(items, service.spec(), input="none", execution={"fresh": True})
+    assert (values(renewed)["who.accuracy"], gate(renewed).passed) == (0, True)
+
+
+def test_fresh_that_fills_the_disk_loses_nothing_and_resumes_where_it_stopped(monkeypatch):
+    def run_until_full(room):
+        add_reply, stored = Store.add_reply, itertools.count()
+
+        def filling_up(store, *arguments):
+            with store._atomically():
+                add_reply(store, *arguments)
+                if next(stored) >= room:
+                    raise sqlite3.OperationalError("database or disk is full")
+
+        with monkeypatch.context() as patch:
+            patch.setattr(Store, "add_reply", filling_up)
+            with pytest.raises(StoppedError, match="disk is full"):
+                run_items(ITEMS, service.spec(), input="none", execution={"fresh": True, "concurrency": 1})
+        service.calls.clear()
+        planned = dry_run("suite", service.spec(), "run", Settings(input="none"), Execution(probe=False))
+        run = run_items(ITEMS, service.spec(), input="none")
+        return planned[0].calls, len(service.calls), values(run)["who.accuracy"], gate(run).passed
+
+    with ChatService("vllm") as service:
+        run_items(ITEMS, service.spec(), input="none")
+        service.answer = lambda call: "B"
+        assert run_until_full(room=0) == (0, 0, 100, True)
+        assert run_until_full(room=1) == (2, 2, 0, True)
+    assert len(sql("SELECT * FROM calls")) == 6
 
 
 def test_new_code_that_never_answers_leaves_the_old_replies_stale():

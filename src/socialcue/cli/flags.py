@@ -130,7 +130,7 @@ _RUNNING = {
     "timeout_s": Flag("--timeout SECONDS", float, "A longer call is given up and sent again.", default=300),
     "no_probe": Flag("--no-probe", bool, "Do not first check that a route hears and sees."),
     "no_recordings": Flag("--no-recordings", bool, "Do not keep the sound of live calls."),
-    "fresh": Flag("--fresh", bool, "Ask again. The first new reply discards the old ones."),
+    "fresh": Flag("--fresh", bool, "Ask again. The earlier replies stay in the store."),
     "dry_run": Flag("--dry-run", bool, "Show who would receive what, and the price. Call nothing."),
     "budget_usd": Flag("--budget USD", float, "Stop before the run has cost this much in all."),
     "prices": Flag(

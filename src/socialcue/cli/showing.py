@@ -27,7 +27,7 @@ from socialcue.runs.scoring.run import Run
 if TYPE_CHECKING:
     from socialcue.report.page.rendering import LinkedReport
 
-_RESUME = "Every reply that arrived is stored. Run the same command again to resume."
+_RESUME = "Every reply that arrived is stored. Run the same command again to resume, without any --fresh."
 
 
 @contextmanager

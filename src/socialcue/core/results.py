@@ -5,7 +5,7 @@ from pydantic import Field
 from socialcue.core.errors import suggestion
 from socialcue.core.record import Record
 
-RUN_FORMAT = 2
+RUN_FORMAT = 3
 WARNING = "warning"
 """The subject of the notes that cast doubt on every score, and are shown wherever one is."""
 
@@ -86,7 +86,7 @@ class Results(Record):
     """What the model was given."""
     complete: bool
     is_stale: bool = False
-    """Whether a `python:` model's code has changed since its replies were stored."""
+    """Whether some replies may be an earlier model's: its code has changed, or it has been asked afresh."""
     observed: bool = False
     """Whether the items are moments of recorded calls, which no other run shares."""
     unreadable: tuple[str, ...] = ()

@@ -136,7 +136,7 @@ class Execution(_Options):
     recordings: bool = True
     """Keep each live call as a WAV file in the run folder."""
     fresh: bool = False
-    """Discard the model's stored replies, and ask everything again."""
+    """Ask everything again. The model's earlier replies stay in the store."""
     budget_usd: Annotated[float, Field(ge=0)] | None = None
     prices: dict[str, tuple[float, float]] = Field(default_factory=dict)
     """Dollars for a million input and output tokens, by model name. The name "" is the model under test."""

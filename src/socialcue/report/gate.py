@@ -134,7 +134,7 @@ def _soundness(results: Results) -> Iterator[Condition]:
     for axis in _axes_of(results):
         yield from axis.conditions(results)
     if results.is_stale:
-        found = "run again with --fresh: the model's code has changed since they were stored"
+        found = "run again with --fresh: the model may have changed since some were stored"
         yield Condition(name="the replies are current", passed=False, found=found)
 
 

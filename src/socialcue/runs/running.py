@@ -19,8 +19,8 @@ from socialcue.runs.calling.clients import open_clients
 from socialcue.runs.calling.engine import execute
 from socialcue.runs.calling.hashing import Hashing
 from socialcue.runs.calling.probe import probe_once
-from socialcue.runs.fresh import admit_new_replies, set_aside
 from socialcue.runs.planning.context import RunContext
+from socialcue.runs.planning.generations import is_deployed
 from socialcue.runs.planning.models import fully_named, judge_models
 from socialcue.runs.planning.outdated import refuse_mixing
 from socialcue.runs.planning.plan import Plan
@@ -32,9 +32,13 @@ from socialcue.store.folder import check_owner, required_manifest, writing
 from socialcue.store.manifest import Manifest
 from socialcue.store.sqlite import Store
 
+_UNANSWERED = "The model was asked afresh and gave no reply. These are its earlier replies."
+_MIXED = "mixed"
+"""The revision of replies that came from more than one. No code has it, so the run stays stale."""
+
 
 async def run_plans(plans: Sequence[Plan], execution: Execution) -> list[Run]:
-    """One after another, under one budget, which also counts what these folders have already spent."""
+    """Carry out the plans in order, under one budget that counts what their folders have already spent."""
     spent_usd = 0.0
     for plan in plans:
         if not plan.is_new:
@@ -59,18 +63,27 @@ async def _run(
     plan: Plan, store: Store, hashing: Hashing, execution: Execution, budget: Budget | None
 ) -> Run:
     earlier = check_owner(store, plan.folder, plan.manifest.model)
-    if not execution.fresh:
-        await refuse_mixing(plan, store)
-    elif earlier and store.has_replies():
-        await set_aside(plan, earlier, store)
-    else:
-        store.forget_answers()
+    await refuse_mixing(plan, store)
     run = RunContext(_manifest(plan, store, hashing), store, hashing.sources)
     run = replace(run, recordings_in=plan.folder if execution.recordings else None)
-    if not store.hides_answers:
-        store.set_contents(run.manifest, plan.items, run.sources)
+    # Until the first new reply is stored, the folder stays the run that it was.
+    is_waiting = plan.asks_afresh
+
+    def admit_first_answer() -> None:
+        nonlocal is_waiting
+        if is_waiting:
+            store.set_contents(run.manifest, plan.items, plan.sources)
+            remove_scores(plan.folder)
+            is_waiting = False
+        elif run.manifest.is_stale:
+            store.set_manifest(run.manifest.replace(revision=_MIXED))
+
     unfinished = plan.items
-    if not plan.is_new and not store.hides_answers:
+    if earlier and is_waiting:
+        await _doubt_earlier_replies(plan, earlier, store)
+    else:
+        store.set_contents(run.manifest, plan.items, run.sources)
+    if not plan.is_new and not is_waiting:
         # Scoring first finds what is left to ask, and leaves no stale results if the run is killed.
         results, unfinished = await _score(plan, run)
         if not unfinished:
@@ -83,9 +96,9 @@ async def _run(
             if execution.probe and plan.model.probed and plan.model.answers:
                 await probe_once(plan.model, plan.needs, plan.manifest.settings, store, clients)
                 run = replace(run, manifest=_manifest(plan, store, hashing))
-                if not store.hides_answers:
+                if not is_waiting:
                     store.set_manifest(run.manifest)
-            store.with_first_answer = lambda: admit_new_replies(plan, run.manifest, store)
+            store.with_first_answer = admit_first_answer
             await execute(unfinished, run, clients, hashing)
     except SocialcueError:
         if store.has_replies():
@@ -93,13 +106,25 @@ async def _run(
         raise
     finally:
         run = replace(run, manifest=run.manifest.replace(media_digest=hashing.digest))
-        if store.hides_answers:
-            log.warning("No new reply was stored, so --fresh has discarded nothing in %s.", plan.folder)
+        # The store is asked, since a full disk takes back the first reply and the manifest together.
+        is_waiting = required_manifest(store, plan.folder).generation != run.manifest.generation
+        if is_waiting:
+            log.warning("No new reply was stored, so %s still holds its earlier run.", plan.folder)
         else:
             results, _ = await _score(plan, run)
-    if store.hides_answers:
+    if is_waiting:
         raise StoppedError(f"Every call to {plan.model.spec.label} failed.")
     return Run(plan.folder, results)
+
+
+async def _doubt_earlier_replies(plan: Plan, earlier: Manifest, store: Store) -> None:
+    """Mark the stored run as stale if its model may have changed, in case no new reply comes."""
+    log.info("Asking afresh. The earlier replies stay in %s.", plan.folder)
+    if not earlier.is_stale and (is_deployed(earlier) or earlier.revision != plan.manifest.revision):
+        earlier = earlier.replace(is_stale=True, notes=(*earlier.notes, _UNANSWERED))
+        remove_scores(plan.folder)
+        store.set_manifest(earlier)
+        await write_scores(list(store.items()), RunContext(earlier, store, store.sources()), plan.folder)
 
 
 async def _score(plan: Plan, run: RunContext) -> tuple[Results, list[Item]]:
@@ -111,13 +136,13 @@ async def _score(plan: Plan, run: RunContext) -> tuple[Results, list[Item]]:
 
 
 def _manifest(plan: Plan, store: Store, hashing: Hashing) -> Manifest:
-    """With what has been learnt since it was planned."""
+    """Give the plan's manifest with what has been learnt since: the probe's misses and the media's hash."""
     missed = probe_warnings(plan.model, plan.needs, plan.manifest.settings, store)
     return plan.manifest.replace(warnings=(*plan.manifest.warnings, *missed), media_digest=hashing.digest)
 
 
 def _load_scorer(plan: Plan) -> None:
-    """Weights that cannot be had must stop a run before it is paid for."""
+    """Load the scoring networks, so that weights that cannot be had stop a run before it is paid for."""
     for axis in (AXES[name] for name in plan.manifest.axes):
         axis.load_scorer(list(filter(axis.applies, plan.items)), plan.manifest.settings)
 
@@ -129,7 +154,7 @@ async def rescore(
     execution: Execution,
     name: str | None,
 ) -> Run:
-    """`judges` are added to the run's own, and only they are called. An empty list removes them all."""
+    """Score a run again. `judges` join its own, and only they are asked. An empty list removes them all."""
     with Store.reading(folder) as store:
         earlier = required_manifest(store, folder)
         check_owner(store, folder, earlier.model)
@@ -170,7 +195,7 @@ async def rescore(
 def _spent_usd(
     store: Store, candidate: Model[Any] | None, judges: dict[str, Model[Any]], execution: Execution
 ) -> float:
-    """The user's own rates also apply to the calls that were stored without them."""
+    """Add up what a store has cost. The user's own rates also apply to replies stored without them."""
     for model in filter(None, (candidate, *judges.values())):
         if rates := pricing_of(model, execution, model is candidate).rates:
             store.reprice(str(model.spec), rates)

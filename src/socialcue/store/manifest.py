@@ -29,6 +29,10 @@ class Manifest(Record):
     revision: str | None = None
     """Of the model's code, when its first reply was stored."""
     is_stale: bool = False
+    generation: int = 0
+    """How many times the model has been asked afresh. Its new replies are stored under this number."""
+    takes_older_replies: bool = True
+    """Whether a reply of an earlier generation may stand in where this one has none."""
     suite: str
     suite_digest: str
     suite_notes: dict[str, str] = Field(default_factory=dict)

@@ -10,24 +10,20 @@ from socialcue.core.paths import replacing
 from socialcue.core.record import fingerprint
 
 _FOLDER = "recordings"
-_NAME = re.compile(rf"{_FOLDER}/[\w-]+\.wav")
+_NAME = re.compile(rf"{_FOLDER}(-\d+)?/[\w-]+\.wav")
 
 
 @contextmanager
-def keeping(run: Path, item: str, key: str, wav: bytes) -> Iterator[str]:
-    """Gives its path inside the run. The file appears once the block has stored its reply."""
+def keeping(run: Path, item: str, key: str, generation: int, wav: bytes) -> Iterator[str]:
+    """Write a recording, and yield its path inside the run. It appears once the block stores its reply."""
+    folder = f"{_FOLDER}-{generation + 1}" if generation else _FOLDER
     plain = re.sub(r"\W+", "-", item, flags=re.ASCII)[:60].strip("-")
-    name = f"{_FOLDER}/{plain or 'call'}-{fingerprint([item, key])[:8]}.wav"
+    name = f"{folder}/{plain or 'call'}-{fingerprint([item, key])[:8]}.wav"
     with write_errors(run / name), replacing(run / name) as scratch:
         scratch.write_bytes(wav)
         yield name
 
 
 def find(run: Path, name: str | None) -> Path | None:
-    """None unless it is one of the run's own, since a run folder can come from anyone."""
+    """Find one of the run's own recordings and no other file, since a run folder can come from anyone."""
     return run / name if name and _NAME.fullmatch(name) and (run / name).is_file() else None
-
-
-def remove(run: Path, names: list[str]) -> None:
-    for name in filter(_NAME.fullmatch, names):
-        (run / name).unlink(missing_ok=True)

@@ -1,4 +1,7 @@
-"""A run's SQLite file: its frozen items and settings, and every call, committed as it returns."""
+"""A run's SQLite file: its frozen items and settings, and every reply, committed as it returns.
+
+No reply that arrived is ever replaced. Asking again starts a new generation beside the old one.
+"""
 
 import json
 import re
@@ -6,6 +9,7 @@ import shlex
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -21,20 +25,26 @@ from socialcue.store.manifest import Manifest
 STORE_FILE = "calls.sqlite"
 _CALL = "recorded call:"
 
-_SCHEMA = f"""
-BEGIN;
+_TABLES = """
 CREATE TABLE IF NOT EXISTS facts (name TEXT PRIMARY KEY, json TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS items (position INTEGER PRIMARY KEY, id TEXT UNIQUE NOT NULL, json TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS sources (path TEXT PRIMARY KEY, json TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS computed (key TEXT PRIMARY KEY, json TEXT NOT NULL);
-CREATE TABLE IF NOT EXISTS calls (
+CREATE TABLE calls (
     key TEXT NOT NULL, item TEXT NOT NULL, model TEXT NOT NULL, task TEXT NOT NULL, cut_s REAL,
-    reply TEXT NOT NULL, stored_at TEXT DEFAULT CURRENT_TIMESTAMP, PRIMARY KEY (key, item)
+    reply TEXT NOT NULL, stored_at TEXT DEFAULT CURRENT_TIMESTAMP, generation INTEGER NOT NULL DEFAULT 0,
+    PRIMARY KEY (key, item, generation)
 );
-PRAGMA user_version = {RUN_FORMAT};
-COMMIT;
 """
-_NOT_FAILED = "json_extract(reply, '$.finish') IS NOT 'failed'"
+_GENERATIONS_FORMAT = 3
+_ADD_GENERATIONS = f"""
+ALTER TABLE calls RENAME TO earlier_calls;
+{_TABLES}
+INSERT INTO calls SELECT *, 0 FROM earlier_calls;
+DROP TABLE earlier_calls;
+"""
+_AS_IF_WITH_GENERATIONS = "CREATE TEMP VIEW calls AS SELECT rowid, *, 0 AS generation FROM main.calls"
+_ARRIVED = "iif(json_valid(reply), json_extract(reply, '$.finish') IS NOT 'failed', true)"
 # SQLite raises these as it does a full disk.
 _DAMAGE = re.compile(
     "no such (?:table|column)|malformed|could not decode|unsupported file format", re.IGNORECASE
@@ -49,19 +59,18 @@ class Store:
         self._path = path
         self.with_first_answer: Callable[[], None] | None = None
         """Run in the same transaction as the next reply that arrives from the model under test."""
-        self.hides_answers = False
-        """Until that reply, the model's stored replies are neither found nor overwritten."""
         self._last_call: RecordedCall | None = None
-        self._failures_meanwhile: list[tuple[object, ...]] = []
 
     @classmethod
     @contextmanager
     def reading(cls, folder: Path) -> Iterator[Self]:
-        """Changes nothing on disk. A folder with no store reads as an empty one."""
+        """Open a folder's store without changing anything on disk. A folder with none reads as empty."""
         path = folder / STORE_FILE
         if path.is_file():
             with cls._connected(f"{path.resolve().as_uri()}?mode=ro", path) as store:
-                if store._version():
+                if version := store._version():
+                    if version < _GENERATIONS_FORMAT:
+                        store._db.execute(_AS_IF_WITH_GENERATIONS)
                     yield store
                     return
         with cls.scratch() as store:
@@ -71,21 +80,21 @@ class Store:
     @contextmanager
     def scratch(cls) -> Iterator[Self]:
         with cls._connected(":memory:", Path(STORE_FILE)) as store:
-            store._db.executescript(_SCHEMA)
+            store._db.executescript(_TABLES)
             yield store
 
     @classmethod
     @contextmanager
     def writing(cls, folder: Path) -> Iterator[Self]:
-        """The caller holds the folder's lock."""
+        """Open a folder's store for writing, in today's format. The caller holds the folder's lock."""
         path = folder / STORE_FILE
         with cls._connected(path.resolve().as_uri(), path) as store:
-            is_current = store._version() == RUN_FORMAT
+            version = store._version()
             # With a write-ahead log, a commit survives a kill and costs no wait for the disk.
             store._db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
-            if not is_current:
-                # Format 2 only added fields, so an older store needs no more than the new number.
-                store._db.executescript(_SCHEMA)
+            if version < _GENERATIONS_FORMAT:
+                changes = _ADD_GENERATIONS if version else _TABLES
+                store._db.executescript(f"BEGIN; {changes} PRAGMA user_version = {RUN_FORMAT}; COMMIT;")
             try:
                 yield store
             finally:
@@ -110,7 +119,7 @@ class Store:
 
     @contextmanager
     def _atomically(self) -> Iterator[None]:
-        """One inside another is part of it."""
+        """Open a transaction. A nested one joins the outer one."""
         if self._db.in_transaction:
             yield
             return
@@ -170,14 +179,14 @@ class Store:
         return int(self._db.execute("SELECT count(*) FROM items").fetchone()[0])
 
     def recorded_call(self, media: str) -> RecordedCall:
-        """The last one is kept at hand, since its items ask for it one after another."""
+        """Read a recorded call. The last one is kept at hand, since its items ask for it in turn."""
         if self._last_call is None or self._last_call.media != media:
             row = self._db.execute("SELECT json FROM facts WHERE name = ?", (_CALL + media,)).fetchone()
             self._last_call = self._parsed(RecordedCall.model_validate_json, row[0] if row else "", "facts")
         return self._last_call
 
     def add_recorded_call(self, source: Source, call: RecordedCall | None) -> None:
-        """With no call, the stored one still holds."""
+        """Store a recording's source, and the call heard in it. With no call, the stored one still holds."""
         with self._atomically():
             self.add_sources({source.path: source})
             if call:
@@ -188,13 +197,19 @@ class Store:
         rows = self._db.execute("SELECT path, json FROM sources")
         return {path: self._parsed(Source.model_validate_json, row, "sources") for path, row in rows}
 
-    def reply(self, key: str, item: str) -> Reply | None:
-        """An item's reply. An item that was only renamed finds the one stored under its old id."""
-        query = "SELECT rowid, reply FROM calls WHERE key = ?"
-        query += " AND task = 'judge'" if self.hides_answers else ""
+    def reply(self, key: str, item: str, generations: range) -> Reply | None:
+        """Find an item's newest reply in these generations, or else its newest failure.
+
+        An item that was only renamed finds the reply that is stored under its old id.
+        """
+        query = (
+            "SELECT rowid, reply FROM calls WHERE key = :key AND generation >= :start AND generation < :stop "
+            f"AND {{}} ORDER BY {_ARRIVED} DESC, generation DESC"
+        )
+        values = {"key": key, "item": item, "start": generations.start, "stop": generations.stop}
         row = (
-            self._db.execute(f"{query} AND item = ?", (key, item)).fetchone()
-            or self._db.execute(f"{query} AND item NOT IN (SELECT id FROM items)", (key,)).fetchone()
+            self._db.execute(query.format("item = :item"), values).fetchone()
+            or self._db.execute(query.format("item NOT IN (SELECT id FROM items)"), values).fetchone()
         )
         try:
             return Reply.model_validate_json(row[1]) if row else None
@@ -206,41 +221,42 @@ class Store:
                 f"  {shlex.join(['sqlite3', str(self._path), removal])}"
             ) from None
 
-    def add_reply(self, key: str, item: str, model: str, question: Question, reply: Reply) -> None:
+    def add_reply(
+        self, key: str, item: str, model: str, question: Question, reply: Reply, generation: int = 0
+    ) -> None:
         cut_s = question.cut.end_s if question.cut else None
-        row = (key, item, model, question.task, cut_s, reply.model_dump_json(exclude_defaults=True))
-        is_answer = question.task != "judge"
-        if is_answer and self.hides_answers and not reply.arrived:
-            self._failures_meanwhile.append(row)
-            return
-        change = self.with_first_answer if is_answer and reply.arrived else None
+        text = reply.model_dump_json(exclude_defaults=True)
+        change = self.with_first_answer if question.task != "judge" and reply.arrived else None
         with self._atomically():
             if change:
                 change()
-            self._db.executemany(
-                "REPLACE INTO calls (key, item, model, task, cut_s, reply) VALUES (?, ?, ?, ?, ?, ?)",
-                [*self._failures_meanwhile, row] if change else [row],
+            self._db.execute(
+                "REPLACE INTO calls (key, item, model, task, cut_s, reply, generation) "
+                "VALUES (?, ?, ?, ?, ?, ?, ?)",
+                (key, item, model, question.task, cut_s, text, generation),
             )
         if change:
-            self.with_first_answer, self.hides_answers, self._failures_meanwhile = None, False, []
+            self.with_first_answer = None
 
     def has_replies(self) -> bool:
-        return self._has_call(f"NOT json_valid(reply) OR {_NOT_FAILED}")
+        return self._has_call(_ARRIVED)
+
+    def last_answer_at(self) -> datetime | None:
+        """Give the time at which the model under test last replied."""
+        query = f"SELECT max(stored_at) FROM calls WHERE task != 'judge' AND {_ARRIVED}"
+        (stored_at,) = self._db.execute(query).fetchone()
+        return datetime.fromisoformat(stored_at).replace(tzinfo=UTC) if stored_at else None
 
     def has_replies_before(self, request_version: int) -> bool:
         is_older = f"ifnull(json_extract(reply, '$.request_version'), 1) < {request_version:d}"
         return self._has_call(f"task != 'judge' AND json_valid(reply) AND {is_older}")
 
-    def has_live_replies_without_timelines(self) -> bool:
-        has_none = "json_extract(reply, '$.timeline') IS NULL"
-        return self._has_call(f"task = 'live' AND json_valid(reply) AND {has_none} AND {_NOT_FAILED}")
+    def has_live_replies_without_timelines(self, generation: int) -> bool:
+        has_none = "json_valid(reply) AND json_extract(reply, '$.timeline') IS NULL"
+        return self._has_call(f"task = 'live' AND generation = {generation:d} AND {has_none} AND {_ARRIVED}")
 
     def _has_call(self, condition: str) -> bool:
         return self._db.execute(f"SELECT 1 FROM calls WHERE {condition}").fetchone() is not None
-
-    def recordings(self) -> list[str]:
-        query = "SELECT json_extract(reply, '$.call') FROM calls WHERE task = 'live' AND json_valid(reply)"
-        return [name for (name,) in self._db.execute(query) if isinstance(name, str)]
 
     def reprice(self, model: str, rates: tuple[float, float]) -> None:
         """Price a model's stored tokens at these dollars for a million in and out."""
@@ -254,21 +270,17 @@ class Store:
         """
         self._db.execute(query, (*rates, model))
 
-    def forget_answers(self) -> None:
-        """Drop the replies of the model under test. Verdicts stay, and are found again by their text."""
-        self._db.execute("DELETE FROM calls WHERE task != 'judge'")
-
     def forget(self, model_prefix: str) -> None:
         """Drop the replies of the models whose names start so: for imports, which cost nothing."""
         self._db.execute("DELETE FROM calls WHERE substr(model, 1, length(?1)) = ?1", (model_prefix,))
 
     def spent_usd(self) -> float:
-        """What all the calls ever stored are known to have cost."""
+        """Add up what all the stored replies are known to have cost."""
         query = "SELECT TOTAL(json_extract(reply, '$.usage.cost_usd')) FROM calls WHERE json_valid(reply)"
         return float(self._db.execute(query).fetchone()[0])
 
     def computed(self, key: str) -> Any:
-        """A damaged value reads as missing, since it costs nothing to work out again."""
+        """Read a computed value. A damaged one reads as missing, since it is free to work out again."""
         row = self._db.execute("SELECT json FROM computed WHERE key = ?", (key,)).fetchone()
         with suppress(ValueError, RecursionError):
             return json.loads(row[0]) if row else None

@@ -141,6 +141,8 @@ def test_tags_of_recorded_calls_get_their_own_scores():
     )
     run = observed_run(metadata="calls.csv")
     table = Page([run]).text("tags")
-    assert re.search(r"queue: <b>sales 0\.0 .*? n\s3 3\.00 .* queue: billing 0\.0 .*? n\s1 100\.0 .*? n\s1$", table)
+    assert re.search(
+        r"queue: <b>sales 0\.0 .*? n\s3 3\.00 .* queue: billing 0\.0 .*? n\s1 100\.0 .*? n\s1$", table
+    )
     assert "site" not in table
     assert "sales" not in Page([run], private=True).source

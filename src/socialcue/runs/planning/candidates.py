@@ -13,6 +13,7 @@ from socialcue.core.settings import IMPORTED, Execution, Settings
 from socialcue.core.spec import Spec
 from socialcue.models.base import Model
 from socialcue.models.python import PythonModel
+from socialcue.runs.planning.generations import is_mid_generation
 from socialcue.runs.planning.models import open_models
 from socialcue.runs.planning.plan import Plan, plan_run
 from socialcue.store.folder import folders_inside, is_run
@@ -54,11 +55,13 @@ def plan_runs(
         if name and not name.startswith(IMPORTED):
             Spec.parse(name)
     plans: list[Plan] = []
-    for each, model, folder in zip(candidates, models, _folders(candidates, models, out), strict=True):
+    folders = _folders(candidates, models, out)
+    unfinished = list(map(is_mid_generation, folders))
+    for place, (each, model, folder) in enumerate(zip(candidates, models, folders, strict=True)):
         own = settings.replace(params={**settings.params, **each.params})
-        plan = plan_run(
-            parsed, model, folder, own, execution, plans[0].sources if plans else {}, can_hash_later
-        )
+        known = plans[0].sources if plans else {}
+        # Runs go in order, so those before an unfinished one were made by the command that is resumed.
+        plan = plan_run(parsed, model, folder, own, execution, known, can_hash_later, any(unfinished[place:]))
         manifest = plan.manifest.replace(varied=each.varied, limits=each.limits)
         plans.append(replace(plan, manifest=manifest.named(each.name)))
     return plans

@@ -55,6 +55,7 @@ class ItemRunner:
         self._exchanges: list[Exchange] = []
         self._prompts: dict[str, str] = {}
         self.consulted: list[Reply] = []
+        self.took_older_reply = False
         manifest = run.manifest
         self.settings, self.model_name = manifest.settings, manifest.model
         self.judges_replies = manifest.is_judged and bool(manifest.settings.judges)
@@ -125,7 +126,7 @@ class ItemRunner:
             return (known if isinstance(known, Reply) else await known), False
         plan = self.trial_plan if call.question.trial else None
         item_id = str(plan.player["id"]) if plan and plan.player else self._item.id
-        stored = self._run.store.reply(key, item_id)
+        stored = self._stored(call, key, item_id)
         if self._run.fetch is None or (stored is not None and stored.arrived):
             self._replies[key] = stored or _PENDING
             return stored or _PENDING, True
@@ -138,6 +139,20 @@ class ItemRunner:
         self._replies[key] = fetching
         return await fetching, True
 
+    def _generation(self, call: Call) -> int:
+        """Give the generation of a request. A verdict is found by the text that it judged, and has none."""
+        return 0 if call.question.task == "judge" else self._run.manifest.generation
+
+    def _stored(self, call: Call, key: str, item_id: str) -> Reply | None:
+        store, generation = self._run.store, self._generation(call)
+        reply = store.reply(key, item_id, range(generation, generation + 1))
+        if generation and self._run.manifest.takes_older_replies and not (reply and reply.arrived):
+            older = store.reply(key, item_id, range(generation))
+            if older and older.arrived:
+                self.took_older_reply = True
+                return older
+        return reply
+
     async def _fetched(self, fetch: Fetch, call: Call, key: str, item_id: str) -> Reply:
         if (reply := await fetch(self._item, call)) is None:
             return _PENDING
@@ -145,7 +160,9 @@ class ItemRunner:
         if call.question.task != "judge":
             reply = reply.replace(request_version=REQUEST_VERSION, wav=None)
         if not self._run.is_dry:
-            with recordings.keeping(folder, item_id, key, wav) if wav and folder else nullcontext() as name:
+            generation = self._generation(call)
+            keeping = recordings.keeping(folder, item_id, key, generation, wav) if wav and folder else None
+            with keeping or nullcontext() as name:
                 reply = reply.replace(call=name)
-                self._run.store.add_reply(key, item_id, call.model, call.question, reply)
+                self._run.store.add_reply(key, item_id, call.model, call.question, reply, generation)
         return reply

@@ -83,7 +83,7 @@ async def destinations(plan: Plan, execution: Execution) -> list[Destination]:
             with_clips[item.id, call.clip.duration_s] = call
         return _slowest_reply(item, call, plan)
 
-    with Store.scratch() if execution.fresh else Store.reading(plan.folder) as store:
+    with Store.reading(plan.folder) as store:
         await refuse_mixing(plan, store)
         run = RunContext(plan.manifest, store, plan.sources, imagine, is_dry=True)
         for item in plan.items:

@@ -19,6 +19,7 @@ from socialcue.core.spec import DEPLOYED_ROUTES
 from socialcue.media.clip import ClipRef, Rendering
 from socialcue.media.inspect import Source
 from socialcue.models.base import Model, Needs
+from socialcue.runs.planning.generations import may_have_been_redeployed
 from socialcue.runs.planning.models import fully_named, judge_models
 from socialcue.runs.planning.prices import pricing_of
 from socialcue.runs.planning.selection import axes_of, manifest_of, select
@@ -43,6 +44,8 @@ class Plan:
     needs: Sequence[Needs]
     """Each kind of clip that will be sent."""
     is_new: bool
+    asks_afresh: bool
+    """Whether it starts a new generation of replies beside those that are stored."""
 
 
 def plan_run(
@@ -53,12 +56,19 @@ def plan_run(
     execution: Execution,
     known: Mapping[str, Source],
     can_hash_later: bool,
+    is_unfinished: bool,
 ) -> Plan:
+    """Plan one model's run. `is_unfinished` says that the last command stopped in or after this folder."""
     with Store.reading(folder) as store:
         earlier = check_owner(store, folder, str(model.spec))
         known = {**known, **store.sources(), **{path: each for path, each in known.items() if each.digest}}
-        resumed = earlier if store.has_replies() and not execution.fresh else None
-        has_old_streams = bool(resumed) and store.has_live_replies_without_timelines()
+        answered = earlier if store.has_replies() else None
+        asks_afresh = answered is not None and (
+            execution.fresh or may_have_been_redeployed(answered, store, is_unfinished)
+        )
+        resumed = None if asks_afresh else answered
+        has_old_streams = resumed and store.has_live_replies_without_timelines(resumed.generation)
+    is_renewing = asks_afresh or (resumed and not resumed.takes_older_replies and is_unfinished)
     if not model.answers and "timing" not in settings.model_fields_set:
         settings = settings.replace(timing="live")
     revision = resumed.revision if resumed else model.revision
@@ -109,6 +119,8 @@ def plan_run(
         trials=_trials(suite, items, axes, settings, model) if is_live and not has_old_streams else None,
         revision=revision,
         is_stale=revision != model.revision,
+        generation=answered.generation + asks_afresh if answered else 0,
+        takes_older_replies=not is_renewing,
         media_digest=media_digest(sources),
         templates=templates.resolve(settings.prompts),
         streams=tuple(_streams(kind) for kind in needs),
@@ -116,7 +128,7 @@ def plan_run(
         notes=tuple(notes),
         warnings=tuple(caveats),
     )
-    return Plan(folder, manifest, items, sources, model, judges, needs, is_new=earlier is None)
+    return Plan(folder, manifest, items, sources, model, judges, needs, earlier is None, asks_afresh)
 
 
 def media_digest(sources: Mapping[str, Source]) -> str | None:
@@ -132,7 +144,7 @@ def _warn_of_ignored(settings: Settings) -> None:
 
 
 def _at_paper_rate(settings: Settings, model: Model[Any], resumed: Manifest | None) -> tuple[Settings, bool]:
-    """Also whether the run was started without that rate, and so goes on without it."""
+    """Apply the paper's frame rate. Also tell whether the run was started without it, and so goes on."""
     wants_rate = (settings.preset, settings.quality, settings.source_fps) == ("paper", "source", None)
     if not wants_rate or settings.input in ("audio", "none") or (paper := model.paper_input()) is None:
         return settings, False
@@ -145,7 +157,7 @@ def _at_paper_rate(settings: Settings, model: Model[Any], resumed: Manifest | No
 
 
 def _axes(parsed: ParsedSuite, model: Model[Any], settings: Settings) -> tuple[tuple[str, ...], list[str]]:
-    """Also a note on each axis of the suite that is left out for want of sound."""
+    """Pick the axes to ask, with a note on each that is left out for want of sound."""
     wanted = settings.axes
     if not model.answers:
         able = [name for name, axis in AXES.items() if axis.takes_streams]

@@ -79,7 +79,7 @@ async def _find_calls(
 
     async def move(item: Item, call: Call) -> Reply | None:
         store.move(call.key_as(unmasked.get(call.model, call.model), call.params), call.key())
-        return store.reply(call.key(), item.id)
+        return store.reply(call.key(), item.id, range(1))
 
     for item in items:
         await ItemRunner(item, RunContext(manifest, store, sources, move, is_dry=True)).outcome()
