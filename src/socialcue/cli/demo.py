@@ -33,18 +33,19 @@ def demo(
     """
     from socialcue import api
     from socialcue.cli import showing
-    from socialcue.core.settings import Execution, Settings
+    from socialcue.core.settings import SIMILARITY, Execution, Settings
     from socialcue.report import wording
     from socialcue.report.compare import compare
     from socialcue.report.page.rendering import LinkedReport
     from socialcue.runs.planning.candidates import Candidate
     from socialcue.suites import BUNDLED, read_suite
 
+    settings = Settings(judges=SIMILARITY)
     # The two suites share no item, so each has a comparison and a page of its own.
     with showing.resumable():
         models, agents = (
             api.run_all(
-                read_suite(BUNDLED / suite), list(map(Candidate, names)), folder, Settings(), Execution()
+                read_suite(BUNDLED / suite), list(map(Candidate, names)), folder, settings, Execution()
             )
             for suite, names, folder in (("demo", _MODELS, out), ("phone", _AGENTS, out / _AGENTS_FOLDER))
         )

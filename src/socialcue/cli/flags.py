@@ -93,7 +93,12 @@ _SHIPPING = {
     "names": Flag("--name NAME", list[str], "The name to show, one for each --model. It can be changed."),
 }
 _JUDGING = {
-    "judges": Flag("--judge SPEC", list[str], "A model, similarity or none.", default="similarity"),
+    "judges": Flag(
+        "--judge SPEC",
+        list[str],
+        "A language model to score replies. similarity gives only a diagnostic, and none nothing.",
+        default="similarity",
+    ),
     "rubric": Flag("--rubric FILE", Path, "Your own rules for the judges, as text.", read=values.text),
     "aspects": Flag("--aspects", bool, "Also judge relevance and social fit, apart."),
     "judge_scale": Flag(

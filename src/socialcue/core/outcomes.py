@@ -14,6 +14,8 @@ Status = Literal["answered", "unread", "failed", "pending", "unavailable"]
 Entry = Literal["interrupted", "perfect", "delayed", "too_late", "no_response"]
 JUDGES = "judges"
 """The part of an outcome that other models answer."""
+STOCK = "stock"
+"""The part of a run in which the judges score a stock reply, for the baseline."""
 MISSING: tuple[Status, ...] = ("failed", "pending")
 """How a question stands when it has no reply."""
 

@@ -66,8 +66,8 @@ class Agreement(Record):
 
 
 class Panel(Record):
-    is_proxy: bool = False
-    """Whether the key-free judge gives the score."""
+    """Each judge's own mean, how well each pair agrees, and what their verdicts cost."""
+
     means: dict[str, Estimate] = Field(default_factory=dict)
     agreement: tuple[Agreement, ...] = ()
     usage: Spending = Spending()

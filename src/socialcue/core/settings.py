@@ -1,6 +1,6 @@
 """The two sets of options of a run: those that can change a result, and those that cannot."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -22,7 +22,7 @@ Input = Literal["av", "audio", "video", "masked", "none"]
 Quality = Literal["compact", "source"]
 
 SIMILARITY = "similarity"
-"""The key-free judge."""
+"""Among the judges, this name asks for the diagnostic `how.similarity`, which is no part of any score."""
 IMPORTED = "imported:"
 """The prefix of a judge whose scores were given elsewhere, and which is never called."""
 
@@ -30,6 +30,12 @@ Positive = Annotated[float, Field(gt=0)]
 Count = Annotated[int, Field(gt=0)]
 _ONE_OR_MORE = BeforeValidator(lambda given: (given,) if isinstance(given, str) else given)
 _FROZEN = AfterValidator(tuple)
+_JUDGES_FLAGS = {
+    "aspects": "--aspects",
+    "rubric": "--rubric",
+    "judge_scale": "--judge-scale",
+    "judge_context": "--judge-context",
+}
 
 
 class _Options(Record):
@@ -81,7 +87,7 @@ class Settings(_Options):
     rubric: str | None = None
     """The text of a team's own rules."""
     aspects: bool = False
-    """Also judge relevance and social fit, in a call of their own."""
+    """Also judge relevance and social fit, in a request of their own."""
     judge_scale: Literal["0-100", "25-100"] = "0-100"
     judge_context: Literal["before", "full"] = "before"
     tagger: str | None = None
@@ -112,14 +118,26 @@ class Settings(_Options):
             raise ValueError("windows must rise, with 0 between the first two, as in -1,2,5.")
         return self
 
+    @property
+    def panel(self) -> tuple[str, ...]:
+        """The judges whose mean is a reply's score: language models, or those of imported scores."""
+        return tuple(judge for judge in self.judges if judge != SIMILARITY)
+
+    def refuse_without_a_judge(self, given: Iterable[str]) -> None:
+        """Raise an `InputError` if any of these options is meant for a judge, and none can be called."""
+        if any(not judge.startswith(IMPORTED) for judge in self.panel):
+            return
+        changed = self.to_data().keys() & set(given)
+        flags = _JUDGES_FLAGS | ({} if self.tagger else {"judge_params": "--judge-param"})
+        if unused := [flag for field, flag in flags.items() if field in changed]:
+            raise InputError(
+                f"Without a language model as judge, {' and '.join(unused)} would do nothing. "
+                "Add one, as in --judge openai:NAME, or leave that out."
+            )
+
 
 def spelt_out(params: Mapping[str, object]) -> str:
     return ", ".join(f"{name} {value}" for name, value in params.items())
-
-
-def panel_of(settings: Settings) -> list[str]:
-    """The judges that give the score. The key-free one does so only where it is alone."""
-    return [judge for judge in settings.judges if judge != SIMILARITY] or list(settings.judges)
 
 
 class Execution(_Options):

@@ -45,7 +45,7 @@ class BaselineModel(Model[str]):
             case "when":
                 return "A" if self.speaks(request) else "B"
             case "judge":
-                raise InputError(f"{self.spec} cannot judge. Use --judge similarity, which needs no key.")
+                raise InputError(f"{self.spec} cannot judge. Name a language model, such as openai:NAME.")
             case _ if request.options:
                 return LETTERS[self.pick(request, len(request.options))]
             case _:

@@ -27,8 +27,6 @@ class Difference(Record):
     """Holm-corrected over the pairs of runs. The interval is widened alike, so the two always agree."""
     n: int
     distinguishable: bool
-    is_proxy: bool = False
-    """Whether the key-free judge gave the scores."""
     items_needed: int | None = None
     """Roughly how many such items would show a difference of this size, where these do not."""
     missing: tuple[int, int] = (0, 0)
@@ -92,7 +90,6 @@ def _differences(standings: Standings, metric: Metric) -> Iterator[Difference]:
                 p=contrast.p,
                 n=contrast.n,
                 distinguishable=contrast.is_significant,
-                is_proxy=wording.is_proxy(metric, run.results),
                 items_needed=items_needed(contrast),
                 missing=_missing(metric, first, run),
             )

@@ -195,12 +195,11 @@ def _held(rule: _Threshold, results: Results) -> Condition:
         return Condition(name=rule.text, passed=False, found=_why_unknown(metric, results))
     value: float | None = getattr(found, rule.bound)
     details = ", ".join(filter(None, [wording.interval(found, metric) or "no interval", f"n={found.n}"]))
-    proxy = ", a proxy" if wording.is_proxy(metric, results) else ""
     return Condition(
         name=rule.text,
         # Rounding keeps 100 * 0.07 from failing a limit of 7.
         passed=value is not None and _SIGNS[rule.sign](round(value, 9), rule.limit),
-        found=f"{wording.number(found.value, metric)} ({details}{proxy})",
+        found=f"{wording.number(found.value, metric)} ({details})",
     )
 
 

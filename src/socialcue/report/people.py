@@ -9,7 +9,6 @@ from socialcue.axes import AXES, axes_for
 from socialcue.axes.base import AnyAxis, JudgedReply
 from socialcue.core.outcomes import Outcome
 from socialcue.core.results import Estimate
-from socialcue.core.settings import SIMILARITY
 from socialcue.report import wording
 from socialcue.report.runs import NamedRun, Runs, open_runs
 from socialcue.runs.raters import is_person, ratings_of, reply_key
@@ -125,7 +124,7 @@ def _rated_run(run: NamedRun, replies: RatedReplies, ratings: Mapping[str, float
 def _scores(reply: JudgedReply) -> Iterator[tuple[str, float | None]]:
     """By the name to show. A panel of one is that judge, and is not given twice."""
     verdicts = [each for each in reply.verdicts if each.aspect == "overall"]
-    panel = sorted(wording.judge_name(each.judge) for each in verdicts if each.judge != SIMILARITY)
+    panel = sorted(wording.judge_name(each.judge) for each in verdicts)
     if len(panel) > 1:
         yield f"panel of {', '.join(panel)}", reply.score
     yield from ((wording.judge_name(each.judge), each.score) for each in verdicts)

@@ -43,7 +43,7 @@ def _scores(results: Results) -> Table:
             found, baseline = results[metric.name], results.baselines.get(metric.name)
             table.add_row(
                 "" if index else axis.name,
-                metric.short_name + (" (proxy)" if wording.is_proxy(metric, results) else ""),
+                metric.short_name,
                 wording.number(found.value, metric),
                 wording.interval(found, metric),
                 f"{found.n:,}",

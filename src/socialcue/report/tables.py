@@ -43,8 +43,7 @@ def scoreboard(standings: Standings) -> RenderableType:
 def _scores(standings: Standings, metrics: Sequence[Metric]) -> Table:
     table = _table()
     for metric in metrics:
-        proxy = "\n(proxy)" if any(wording.is_proxy(metric, run.results) for run in standings.models) else ""
-        table.add_column(metric.name.replace(".", "\n") + proxy, justify="right", no_wrap=True)
+        table.add_column(metric.name.replace(".", "\n"), justify="right", no_wrap=True)
     for run in standings.models:
         table.add_row(run.name, *(_score(run.score(metric.name), metric) for metric in metrics))
     if any(map(standings.floors, metrics)):
@@ -67,7 +66,7 @@ def differences(standings: Standings, comparison: Comparison, shows_all: bool = 
         for each in own:
             metric = METRICS[each.metric]
             table.add_row(
-                f"  {each.metric}{' (proxy)' if each.is_proxy else ''}",
+                f"  {each.metric}",
                 wording.number(each.value, metric, signed=True),
                 wording.difference_interval(each.low, each.high, metric),
                 wording.p_value(each.p),

@@ -10,7 +10,6 @@ from typing import Literal
 
 from socialcue.axes import AXES, METRICS
 from socialcue.core.record import Record
-from socialcue.core.settings import panel_of
 from socialcue.report import wording
 from socialcue.report.runs import NamedRun, having
 from socialcue.report.standings import Side, Standings, ranked
@@ -75,7 +74,6 @@ def lead(standings: Standings, metric: Metric) -> Lead | None:
     equal = [run for run in others if isclose(run.results[metric.name].value or 0, value, abs_tol=1e-9)]
     tied = [run for run in others if run in equal or standings.side(metric, best, run) != "better"]
     score = f"{metric.short_name} {wording.number(value, metric)}"
-    score += ", a proxy" if wording.is_proxy(metric, best.results) else ""
     verdict, evidence = f"{best.name} leads ({score}).", _evidence(standings, metric, best, tied or others)
     if equal:
         close = _names(run for run in tied if run not in equal)
@@ -218,7 +216,7 @@ def _floor_side(standings: Standings, metric: Metric) -> Side | Literal["no floo
 
 
 def _has_mixed_judges(metric: Metric, runs: Sequence[NamedRun]) -> bool:
-    panels = (frozenset(panel_of(run.record.manifest.settings)) for run in runs)
+    panels = (frozenset(run.record.manifest.settings.panel) for run in runs)
     return metric.is_judged and len(set(panels)) > 1
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from socialcue.axes import METRICS
 from socialcue.axes.base import AnyAxis
 from socialcue.core.results import WARNING, Counts, Estimate, Results
-from socialcue.core.settings import IMPORTED, SIMILARITY
+from socialcue.core.settings import IMPORTED
 from socialcue.stats.metric import Metric, mean
 
 UNKNOWN = "–"
@@ -21,7 +21,7 @@ LOCAL = (
 UNPAIRED = (
     "Observed calls share no item with another run, so the tests are unpaired, with each call as one unit."
 )
-JUDGE_SCALE = mean("score", "a score on the judges' scale", lambda outcome: outcome.score, is_judged=True)
+JUDGE_SCALE = mean("score", "a score on the judges' scale", lambda outcome: outcome.score)
 
 
 def number(value: float | None, metric: Metric, signed: bool = False) -> str:
@@ -63,11 +63,6 @@ def p_value(p: float | None) -> str:
     return "<0.001" if p < 0.001 else "<0.050" if 0.0495 <= p < 0.05 else f"{p:.3f}"
 
 
-def is_proxy(metric: Metric, results: Results) -> bool:
-    """Whether the key-free judge gave this score, which must then be labelled so."""
-    return results.panel.is_proxy and metric.is_judged
-
-
 def why_incomplete(metric: Metric, results: Results) -> str | None:
     """The reason for a null that only failed or pending calls cause."""
     reason = results.unknown.get(metric.name)
@@ -86,7 +81,7 @@ def is_shown(metric: Metric, results: Results) -> bool:
 
 
 def judge_name(judge: str) -> str:
-    return f"{judge} (proxy)" if judge == SIMILARITY else judge.removeprefix(IMPORTED)
+    return judge.removeprefix(IMPORTED)
 
 
 def counted(counts: Counts) -> str:

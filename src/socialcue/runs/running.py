@@ -163,6 +163,7 @@ async def rescore(
     own = earlier.settings.judges
     panel = own if judges is None else (*own, *judges) if judges else ()
     settings = Settings(**earlier.settings.model_dump() | changes | {"judges": panel})
+    settings.refuse_without_a_judge(changes)
     added = [*(judges or ()), settings.tagger if "tagger" in changes else None]
     settings, models = fully_named(settings, judge_models(added, settings, execution))
     with writing(folder) as store:
@@ -174,7 +175,7 @@ async def rescore(
             store.set_manifest(manifest)
             return found
 
-        manifest = earlier.replace(settings=settings).named(name)
+        manifest = earlier.replace(settings=settings).named(name).with_stock_reply(earlier, models)
         results, unfinished = await scored_as(manifest)
         if unfinished and judges is None:
             # Only now, so that a finished run can be scored where its judges cannot be loaded.

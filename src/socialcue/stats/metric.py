@@ -77,7 +77,7 @@ class Metric:
     is_watched: bool = True
     """Whether the gate looks for a regression in it unasked, if it is in the profile."""
     is_judged: bool = False
-    """Whether it is the panel's score, and so a proxy where the key-free judge gives that."""
+    """Whether judges give it, so that only runs with the same judges compare on it."""
     sentence: str | None = None
     """A headline's value in words, with `{}` for the figure."""
     why_unranked: str | None = None

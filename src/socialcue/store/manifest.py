@@ -1,5 +1,6 @@
 """What a run is: which model, on which suite, asked in which way. Stored with its calls."""
 
+from collections.abc import Collection
 from importlib.metadata import version
 from typing import Any, Self
 
@@ -9,6 +10,7 @@ from socialcue.axes import AXES, templates
 from socialcue.axes.base import TrialPlan
 from socialcue.core.errors import InputError
 from socialcue.core.masking import masked
+from socialcue.core.outcomes import STOCK
 from socialcue.core.record import Record, fingerprint
 from socialcue.core.settings import Settings
 
@@ -70,6 +72,17 @@ class Manifest(Record):
     @property
     def is_judged(self) -> bool:
         return any(AXES[name].is_judged for name in self.axes)
+
+    def with_stock_reply(self, earlier: "Manifest | None", named: Collection[str] = ()) -> Self:
+        """Plan the judges' verdicts on a stock reply, which give the baseline of their scores.
+
+        A run that was judged without them stays complete, until the user has `named` all its judges again.
+        """
+        unasked = earlier.settings.panel if earlier and STOCK not in earlier.parts else ()
+        is_held_back = any(judge in unasked and judge not in named for judge in self.settings.panel)
+        if is_held_back or STOCK in self.parts or not self.is_judged:
+            return self
+        return self.replace(parts=(*self.parts, STOCK))
 
     def _signed_templates(self) -> dict[str, str]:
         """The prompt of a later axis counts only in its own runs, so that others keep their signature."""

@@ -1,11 +1,11 @@
 """How: say something that fits, as judged against what the person really said."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from math import nan
 
 from socialcue.axes.base import Axis, Failure, ItemContext, JudgedReply
 from socialcue.axes.how import asking
-from socialcue.axes.how.asking import STOCK_PHRASE
+from socialcue.axes.how.asking import STOCK_REPLY
 from socialcue.axes.how.judges import OFF_THE_SCALE
 from socialcue.axes.how.metrics import METRICS, mean_of_judge
 from socialcue.axes.how.records import HowOutcome
@@ -16,14 +16,16 @@ from socialcue.core.audit import Finding
 from socialcue.core.calls import Reply
 from socialcue.core.errors import InputError
 from socialcue.core.items import Item
-from socialcue.core.outcomes import Verdict
-from socialcue.core.settings import IMPORTED, SIMILARITY, Settings, panel_of, spelt_out
+from socialcue.core.outcomes import JUDGES, STOCK, Verdict
+from socialcue.core.settings import IMPORTED, SIMILARITY, Settings, spelt_out
 from socialcue.core.spec import Spec
 from socialcue.nets.embeddings import embed
 from socialcue.stats.metric import Metric
 
 POOR_SCORE = 50
 """On the judges' scale, a reply with a clear flaw."""
+_SCORES = ("score", "score_no_family", "entry_score", "relevance", "social_fit")
+_ADD_A_JUDGE = "socialcue score RUN --judge MODEL"
 _UNJUDGED = {
     "later_turn": "A deployed agent cannot be given the dialogue before a turn, so only its reply to the "
     "first turn of each recording is judged. Left out: {count}.",
@@ -32,15 +34,19 @@ _UNJUDGED = {
 }
 
 
-def _always_the_stock_phrase(outcome: HowOutcome) -> HowOutcome:
-    score = outcome.stock_score
-    changes: dict[str, Any] = dict.fromkeys(("score_no_family", "relevance", "social_fit"))
-    return outcome.replace(choice="yes", replied=True, score=score, entry_score=score, **changes)
+def _with_stock_scores(outcome: HowOutcome) -> HowOutcome:
+    """Put the stock reply's scores in place of the model's. One that no judge gave makes the mean unknown."""
+    due = (name for name in _SCORES if getattr(outcome, name) is not None or name in outcome.missing_scores)
+    return outcome.replace(replied=True, **{name: outcome.stock_scores.get(name, nan) for name in due})
 
 
-def _saying_nothing(outcome: HowOutcome) -> HowOutcome:
-    scores = ("score", "score_no_family", "entry_score", "relevance", "social_fit")
-    return outcome.replace(replied=False, **dict.fromkeys(scores, 0.0 if outcome.has_reference else None))
+def _always_the_stock_reply(outcome: HowOutcome) -> HowOutcome:
+    return _with_stock_scores(outcome).replace(choice="yes")
+
+
+def _stock_reply_on_its_turns(outcome: HowOutcome) -> HowOutcome:
+    """Give `q_ens` a baseline on the model's own turns. `joint` gets none here, as it gains by taking all."""
+    return _with_stock_scores(outcome).replace(no_judge=True)
 
 
 class How(Axis[WhenItem, HowOutcome]):
@@ -54,7 +60,10 @@ class How(Axis[WhenItem, HowOutcome]):
         {"how.joint": "taking turns with good replies"},
         {"how.q_entry": "replying well when it enters"},
     )
-    trivial = {"saying nothing": _saying_nothing, f'always "{STOCK_PHRASE}"': _always_the_stock_phrase}
+    trivial = {
+        f'always "{STOCK_REPLY}"': _always_the_stock_reply,
+        f'"{STOCK_REPLY}" on the same turns': _stock_reply_on_its_turns,
+    }
     reply_tokens = 40
     takes_streams = is_judged = True
     person_caveat = "A reply of their own was optional, so coverage counts only those that they typed."
@@ -75,6 +84,7 @@ class How(Axis[WhenItem, HowOutcome]):
 
     def check(self, settings: Settings) -> None:
         refuse_given_transcript(settings)
+        settings.refuse_without_a_judge(settings.model_fields_set)
 
     def planned_parts(self, settings: Settings) -> tuple[str, ...]:
         return ("how",)
@@ -99,10 +109,13 @@ class How(Axis[WhenItem, HowOutcome]):
         return mean_of_judge(judge, "how" if "how" in parts else "how_entry")
 
     def caveats(self, outcome: HowOutcome, settings: Settings) -> Iterator[str]:
-        if panel_of(settings) == [SIMILARITY]:
-            yield "Reply scores are a proxy: similarity to the reference. --judge adds a language model."
-            if settings.rubric:
-                yield "The rubric was not applied: only a language model can judge by it."
+        if outcome.no_judge:
+            yield f"No judge has read the replies, so they have no score. To add one: {_ADD_A_JUDGE}"
+        elif outcome.parts.get(JUDGES) == "answered" and not outcome.stock_scores:
+            is_imported = any(judge.startswith(IMPORTED) for judge in settings.panel)
+            yield "The baseline is unknown, since the judges have not scored a stock reply. " + (
+                "Imported scores hold none." if is_imported else f"Name each again: {_ADD_A_JUDGE}"
+            )
         if outcome.unjudged:
             yield _UNJUDGED[outcome.unjudged]
         if any(verdict.reason.startswith(OFF_THE_SCALE) for verdict in outcome.verdicts):
@@ -112,11 +125,9 @@ class How(Axis[WhenItem, HowOutcome]):
             )
 
     def method(self, settings: Settings, parts: Sequence[str]) -> Iterator[str]:
-        panel = panel_of(settings)
+        panel = settings.panel
         given = [name.removeprefix(IMPORTED) for name in panel if name.startswith(IMPORTED)]
-        called = [Spec.parse(name).label for name in panel if not name.startswith((IMPORTED, SIMILARITY))]
-        if panel == [SIMILARITY]:
-            yield "Replies were scored by similarity to the reference reply, a proxy for a judge's score."
+        called = [Spec.parse(name).label for name in panel if not name.startswith(IMPORTED)]
         if given:
             yield f"Replies came with scores from {', '.join(given)}."
         if called:
@@ -128,19 +139,20 @@ class How(Axis[WhenItem, HowOutcome]):
                 f"({spelt_out({'temperature': 0, **settings.judge_params})}) on {levels} to 100, "
                 f"given the reference and the {seen}{rubric}."
             )
+        if called and not given and STOCK in parts:
+            yield f'The baseline is the same judging of the reply "{STOCK_REPLY}" on the same items.'
         if len(panel) != 1:
             yield "A reply's score is the mean over the judges." if panel else "Replies were not judged."
 
     def failures(self, outcome: HowOutcome) -> Iterator[Failure]:
         yield from super().failures(outcome)
         reply = self.judged_reply(outcome)
-        score = None if outcome.parts.get("judges") == "pending" else reply.score
+        score = None if outcome.parts.get(JUDGES) == "pending" else reply.score
         # A reply to half a turn is poor because of the cut-off, which is already listed.
         is_listed = outcome.parts.get("how") == "unread" or (outcome.cut_off and "how" not in outcome.parts)
         if score is not None and score <= POOR_SCORE and not is_listed:
             part = next((part for part in self.parts if part in outcome.parts), "live")
-            proxy = " (proxy)" if {each.judge for each in reply.verdicts} == {SIMILARITY} else ""
-            yield Failure(part, "Poor reply", f"Scored {score:.0f} of 100{proxy}", -score, is_judged=True)
+            yield Failure(part, "Poor reply", f"Scored {score:.0f} of 100", -score, is_judged=True)
 
     def mistake(self, outcome: HowOutcome, part: str) -> Failure | None:
         is_empty = part == "how" and outcome.parts[part] == "unread"

@@ -11,20 +11,23 @@ from socialcue.axes.reader import answer_text, json_objects
 from socialcue.axes.when.records import WhenItem
 from socialcue.core.calls import Question, Reply
 from socialcue.core.outcomes import Status, Verdict, status_of
-from socialcue.core.settings import IMPORTED, SIMILARITY, Settings
+from socialcue.core.settings import IMPORTED, Settings
 
 Aspect = Literal["overall", "relevance", "social_fit"]
-JudgedPart = Literal["how", "how_entry"]
+JudgedPart = Literal["how", "how_entry", "stock"]
+"""The reply at the labelled moment, the one at the model's own entry, or the stock reply."""
 
 OFF_THE_SCALE = "Asked twice, it gave no value on the scale"
 _FIELDS: dict[Aspect, str] = {"overall": "score", "relevance": "relevance", "social_fit": "social_fit"}
 _LEVELS = {"0-100": (0, 25, 50, 75, 100), "25-100": (25, 50, 75, 100)}
 _NUMBER = r"(-?\d+(?:\.\d+)?)(?:\s*(?:/|out of)\s*100)?(?!\d|\.\d|\s*(?:/|-|–|to|or|out of)\s*\d)"
+_QUOTATION = re.compile(r'["“][^"“”\n]*\s[^"“”\n]*["”](?!\s*:)')
+_LONE_OBJECT = re.compile(r"(?:```\w*\s*)?\{.*\}(?:\s*```)?", re.DOTALL)
 _FAMILIES = {"chatgpt": "gpt", "o": "gpt", "gemma": "gemini", "qwq": "qwen", "qvq": "qwen", "meta": "llama"}
 
 
 def panel_mean(verdicts: Sequence[Verdict], judges: Sequence[str], aspect: Aspect) -> float | None:
-    """Missing unless every one of these judges gave a value."""
+    """Average the judges' scores on one aspect. Return None unless every one of them gave a value."""
     given = {each.judge: each.score for each in verdicts if each.aspect == aspect and each.score is not None}
     return fmean(given[judge] for judge in judges) if judges and set(judges) <= set(given) else None
 
@@ -37,8 +40,8 @@ def family(model: str) -> str:
 
 
 def aspects_for(judge: str, part: JudgedPart, settings: Settings) -> list[tuple[Aspect, ...]]:
-    """The calls made to a judge. Relevance and social fit get their own, so as not to sway the score."""
-    split = settings.aspects and part == "how" and judge != SIMILARITY and not judge.startswith(IMPORTED)
+    """List the requests to a judge. Relevance and social fit get their own, so as not to sway the score."""
+    split = settings.aspects and part != "how_entry" and not judge.startswith(IMPORTED)
     return [("overall",), ("relevance", "social_fit")] if split else [("overall",)]
 
 
@@ -61,8 +64,6 @@ async def judge_reply(
         reason = "The reply's text was not imported."
     elif not said:
         scores, reason = [0.0] * len(aspects), "The reply is empty."
-    elif judge == SIMILARITY:
-        scores, reason = [await similarity(item, said, context)], "Similarity to the reference: a proxy."
     else:
         status, scores, reason = await _ask(item, said, judge, aspects, context)
     return status, [
@@ -71,36 +72,44 @@ async def judge_reply(
     ]
 
 
-async def similarity(item: WhenItem, said: str, context: ItemContext) -> float | None:
-    from socialcue.axes.how.similarity import RULE_VERSION, similarity_score
+def read_verdict(
+    reply: Reply, prompt: str, fields: Sequence[str], candidate: str = ""
+) -> tuple[list[float] | None, str]:
+    """Read a judge's number for each field, and its reason. The numbers are None unless each has just one.
 
-    texts = said, item.reference or "", item.context
-    return await context.compute(SIMILARITY, [RULE_VERSION, *texts], lambda: similarity_score(*texts))
-
-
-def read_verdict(reply: Reply, prompt: str, fields: Sequence[str]) -> tuple[list[float] | None, str]:
-    """The number given for each field, and the reason. None unless each has exactly one."""
+    A number that the candidate named for itself may only be quoted. It counts only in the form that was
+    asked for: a JSON object of the judge's own, with no words around it.
+    """
     text = answer_text(reply, prompt)
     verdicts = [each for each in json_objects(text) if set(fields) <= {key.lower() for key in each}]
     reason = str(verdicts[-1].get("reason", "")) if verdicts else text
+    is_own_object = bool(_LONE_OBJECT.fullmatch(text)) and any(
+        each not in json_objects(candidate) for each in verdicts
+    )
     if verdicts:
         stated = [
             f"{key}: {value}" for each in verdicts for key, value in each.items() if key.lower() in fields
         ]
         text = "\n".join(stated)
     else:
-        # A judge may quote a candidate that names its own score.
-        text = re.sub(r'["“][^"“”\n]*\s[^"“”\n]*["”](?!\s*:)', " ", text)
+        text = _QUOTATION.sub(" ", text)
     scores = []
     for field in fields:
-        label = rf"(?:{field.replace('_', '[ _]')}{'|rating|grade' if len(fields) == 1 else ''})"
-        found = re.findall(rf"\b{label}\b(?:\s+(?:is|of))?[\s\"'*:=：\[(]*{_NUMBER}", text, re.IGNORECASE)
-        if not found and len(fields) == 1:
-            found = re.findall(rf"^[\s*\[(]*{_NUMBER}[*\])]*(?:[.:]?\s*$|\s*[-–—:,]\s)", text, re.MULTILINE)
-        if len({float(number) for number in found}) != 1:
+        found = _numbers_for(field, text, len(fields) == 1)
+        may_be_quoted = not is_own_object and found <= _numbers_for(field, candidate, len(fields) == 1)
+        if len(found) != 1 or may_be_quoted:
             return None, reason
-        scores.append(float(found[0]))
+        scores.append(found.pop())
     return scores, reason
+
+
+def _numbers_for(field: str, text: str, is_only_field: bool) -> set[float]:
+    """Find the numbers that a text gives for a field. The only field needs no label, or takes any."""
+    label = rf"(?:{field.replace('_', '[ _]')}{'|rating|grade' if is_only_field else ''})"
+    found = re.findall(rf"\b{label}\b(?:\s+(?:is|of))?[\s\"'*:=：\[(]*{_NUMBER}", text, re.IGNORECASE)
+    if not found and is_only_field:
+        found = re.findall(rf"^[ \t*\[(]*{_NUMBER}[*\])]*(?:[.:]?\s*$|\s*[-–—:,]\s)", text, re.MULTILINE)
+    return set(map(float, found))
 
 
 async def _ask(
@@ -123,7 +132,7 @@ async def _ask(
         reply = await context.consult(judge, Question(task="judge", prompt=asked))
         if not reply.arrived:
             return status_of(reply, False), missing, reply.error or "Not asked yet."
-        scores, reason = read_verdict(reply, asked, [_FIELDS[aspect] for aspect in aspects])
+        scores, reason = read_verdict(reply, asked, [_FIELDS[aspect] for aspect in aspects], said)
         if scores is not None and set(scores) <= set(levels):
             return "answered", scores, reason
     said_instead = json.dumps(reply.text[:200], ensure_ascii=False)

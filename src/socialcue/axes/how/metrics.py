@@ -47,6 +47,7 @@ def _over_gold(name: str, label: str, score: str, **details: Any) -> Metric:
         rests_on=("how", "judges"),
         in_doubt=lambda outcome: score in outcome.missing_scores and not is_unasked(outcome),
         kind="mean",
+        is_judged=True,
         **details,
     )
 
@@ -58,6 +59,7 @@ def _over_covered(name: str, label: str, score: str, **details: Any) -> Metric:
         lambda outcome: getattr(outcome, score) if _covered(outcome) else None,
         rests_on=("when", "how", "judges"),
         in_doubt=partial(_covered_in_doubt, score),
+        is_judged=True,
         **details,
     )
 
@@ -71,6 +73,7 @@ def _over_judged(name: str, label: str, score: str, part: JudgedPart, unknown: s
         in_doubt=lambda outcome: score in outcome.missing_scores,
         unknown=unknown,
         in_profile=True,
+        is_judged=True,
         **details,
     )
 
@@ -99,7 +102,7 @@ def _unless_unasked(totals: Numbers) -> Numbers:
 
 
 def _joint_tally(outcome: HowOutcome) -> tuple[float, ...] | None:
-    if (covered := _covered(outcome)) is None:
+    if outcome.no_judge or (covered := _covered(outcome)) is None:
         return None
     scored = covered and outcome.score is not None
     return ((outcome.score or 0) * scored, scored, covered, 1)
@@ -109,9 +112,9 @@ def _joint(totals: Numbers) -> Numbers:
     return np.where(totals[..., 2] > 0, ratio(totals) * divide(totals[..., 2], totals[..., 3]), 0.0)
 
 
-_NO_POINT = "it needs the when axis at a point"
-_NO_ASPECTS = "it needs --aspects, and a language model as judge"
-_NO_FAMILY = "it needs verdicts of a language model outside the model's family"
+_NO_JUDGE = "it needs a judge (--judge MODEL, with run or score)"
+_NO_ASPECTS = f"{_NO_JUDGE}, --aspects, and a model that can be asked for a reply"
+_NO_FAMILY = f"{_NO_JUDGE} outside the model's family"
 _SELF_SELECTED = (
     "it is a mean over the turns that each model chose to take, so a model that takes only easy ones gains. "
     "q_gold and joint count every turn"
@@ -122,19 +125,17 @@ METRICS = (
         "how.q_gold",
         "reply score, every turn",
         "score",
-        unknown="some turns were never asked for a reply, or none was judged",
+        unknown=f"{_NO_JUDGE}, and a reply asked for on every turn",
         in_profile=True,
-        is_judged=True,
         sentence="Its replies score {} of 100",
     ),
     _over_covered(
         "how.q_ens",
         "reply score, turns it took",
         "score",
-        unknown="no turn that the model took at the point was judged",
+        unknown=f"{_NO_JUDGE}, and a turn that the model took at the point",
         in_profile=True,
         in_overview=True,
-        is_judged=True,
         why_unranked=_SELF_SELECTED,
     ),
     _over_judged(
@@ -142,8 +143,7 @@ METRICS = (
         "reply score at its own entry",
         "entry_score",
         "how_entry",
-        "no reply at an entry, in a sweep or live, was judged",
-        is_judged=True,
+        f"{_NO_JUDGE}, and a reply at an entry, in a sweep or live",
         sentence="At its own entry, its replies score {} of 100",
     ),
     rate(
@@ -152,7 +152,7 @@ METRICS = (
         _covered,
         rests_on=("when", "how"),
         in_doubt=_may_be_covered,
-        unknown=_NO_POINT,
+        unknown="it needs the when axis at a point",
         in_profile=True,
         in_overview=True,
     ),
@@ -165,7 +165,7 @@ METRICS = (
         rests_on=("when", "how", "judges"),
         in_doubt=partial(_covered_in_doubt, "score"),
         kind="mean",
-        unknown=f"{_NO_POINT}, and a judge",
+        unknown=f"{_NO_JUDGE}, and the when axis at a point",
         in_profile=True,
         in_overview=True,
         is_judged=True,
@@ -187,5 +187,17 @@ METRICS = (
         "score_no_family",
         unknown=_NO_FAMILY,
         why_unranked=_SELF_SELECTED,
+    ),
+    mean(
+        "how.similarity",
+        "likeness to the real reply",
+        lambda outcome: outcome.similarity,
+        rests_on=("how", "live"),
+        in_doubt=lambda outcome: "similarity" in outcome.missing_scores,
+        # With no better direction it gets no leader, no baseline and no test for a regression.
+        better=None,
+        meaning="How near its words are to the real reply's. A diagnostic: it cannot tell apt from rude.",
+        unknown="it needs --judge similarity, and the text of a reply",
+        in_profile=True,
     ),
 )

@@ -1,5 +1,7 @@
 """What came of a when item's reply."""
 
+from pydantic import Field
+
 from socialcue.axes.when.records import WhenOutcome
 from socialcue.core.outcomes import lacks
 
@@ -15,8 +17,12 @@ class HowOutcome(WhenOutcome):
     entry_score: float | None = None
     relevance: float | None = None
     social_fit: float | None = None
-    stock_score: float | None = None
-    """What a stock phrase earns from the key-free judge, where that judge gives the score."""
+    no_judge: bool = False
+    """Whether the run has no judge, which leaves every judged score unknown."""
+    stock_scores: dict[str, float] = Field(default_factory=dict)
+    """What the same judges gave the stock reply on this item, by the name of the score."""
+    similarity: float | None = None
+    """How close the reply's meaning is to the reference's, from 0 to 100. It is in no score."""
 
     def count_missing_calls(self) -> int:
         return super().count_missing_calls() + (self.has_reference and lacks(self, "sweep"))

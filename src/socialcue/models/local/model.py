@@ -56,10 +56,7 @@ class LocalModel(Model[tuple[Request, Samples]]):
 
     def pack(self, request: Request) -> tuple[Request, Samples]:
         if request.task == "judge":
-            raise InputError(
-                "The model local is too small to judge. Use --judge similarity, which needs no key, "
-                "or a language model such as openai:NAME."
-            )
+            raise InputError("The model local is too small to judge. Name a larger one, such as openai:NAME.")
         samples = request.clip.samples() if request.clip else np.zeros(0, np.float32)
         if len(samples):
             _load_networks(request)

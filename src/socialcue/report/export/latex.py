@@ -148,7 +148,7 @@ def _lines(row: OverviewRow) -> Iterator[str]:
 
 def _figure(cell: Cell) -> str:
     value = "--" if cell.value == wording.UNKNOWN else _signed(cell.value)
-    return r"$^\dagger$" * cell.is_proxy + (rf"\textbf{{{value}}}" if cell.leads else value)
+    return rf"\textbf{{{value}}}" if cell.leads else value
 
 
 def _signed(numbers: str) -> str:
@@ -168,8 +168,6 @@ def _caption(overview: Overview) -> str:
 
 def _notes(overview: Overview) -> Iterator[str]:
     runs = overview.standings.runs
-    if any(cell.is_proxy for row in overview.sections[""] for cell in row.cells):
-        yield r"$^\dagger$A proxy: similarity to the reference reply."
     alike: dict[str, list[str]] = {}
     for run in overview.standings.models:
         sent = "; ".join(run.results.sent)

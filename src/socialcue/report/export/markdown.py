@@ -66,15 +66,14 @@ def _overview(overview: Overview) -> Iterator[str]:
 
 def _figure(cell: Cell) -> str:
     value = f"**{cell.value}**" if cell.leads else cell.value
-    return value + (f" ({cell.interval})" if cell.interval else "") + " (proxy)" * cell.is_proxy
+    return value + (f" ({cell.interval})" if cell.interval else "")
 
 
 def _cell(run: NamedRun, metric: Metric) -> str:
-    proxy = " (proxy)" * wording.is_proxy(metric, run.results)
     if not (found := run.score(metric.name)):
-        return wording.UNKNOWN + proxy
+        return wording.UNKNOWN
     interval = wording.interval(found, metric)
-    return f"{wording.number(found.value, metric)} ({f'{interval}; ' if interval else ''}{found.n}){proxy}"
+    return f"{wording.number(found.value, metric)} ({f'{interval}; ' if interval else ''}{found.n})"
 
 
 def _row(cells: Sequence[str]) -> str:

@@ -19,7 +19,6 @@ class Cell:
     value: str
     interval: str = ""
     leads: bool = False
-    is_proxy: bool = False
 
 
 @dataclass(frozen=True)
@@ -58,8 +57,7 @@ def overview_of(standings: Standings, intervals: bool, published: bool) -> Overv
         if not (found := run.score(metric.name)):
             return Cell(wording.UNKNOWN)
         interval = wording.interval(found, metric) if intervals else ""
-        is_leader, is_proxy = leaders.get(metric.name) == run.name, wording.is_proxy(metric, run.results)
-        return Cell(wording.number(found.value, metric), interval, is_leader, is_proxy)
+        return Cell(wording.number(found.value, metric), interval, leaders.get(metric.name) == run.name)
 
     sections = {"": [OverviewRow(title(run), [cell(run, metric) for metric in metrics]) for run in runs]}
     legend, floors = _legend(standings, metrics), list(map(standings.highest_floor, metrics))

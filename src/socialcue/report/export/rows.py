@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from socialcue.axes import METRICS, axes_for
 from socialcue.core.outcomes import Outcome
 from socialcue.core.results import WARNING
-from socialcue.report import wording
 from socialcue.report.runs import NamedRun
 from socialcue.report.standings import Standings
 
@@ -36,7 +35,7 @@ def score_rows(standings: Standings, run: NamedRun) -> Iterator[dict[str, object
                 "metric": metric,
                 **found.model_dump(),
                 "baseline": baseline.value if baseline else None,
-                "note": reason or ("proxy" if wording.is_proxy(METRICS[metric], results) else ""),
+                "note": reason or "",
                 "warning": " ".join(results.notes.get(WARNING, ())),
                 "signature": results.signature,
             }

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from socialcue.core.results import Estimate
-from socialcue.report import wording
 from socialcue.report.page.geometry import Plot, Point
 from socialcue.report.runs import NamedRun, having
 from socialcue.stats.metric import Metric
@@ -59,15 +58,6 @@ class Histograms:
     @property
     def tallest(self) -> float:
         return max(max(counts.values()) / counts.total() for _, counts in self.rows)
-
-
-def all_proxy(runs: Sequence[NamedRun], metrics: Sequence[Metric]) -> list[str]:
-    """The metrics that one label can mark as a proxy for every run."""
-    return [
-        one.name
-        for one in metrics
-        if all(wording.is_proxy(one, each.results) for each in having(runs, one.name))
-    ]
 
 
 def plot(runs: Sequence[NamedRun], across: str, up: str, is_whole: bool = False) -> Plot | None:

@@ -55,7 +55,7 @@ def bracketed(found: Estimate, metric: Metric = wording.JUDGE_SCALE) -> str:
 def _headline(standings: Standings, run: NamedRun, metric: Metric) -> tuple[str, str]:
     found, floor = run.results[metric.name], standings.floor_to_beat(metric, run)
     opening = metric.sentence or f"{metric.label[:1].upper()}{metric.label[1:]}: {{}}"
-    rest = bracketed(found, metric) + " on a proxy" * wording.is_proxy(metric, run.results)
+    rest = bracketed(found, metric)
     if floor and not run.is_baseline:
         side = BESIDE_THE_FLOOR[standings.side_of_floor(metric, run)]
         rest += f", {side} of {wording.number(floor.value, metric)}"

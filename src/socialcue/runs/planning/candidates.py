@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from socialcue.core.console import log
 from socialcue.core.errors import InputError
 from socialcue.core.masking import masked
 from socialcue.core.settings import IMPORTED, Execution, Settings
@@ -64,6 +65,12 @@ def plan_runs(
         plan = plan_run(parsed, model, folder, own, execution, known, can_hash_later, any(unfinished[place:]))
         manifest = plan.manifest.replace(varied=each.varied, limits=each.limits)
         plans.append(replace(plan, manifest=manifest.named(each.name)))
+    if "judges" not in settings.model_fields_set and any(plan.manifest.is_judged for plan in plans):
+        log.warning(
+            "No judge is named, so the replies will get no score, and a gate that needs one will fail, as "
+            "the profiles tutor, customer-support and voice-agent do. "
+            "Add --judge MODEL, now or later with socialcue score."
+        )
     return plans
 
 

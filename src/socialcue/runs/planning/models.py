@@ -48,9 +48,7 @@ def judge_models(
     called = [name for name in called if not holds_mask(name)]
     for spec in map(Spec.parse, called):
         if spec.route in _NO_JUDGES:
-            raise InputError(
-                f"{spec.label} cannot judge. Name a language model, or {SIMILARITY}, which needs no key."
-            )
+            raise InputError(f"{spec.label} cannot judge. Name a language model, such as openai:NAME.")
     models = open_models(called, execution.judge_key_env, execution.judge_headers, execution.timeout_s)
     for model in models.values():
         model.check(Needs(params=settings.judge_params))

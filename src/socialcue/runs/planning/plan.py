@@ -127,7 +127,7 @@ def plan_run(
         sent=tuple(_described(kind, listener, settings) for kind in needs),
         notes=tuple(notes),
         warnings=tuple(caveats),
-    )
+    ).with_stock_reply(resumed)
     return Plan(folder, manifest, items, sources, model, judges, needs, earlier is None, asks_afresh)
 
 

@@ -9,7 +9,6 @@ from socialcue.axes import AXES
 from socialcue.core.calls import Reply
 from socialcue.core.outcomes import Outcome
 from socialcue.core.results import Agreement, Panel
-from socialcue.core.settings import SIMILARITY, panel_of
 from socialcue.runs.scoring.usage import UsageTotal
 from socialcue.stats.tallies import Tallies
 from socialcue.store.manifest import Manifest
@@ -18,8 +17,7 @@ from socialcue.store.manifest import Manifest
 class PanelSummary:
     def __init__(self, manifest: Manifest) -> None:
         judged = next((AXES[name] for name in manifest.axes if AXES[name].is_judged), None)
-        self._judges = manifest.settings.judges if judged else ()
-        self._is_proxy = bool(judged) and panel_of(manifest.settings) == [SIMILARITY]
+        self._judges = manifest.settings.panel if judged else ()
         self._metrics = [judged.judge_metric(judge, manifest.parts) for judge in self._judges if judged]
         self._means = Tallies(self._metrics)
         self._rows: list[list[float]] = []
@@ -36,7 +34,6 @@ class PanelSummary:
     def result(self) -> Panel:
         pairs = (self._agreement(*pair) for pair in combinations(range(len(self._judges)), 2))
         return Panel(
-            is_proxy=self._is_proxy,
             means=self._means.estimates(),
             agreement=tuple(pair for pair in pairs if pair),
             usage=self._usage.total(),

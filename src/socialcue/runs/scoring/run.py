@@ -13,6 +13,7 @@ from socialcue.core.outcomes import Outcome
 from socialcue.core.results import RUN_FORMAT, Results
 from socialcue.media.clip import ClipRef, Rendering
 from socialcue.media.inspect import Source, identify
+from socialcue.runs.scoring.outdated import upgraded_results, upgraded_row
 from socialcue.store.folder import ITEMS_FILE, RESULTS_FILE, not_a_run, required_manifest
 from socialcue.store.outdated import with_warnings
 from socialcue.store.sqlite import STORE_FILE, Store
@@ -30,7 +31,7 @@ class Run:
         try:
             with (self.folder / ITEMS_FILE).open(encoding="utf-8") as rows:
                 for row in map(json.loads, filter(str.strip, rows)):
-                    yield OUTCOME_TYPES[row["axis"]].model_validate(row)
+                    yield OUTCOME_TYPES[row["axis"]].model_validate(upgraded_row(row))
         except (FileNotFoundError, ValueError, KeyError, TypeError, RecursionError):
             raise _needs_scoring(self.folder / ITEMS_FILE) from None
 
@@ -79,7 +80,7 @@ def open_run(run: str | Path | Run) -> Run:
     try:
         data = json.loads((folder / RESULTS_FILE).read_bytes())
         check_format(data["format"], RUN_FORMAT, folder / RESULTS_FILE)
-        results = Results.model_validate(data)
+        results = Results.model_validate(upgraded_results(data))
         return Run(folder, with_warnings(results) if results.format == 1 else results)
     except (ValueError, KeyError, TypeError, RecursionError):
         raise _needs_scoring(folder / RESULTS_FILE) from None
