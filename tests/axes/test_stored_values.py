@@ -45,7 +45,7 @@ def test_a_changed_similarity_rule_is_computed_again_with_no_call(monkeypatch):
                 monkeypatch.setattr(similarity, name, value)
 
     before, after = scored_again(when(0, reference="Of course."), "Of course.", change)
-    assert (before["how.q_gold"], after["how.q_gold"]) == (100, 10)
+    assert (before["how.similarity"], after["how.similarity"]) == (100, 10)
 
 
 def test_a_changed_alignment_rule_is_computed_again_with_no_call(monkeypatch):

@@ -27,7 +27,7 @@ def test_a_users_own_trace_gets_every_metric_and_a_replay_embeds_nothing(monkeyp
     assert (found["why.accuracy"], found["why.quote_support"], found["why.similarity_step"]) == (100, 100, 1)
     assert found["why.difference_sequence"] == pytest.approx(1 / 3)
     assert [match.step for match in next(run.outcomes()).alignment] == [2, 1, 0]
-    assert run.results.baselines["why.similarity_trace"].value == 0
+    assert list(run.results.baselines) == ["why.accuracy"]
     monkeypatch.setattr(embeddings, "embed", None)
     assert values(api.score(run)) == found
 

@@ -107,7 +107,7 @@ TRACES = st.lists(STEPS, min_size=1, max_size=5)
 def test_a_trace_against_itself_is_wholly_similar(steps):
     found = scores(steps, steps)
     assert found["similarity_trace"] == found["similarity_step"] == found["difference_sequence"] == 1
-    assert (found["similarity_num_steps"], found["num_steps"]) == (len(steps), 0)
+    assert (found["similarity_num_steps"], found["num_steps"]) == (len({step.text for step in steps}), 0)
 
 
 @settings(max_examples=20, derandomize=True, deadline=None)

@@ -141,7 +141,7 @@ def test_why_cites_only_what_it_heard():
 
 
 def test_it_refuses_to_judge():
-    with pytest.raises(InputError, match="--judge similarity"):
+    with pytest.raises(InputError, match="too small to judge"):
         local().pack(Request("judge", "Grade this."))
 
 

@@ -31,7 +31,8 @@ def _covered_in_doubt(score: str, outcome: HowOutcome) -> bool:
 
 def _over_gold(name: str, label: str, score: str, **details: Any) -> Metric:
     def is_unasked(outcome: HowOutcome) -> bool:
-        return outcome.has_reference and outcome.parts.get("how", "pending") == "pending"
+        is_due = outcome.has_reference and not outcome.no_judge
+        return is_due and outcome.parts.get("how", "pending") == "pending"
 
     def tally(outcome: HowOutcome) -> Tally | None:
         if is_unasked(outcome):

@@ -34,14 +34,9 @@ def _due_scores(item: WhyItem, context: ItemContext) -> tuple[str, ...]:
     return (*due, "quote_support") if has_words else tuple(due)
 
 
-def _with_no_trace(letter: str) -> Callable[[WhyOutcome], WhyOutcome]:
-    def trivial(outcome: WhyOutcome) -> WhyOutcome:
-        scores = {
-            name: 0.0 for name in (*outcome.trace_scores, *outcome.missing_scores) if name != "quote_support"
-        }
-        return outcome.replace(choice=letter, trace_scores=scores)
-
-    return trivial
+def _always(letter: str) -> Callable[[WhyOutcome], WhyOutcome]:
+    """Answer with one letter. A trace's scores get no baseline, since stock steps earn far more than none."""
+    return lambda outcome: outcome.replace(choice=letter, trace_scores={})
 
 
 class Why(Axis[WhyItem, WhyOutcome]):
@@ -50,12 +45,8 @@ class Why(Axis[WhyItem, WhyOutcome]):
     follows = "social-genome"
     item_type, outcome_type = WhyItem, WhyOutcome
     metrics = METRICS
-    headlines = (
-        {"why.accuracy": "drawing the right inference"},
-        {"why.similarity_trace": "reasoning as people did"},
-        {"why.quote_support": "quoting what was said"},
-    )
-    trivial = {f"always {letter}": _with_no_trace(letter) for letter in "ABCD"}
+    headlines = ({"why.accuracy": "drawing the right inference"},)
+    trivial = {f"always {letter}": _always(letter) for letter in "ABCD"}
     reply_tokens = 300
     lists_left_out = True
     person_caveat = "They were asked for the answer to a why question, and not for steps of evidence."

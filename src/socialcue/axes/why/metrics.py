@@ -12,6 +12,7 @@ from socialcue.stats.metric import Metric, mean, rate
 
 _NO_TRACE = "it needs a reference trace, and no answered item has one (Social Genome's are private)"
 _NO_TAGS = "it needs a reference trace with tags, and no answered item has one (Social Genome's are private)"
+_EASILY_WON = "a stock, padded or very short trace can score well on it"
 _NO_REPLY = "no reply has arrived"
 
 _EVIDENCE = {
@@ -46,6 +47,7 @@ def _score(name: str, label: str, unknown: str, **details: Any) -> Metric:
         in_doubt=lambda outcome: name in outcome.missing_scores,
         meaning=_MEANINGS[name],
         unknown=unknown,
+        why_unranked=_EASILY_WON,
         **{"bounds": (0, inf), "decimals": 2, **details},
     )
 
@@ -89,7 +91,7 @@ METRICS = (
         _NO_TRACE,
         bounds=(-1, 1),
         in_profile=True,
-        sentence="Its evidence has a cosine of {} with the reference steps",
+        in_overview=True,
     ),
     _score("similarity_step", "cosine to the nearest reference step", _NO_TRACE, bounds=(-1, 1)),
     _score("similarity_num_steps", "steps that match a reference step", _NO_TRACE),
@@ -115,7 +117,6 @@ METRICS = (
         bounds=(0, 100),
         decimals=1,
         in_profile=True,
-        sentence="Of the words that it quotes as evidence, {}% are in the clip",
     ),
     replace(unread("why"), meaning="The percent of replies that chose no option."),
     *map(_steps_given, (None, *TAGS)),

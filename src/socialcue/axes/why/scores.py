@@ -19,10 +19,16 @@ _OMISSION = re.compile(r"\.\.\.|…|\[[^\]]*\]")
 
 def text_scores(steps: Sequence[Step], reference: Sequence[Step], alignment: Alignment) -> dict[str, float]:
     cosines = [match.cosine for match in alignment.matches]
+    # A step that is repeated counts once.
+    matching = {
+        plain_words(step.text)
+        for step, cosine in zip(steps, cosines, strict=True)
+        if cosine > MATCHING_COSINE
+    }
     return {
         "similarity_trace": alignment.trace_cosine,
         "similarity_step": sum(cosines) / max(len(cosines), 1),
-        "similarity_num_steps": sum(cosine > MATCHING_COSINE for cosine in cosines),
+        "similarity_num_steps": len(matching),
         "emotion": len(_emotions(steps) & _emotions(reference)),
         "num_steps": abs(len(steps) - len(reference)),
     }

@@ -3,21 +3,26 @@
 from typing import Any
 
 from socialcue.axes import METRICS
+from socialcue.core.outcomes import JUDGES
 from socialcue.core.settings import SIMILARITY
 
 _DIAGNOSTIC = "how.similarity"
-_JUDGED = [metric for metric in METRICS.values() if metric.is_judged]
+_JUDGED = [name for name, metric in METRICS.items() if metric.is_judged]
+_UNMEASURED = {*_JUDGED, *(name for name in METRICS if name.startswith("why.") and name != "why.accuracy")}
 
 Json = dict[str, Any]
 
 
 def upgraded_results(results: Json) -> Json:
-    """Move the stand-in's figures to `how.similarity`, and drop the baselines that no judge gave."""
+    """Move the stand-in's figures to `how.similarity`, and drop the baselines of 0 that were only assumed."""
     if "is_proxy" not in results["panel"]:
         return results
     panel = results["panel"]
     was_proxy, own_mean = panel.pop("is_proxy"), panel["means"].pop(SIMILARITY, None)
     panel["agreement"] = [pair for pair in panel["agreement"] if SIMILARITY not in pair["judges"]]
+    results["baselines"] = {
+        name: each for name, each in results["baselines"].items() if name not in _UNMEASURED
+    }
     if "how.q_gold" not in results["metrics"]:
         return results
     results["metrics"][_DIAGNOSTIC] = own_mean or {"value": None, "n": 0}
@@ -28,13 +33,10 @@ def upgraded_results(results: Json) -> Json:
     for scores in slices:
         if was_proxy and source in scores:
             scores[_DIAGNOSTIC] = scores[source]
-    for metric in _JUDGED:
-        results["baselines"].pop(metric.name, None)
-        if not panel["means"]:
-            results["metrics"][metric.name] = {"value": None, "n": 0}
-            results["unknown"][metric.name] = metric.unknown
-            for scores in slices:
-                scores.pop(metric.name, None)
+    for name in () if panel["means"] else _JUDGED:
+        results["metrics"][name], results["unknown"][name] = {"value": None, "n": 0}, METRICS[name].unknown
+        for scores in slices:
+            scores.pop(name, None)
     return results
 
 
@@ -46,5 +48,7 @@ def upgraded_row(row: Json) -> Json:
         row["similarity"] = own.get("how" if "how" in row["parts"] else "how_entry")
         row["verdicts"] = [each for each in verdicts if each["judge"] != SIMILARITY]
         if not row["verdicts"]:
-            row |= {"score": None, "entry_score": None, "no_judge": True}
+            del row["verdicts"], row["parts"][JUDGES]
+            row.pop("entry_score", None)
+            row |= {"score": None, "no_judge": True}
     return row
