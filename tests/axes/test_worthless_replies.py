@@ -114,7 +114,7 @@ def test_an_earlier_runs_similarity_opens_under_its_own_name():
     [
         ["--aspects"],
         ["--rubric", "rules.txt", "--dry-run"],
-        ["--judge-context", "full", "--judge", "none"],
+        ["--judge-context", "full"],
         ["--judge-scale", "25-100", "--judge", "similarity"],
         ["--judge-param", "seed=1"],
     ],
@@ -122,13 +122,15 @@ def test_an_earlier_runs_similarity_opens_under_its_own_name():
 def test_a_flag_for_judges_is_refused_without_one_before_any_request(flags):
     Path("rules.txt").write_text("Be kind.")
     printed = socialcue("run", write_items(TURNS), "--model", SOUND, "--out", "run", *flags)
-    assert (printed.status, f"{flags[0]} would do nothing" in printed.err) == (2, True)
+    assert (printed.status, f"{flags[0]} would change no score" in printed.err) == (2, True)
     assert not Path("run").exists()
 
 
-def test_score_refuses_such_a_flag_too_and_can_still_drop_the_judges():
+def test_score_refuses_such_a_flag_too_and_after_judge_none_only_warns():
     run = api.score(run_replies(models.sound, TURNS[:1], rubric="Be kind."), [])
-    with pytest.raises(InputError, match="--aspects would do nothing"):
+    assert "--aspects would change no score" in socialcue("score", run.folder, "--aspects").err
+    api.score(run, ["similarity"])
+    with pytest.raises(InputError, match="--aspects would change no score"):
         api.score(run, aspects=True)
     assert values(api.score(run, [JUDGE], aspects=True))["how.social_fit"] == 100
 

@@ -96,7 +96,7 @@ def test_a_second_import_replaces_the_first_and_keeps_paid_verdicts():
         run = imported([rows[0], {"id": "w1", "who": "B"}])
         assert (values(run)["who.accuracy"], statuses(run)["w2"]) == (0, "pending")
         assert [each.score for each in api.score(run, [judge.spec()]).outcomes() if each.id == "t1"] == [75]
-    assert len(judge.calls) == 1
+    assert len(judge.calls) == 2  # The reply and the stock reply, once each.
     with pytest.raises(InputError, match="holds a run of imported:"):
         imported(rows, "other.csv")
 

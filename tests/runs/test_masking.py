@@ -94,7 +94,7 @@ def test_a_masked_judge_is_called_again_once_it_is_given_in_full(service, comman
     assert ("--judge or --tagger" in unnamed.err, "--judge-param accessToken" in keyless.err) == (True, True)
     assert len(service.calls) == calls
     whole = socialcue(*score, "--judge", service.spec("judge"), *JUDGE_PARAM)
-    assert (whole.status, len(service.calls), len(results()["panel"]["means"])) == (0, calls + 1, 1)
+    assert (whole.status, len(service.calls), len(results()["panel"]["means"])) == (0, calls + 2, 1)
     assert leaked(unnamed, keyless, whole) == []
 
 

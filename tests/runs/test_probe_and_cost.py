@@ -108,7 +108,7 @@ def test_a_dry_run_counts_what_the_run_then_sends_and_makes_no_call():
         assert (service.headers, judge.headers, Path("run").exists()) == ([], [], False)
         assert socialcue(*command).status == 0
         left = json.loads(socialcue(*command, "--dry-run", "--json").out)["destinations"]
-    assert (model["calls"], judging["calls"]) == (len(service.calls), len(judge.calls)) == (17, 2)
+    assert (model["calls"], judging["calls"]) == (len(service.calls), len(judge.calls)) == (17, 3)
     assert model["host"] in service.url
     assert model["megabytes"] == pytest.approx(
         sum(int(sent["content-length"]) for sent in service.headers) / 1e6, rel=0.4

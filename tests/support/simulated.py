@@ -78,7 +78,7 @@ def made_up_run(folder, items, model="vllm:model", reply_words=12, **details):
     dice = random.Random(f"{model}{details}")
     skill = {name: dice.uniform(0.25, 0.85) for name in ("who", "when", "how", "fit", "why")}
     lateness_s, latency_s = dice.uniform(-2, 3), dice.uniform(0.5, 4)
-    judges = details.get("judges", JUDGES)
+    judges = Settings(judges=details.get("judges", JUDGES)).panel
 
     def reply(part):
         return Exchange(

@@ -13,6 +13,7 @@ from pydantic import (
     model_validator,
 )
 
+from socialcue.core.console import log
 from socialcue.core.errors import InputError, listing
 from socialcue.core.record import Record, explain
 from socialcue.core.timeline import TurnRules
@@ -124,16 +125,20 @@ class Settings(_Options):
         return tuple(judge for judge in self.judges if judge != SIMILARITY)
 
     def refuse_without_a_judge(self, given: Iterable[str]) -> None:
-        """Raise an `InputError` if any of these options is meant for a judge, and none can be called."""
+        """Raise an `InputError` if any of these options is meant for a judge, and none can be called.
+
+        After `--judge none` it only warns, since people who rate the replies see these options too.
+        """
         if any(not judge.startswith(IMPORTED) for judge in self.panel):
             return
         changed = self.to_data().keys() & set(given)
         flags = _JUDGES_FLAGS | ({} if self.tagger else {"judge_params": "--judge-param"})
-        if unused := [flag for field, flag in flags.items() if field in changed]:
-            raise InputError(
-                f"Without a language model as judge, {' and '.join(unused)} would do nothing. "
-                "Add one, as in --judge openai:NAME, or leave that out."
-            )
+        if not (unused := " and ".join(flag for field, flag in flags.items() if field in changed)):
+            return
+        problem = f"Without a language model as judge, {unused} would change no score."
+        if self.judges:
+            raise InputError(f"{problem} Add one, as in --judge openai:NAME, or leave that out.")
+        log.warning(f"{problem} The run keeps that for a later judge, and for people who rate it.")
 
 
 def spelt_out(params: Mapping[str, object]) -> str:

@@ -8,6 +8,7 @@ from socialcue.core.settings import SIMILARITY
 from socialcue.report.page import write_report
 from socialcue.runs.raters import FORMAT_FIELD, question_key, reply_key
 from socialcue.runs.scoring.run import open_run
+from tests.support.broken_replies import TURNS, insults, run_replies
 from tests.support.pages import Page
 from tests.support.runs import run_items, socialcue, when, who, write_items
 from tests.support.simulated import made_up_items, made_up_run
@@ -41,13 +42,11 @@ def test_unlike_runs_are_named_at_the_top():
     assert "not alike" not in Page([runs[0], made_up_run("other", items, "vllm:other")]).text("summary")
 
 
-def test_the_proxy_is_labelled_wherever_its_score_is():
-    items = made_up_items(who=0, when=9, why=0)
-    proxy = Page([made_up_run("proxy", items, judges=[SIMILARITY])])
-    for section in ("summary", "scores", "how", "speed", "method"):
-        assert "proxy" in proxy.text(section)
-    assert all("(proxy)" in row["summary"] for row in proxy.failures if row["axis"] == "how")
-    assert "proxy" not in Page([made_up_run("judged", items)]).text("summary")
+def test_similarity_is_only_among_the_figures_of_the_method():
+    page = Page([run_replies(insults, TURNS, judges=[SIMILARITY])])
+    assert "how.similarity" in page.text("method")
+    assert "how." not in page.text("scores")
+    assert "failures" not in page.sections
 
 
 def test_one_agent_at_several_settings_is_drawn_early_against_late():

@@ -39,7 +39,7 @@ def test_a_judge_that_fails_halfway_loses_nothing():
         return lambda call: json.dumps({"reason": "It fits.", "score": score})
 
     def failing(call):
-        return verdict(50)(call) if len(third.calls) <= 2 else Response(500)
+        return verdict(50)(call) if len(third.calls) <= 4 else Response(500)
 
     with (
         ChatService("vllm", lambda call: "Sleep tight." if "say next" in call.prompt else "A") as model,
@@ -64,7 +64,7 @@ def test_a_judge_that_fails_halfway_loses_nothing():
 
         third.answer, third.calls = verdict(50), []
         assert socialcue(*command).status == 0
-    assert [len(service.calls) for service in (model, first, second, third)] == [11, 4, 4, 2]
+    assert [len(service.calls) for service in (model, first, second, third)] == [11, 8, 8, 4]
     run = open_run("run")
     expected = {
         "who.accuracy": 50,
