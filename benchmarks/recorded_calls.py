@@ -14,7 +14,8 @@ from pathlib import Path
 
 from socialcue.core.timeline import Timeline, TurnRules
 from socialcue.media.inspect import identify
-from socialcue.runs.observing.files import CallFiles
+from socialcue.recordings.files import RecordingFiles
+from socialcue.recordings.recording import Recording
 from socialcue.runs.observing.hearing import hear
 from socialcue.speech.moments import moments
 from socialcue.speech.spans import joined
@@ -25,7 +26,7 @@ SAME_TURN_S = 1.0
 
 
 def heard(path):
-    return hear(CallFiles(path.name, str(path), ()), identify(path), "right").timeline
+    return hear(Recording(RecordingFiles(path.stem, path), identify(path), side="right"), "right").timeline
 
 
 def transcribed(path, duration_s):

@@ -41,7 +41,7 @@ def test_bad_pairs_give_status_3_and_do_not_stop_the_rest(capsys):
     assert {item.recording for item in load_suite(Path("suite/suite.json")).items} == {"c"}
 
 
-@pytest.mark.parametrize(("source", "message"), [("nowhere", "does not exist"), (".", "gave no items")])
+@pytest.mark.parametrize(("source", "message"), [("nowhere", "does not exist"), (".", "holds no recording")])
 def test_nothing_to_build_from_is_one_message_and_status_2(capsys, source, message):
     status, out, err = build(capsys, source)
     assert (status, out) == (2, "")

@@ -49,7 +49,9 @@ def assert_is_the_call(run):
 def heard(monkeypatch):
     """The names of the calls whose sound is analysed."""
     names, hear = [], survey.hear
-    monkeypatch.setattr(survey, "hear", lambda files, *rest: names.append(files.name) or hear(files, *rest))
+    monkeypatch.setattr(
+        survey, "hear", lambda each, target: names.append(each.files.file_name) or hear(each, target)
+    )
     return names
 
 
@@ -104,7 +106,7 @@ def test_two_tracks_of_one_file_and_two_files_are_each_one_call(heard):
     write_sides("calls/17_Bot.wav", agent)
     write_sides("calls/17_customer.wav", caller[: 10 * RATE])
     for _ in range(2):
-        assert assert_is_the_call(observe(out="calls/run", target="bot"))[0].recording == "17"
+        assert assert_is_the_call(observe(out="calls/run", target="bot", align="start"))[0].recording == "17"
     assert heard == ["a.mkv", "17"]
 
 

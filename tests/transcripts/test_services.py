@@ -180,3 +180,19 @@ def test_the_bank_call_gives_the_turns_of_its_captions(name, agent, caller):
     # Amazon's files add full stops, and Whisper's gives the last turn no end.
     found = [(*row[:3], row[3].rstrip(".")) for row in brief(read_transcript([SHARED / "field" / name]))]
     assert found == [*turns, pytest.approx(last, abs=0.05)]
+
+
+@pytest.mark.parametrize("wrap", [lambda call: call, lambda call: {"event": "call_ended", "call": call}])
+def test_retells_call_is_read_from_its_api_or_its_webhook(tmp_path, wrap):
+    said = [
+        {
+            "role": "agent",
+            "words": [{"word": "Good ", "start": 0.5, "end": 0.8}, {"word": "day.", "start": 0.8, "end": 1}],
+        },
+        {"role": "agent", "content": "", "words": []},
+        {"role": "user", "words": [{"word": "Hello.", "start": 2, "end": 2.4}]},
+    ]
+    (tmp_path / "a.json").write_text(json.dumps(wrap({"call_id": "a", "transcript_object": said})))
+    assert is_transcript(tmp_path / "a.json")
+    turns = read_transcript([tmp_path / "a.json"])
+    assert brief(turns) == [("agent", 0.5, 1, "Good day."), ("user", 2, 2.4, "Hello.")]

@@ -3,7 +3,7 @@
 import shlex
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 from rich.table import Column, Table
@@ -12,6 +12,11 @@ from socialcue.core.console import stdout
 
 if TYPE_CHECKING:
     from socialcue.suites.building import Built
+
+Align = Annotated[
+    Literal["start", "end"] | None,
+    typer.Option(help="Which ends agree, where a call has a file for each party and their lengths differ."),
+]
 
 _MOST_ROWS = 40
 _COUNTS = {"who": "Who", "yes": "When: yes", "no": "When: no", "live": "Live only", "overlap": "Overlaps"}
@@ -42,7 +47,10 @@ def build(
     ] = None,
     target: Annotated[
         str | None,
-        typer.Option(metavar="SPEAKER", help="The role that the model would play: a name, or left or right."),
+        typer.Option(
+            metavar="SPEAKER",
+            help="The role that the model would play: a name, left, right, or channels such as 2,3.",
+        ),
     ] = None,
     mistakes: Annotated[
         bool,
@@ -52,6 +60,7 @@ def build(
             "waits of over 2 s, and stopping or not stopping at the wrong time.",
         ),
     ] = False,
+    align: Align = None,
 ) -> None:
     """Make a suite from your own recordings.
 
@@ -62,7 +71,14 @@ def build(
     from socialcue.suites.building import build as build_suite
 
     built = build_suite(
-        source, out, transcripts=transcript or (), cast=cast, shots=shots, target=target, mistakes=mistakes
+        source,
+        out,
+        transcripts=transcript or (),
+        cast=cast,
+        shots=shots,
+        target=target,
+        mistakes=mistakes,
+        align=align,
     )
     _print_made(built)
     _print_rest(built)

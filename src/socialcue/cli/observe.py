@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from socialcue.cli import options
+from socialcue.cli.build import Align
 
 
 @options.takes("turn_rules", "ray", "ray_workers")
@@ -16,7 +17,8 @@ def observe(
     target: Annotated[
         str,
         typer.Option(
-            metavar="left|right|SPEAKER", help="The agent's channel, or its name in the transcripts."
+            metavar="left|right|SPEAKER",
+            help="The agent's channel, or several such as 2,3, or its name in transcripts or file names.",
         ),
     ],
     out: Annotated[Path, typer.Option(metavar="RUN", help="The run folder.")],
@@ -32,6 +34,11 @@ def observe(
         str | None,
         typer.Option(metavar="TEXT", help="What to call the agent.", show_default="the run folder's name"),
     ] = None,
+    align: Align = None,
+    trust_target: Annotated[
+        bool,
+        typer.Option("--trust-target", help="Score the target even if the other side looks like the agent."),
+    ] = False,
     concurrency: Annotated[
         int | None,
         typer.Option(metavar="N", help="The most files to hear at once.", show_default="one a core, up to 8"),
@@ -58,6 +65,8 @@ def observe(
         transcripts=transcript or (),
         metadata=metadata,
         name=name,
+        align=align,
+        trust_target=trust_target,
         settings=options.fill(Settings, flags),
         execution=execution,
     )

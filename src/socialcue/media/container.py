@@ -15,6 +15,18 @@ from socialcue.core.errors import InputError
 
 Media = Path | IO[bytes]
 
+_LINEAR_RATES = (12_000, 16_000, 24_000, 32_000, 44_100, 48_000, 96_000, 192_000)
+RAW_FORMATS = {
+    **dict.fromkeys((".ulaw", ".ul", ".mulaw", ".pcmu"), ("mulaw", {"sample_rate": "8000"})),
+    **dict.fromkeys((".alaw", ".al", ".pcma"), ("alaw", {"sample_rate": "8000"})),
+    **dict.fromkeys((".sln", ".slin"), ("s16le", {"sample_rate": "8000"})),
+    **{f".sln{rate // 1000}": ("s16le", {"sample_rate": str(rate)}) for rate in _LINEAR_RATES},
+    **{f".{codec}": (codec, {}) for codec in ("gsm", "g722", "g729")},
+}
+"""FFmpeg's format and options for each kind of file that Asterisk saves with no header."""
+UNSTATED_FORMATS = (".raw", ".pcm", ".vox", ".g726")
+"""Programs differ on what files with these suffixes hold."""
+
 
 @contextmanager
 def opened(media: Media, is_plain_mp4: bool = False) -> Iterator[InputContainer]:
@@ -26,6 +38,8 @@ def opened(media: Media, is_plain_mp4: bool = False) -> Iterator[InputContainer]
             target.seek(0)
         # An MP4 file's header says all that opening it would otherwise decode several frames to learn.
         kind, options = ("mp4", {"codec_whitelist": "none"}) if is_plain_mp4 else (None, None)
+        if isinstance(media, Path) and _is_raw(media):
+            kind, options = RAW_FORMATS[media.suffix.lower()]
         with av.open(target, "r", kind, options, metadata_errors="ignore") as container:
             yield container
     except FileNotFoundError:
@@ -33,6 +47,21 @@ def opened(media: Media, is_plain_mp4: bool = False) -> Iterator[InputContainer]
     except av.FFmpegError as error:
         name = media if isinstance(media, Path) else "the clip"
         raise InputError(f"{name} cannot be decoded as audio or video ({error.strerror}).") from None
+
+
+def _is_raw(path: Path) -> bool:
+    """Whether the suffix alone tells how to decode the file. Raises where nothing does."""
+    if (suffix := path.suffix.lower()) not in (*RAW_FORMATS, *UNSTATED_FORMATS):
+        return False
+    with path.open("rb") as file:
+        if file.read(4) == b"RIFF":
+            return False
+    if suffix in UNSTATED_FORMATS:
+        raise InputError(
+            f"{path} does not say how its sound is encoded. Convert it to WAV, or end its name in the "
+            "encoding: .ulaw, .alaw, or .sln and .sln16 for 16-bit sound at 8 and 16 kHz."
+        )
+    return True
 
 
 def sound_streams(container: InputContainer) -> list[AudioStream]:

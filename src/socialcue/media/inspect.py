@@ -18,11 +18,20 @@ from av.video.stream import VideoStream
 from socialcue.core.errors import InputError
 from socialcue.core.record import Record
 from socialcue.media import boxes, timing
-from socialcue.media.container import opened, origin_s, picture_stream, sound_streams
+from socialcue.media.container import (
+    RAW_FORMATS,
+    UNSTATED_FORMATS,
+    opened,
+    origin_s,
+    picture_stream,
+    sound_streams,
+)
 
 MEDIA_SUFFIXES = frozenset(
     {".aac", ".aif", ".aiff", ".avi", ".flac", ".m4a", ".m4v", ".mkv", ".mov", ".mp3", ".mp4"}
     | {".mpg", ".oga", ".ogg", ".ogv", ".opus", ".ts", ".wav", ".webm", ".wma", ".wmv"}
+    | {".3gp", ".ac3", ".aifc", ".amr", ".au", ".caf", ".flv", ".m2ts", ".mka", ".mp2", ".mpeg", ".mts"}
+    | {".mxf", ".sph", ".spx", ".w64", ".wav16", ".wav49", ".weba", ".wv", *RAW_FORMATS, *UNSTATED_FORMATS}
 )
 
 _HIGHEST_FPS = 300

@@ -39,7 +39,10 @@ _DECODER_RESIDUE = 1e-12
 def stream_pcm(
     media: Media, start_s: float = 0.0, rate: int = SPEECH_RATE, channels: int = 1
 ) -> Iterator[Pcm]:
-    """Consecutive blocks from `start_s` to the end of the sound: one channel is the mix, two the sides."""
+    """Yield consecutive blocks from `start_s` to the end of the sound.
+
+    One channel is the mix, two are the sides, and more are the file's own channels or tracks, in order.
+    """
     return map(to_pcm, _blocks(media, start_s, rate, channels))
 
 
@@ -127,7 +130,7 @@ def _blocks(media: Media, start_s: float, rate: int, channels: int) -> Generator
         if channels == 1:
             yield from downmix.mixed(blocks, rate)
         else:
-            yield from (block[:, :2] if block.shape[1] > 1 else block.repeat(2, axis=1) for block in blocks)
+            yield from (block.take(range(channels), axis=1, mode="wrap") for block in blocks)
 
 
 def _filled(blocks: Iterable[Block], length: int, channels: int) -> Pcm:

@@ -22,7 +22,7 @@ _STAMPED = frozenset(
 """Containers that store times, or an index."""
 _BARE = frozenset({"aac", "ac3", "eac3", "mp3"})
 """Frames one after another. FFmpeg counts them, but goes wrong where their sample rate changes."""
-_SAMPLED = frozenset({"aiff", "au", "caf", "w64", "wav"})
+_SAMPLED = frozenset({"aiff", "alaw", "au", "caf", "mulaw", "s16le", "w64", "wav"})
 """A seek is worked out from the byte rate, which is rounded for most compressed sound."""
 _JOINABLE = frozenset({"flac", "mpeg", "mpegts", "ogg"})
 """Two such files end to end still play, each on its own clock."""

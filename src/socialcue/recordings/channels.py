@@ -1,12 +1,14 @@
-"""A call with one party on each channel: when each side speaks, and which speaker is on which."""
+"""Find when each channel of a recording speaks, and which speaker is on which."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from math import inf
 
+import numpy as np
+
 from socialcue.core.calls import Channel
 from socialcue.core.timeline import Timeline
-from socialcue.media.sound import SIDES, Pcm
+from socialcue.media.sound import SIDES, SPEECH_RATE, Pcm
 from socialcue.recordings.spans import Spans
 from socialcue.speech.activity import SideSpeech, call_timeline, speech_by_channel
 from socialcue.transcripts.turns import Turn
@@ -24,14 +26,62 @@ Channels = Mapping[Channel, ChannelSpeech]
 _MOST_SHARED = 0.8
 """Where this much of each side's speech is the other's too, the channels may hold one mix."""
 _TOGETHER_S = 0.2
+_SAME_SOUND = 0.1
+"""Two channels hold one sound where their difference is under this share of it."""
 _OWN_SIDE = 2.0
 """How much more of a speaker's time their own channel is active, when the two differ."""
 
 
-def channel_speech(blocks: Iterable[Pcm]) -> Channels:
-    """Empty where the two channels hold the same voices."""
-    left, right = (ChannelSpeech(side) for side in speech_by_channel(blocks, channels=2))
-    return {} if are_one_mix(left, right) else {"left": left, "right": right}
+def channel_speech(blocks: Iterable[Pcm], advance: Callable[[float], object] = float) -> Channels:
+    """Find the speech on each of two channels. Return none if both hold the same voices.
+
+    What both hold alike, such as an announcement, is neither side's. `advance` is told the seconds heard.
+    """
+    alike: list[tuple[float, float]] = []
+
+    def compared() -> Iterator[Pcm]:
+        at_s = 0.0
+        for block in blocks:
+            length_s, (left, right) = len(block) / SPEECH_RATE, block.T.astype(np.float32)
+            if np.std(left - right) < _SAME_SOUND * left.std():
+                alike.append((at_s, at_s + length_s))
+            at_s += length_s
+            advance(length_s)
+            yield block
+
+    heard = speech_by_channel(compared(), channels=2)
+    shared = Spans(alike)
+    own = (tuple(s for s in side.spans if 2 * shared.covered_s(*s) < s[1] - s[0]) for side in heard)
+    left, right = (ChannelSpeech(side._replace(spans=spans)) for side, spans in zip(heard, own, strict=True))
+    is_mostly_shared = 10 * (len(left) + len(right)) < sum(len(side.spans) for side in heard)
+    return {} if is_mostly_shared or are_one_mix(left, right) else {"left": left, "right": right}
+
+
+def speech_by_leg(blocks: Iterable[Pcm], count: int) -> dict[int, Spans]:
+    """Find the speech on each channel, counted from 1. Leave out silent ones, copies and mixes."""
+    legs: dict[int, Spans] = {}
+    for number, side in enumerate(speech_by_channel(blocks, count), 1):
+        if (speech := Spans(side.spans)) and not any(are_one_mix(speech, leg) for leg in legs.values()):
+            legs[number] = speech
+    for number, speech in list(legs.items()):
+        if are_one_mix(speech, Spans(span for leg in legs.values() if leg is not speech for span in leg)):
+            del legs[number]
+    return legs
+
+
+def legs_of_speaker(speaker: str, turns: Sequence[Turn], legs: Mapping[int, Spans]) -> set[int]:
+    """Return the channels that carry a speaker. Return none if any carries others as well."""
+    found = set()
+    for number, speech in legs.items():
+        own_s, others_s = (
+            sum(speech.covered_s(t.start_s, t.end_s) for t in turns if (t.speaker == speaker) == is_own)
+            for is_own in (True, False)
+        )
+        if own_s > _OWN_SIDE * others_s:
+            found.add(number)
+        elif others_s <= _OWN_SIDE * own_s:
+            return set()
+    return found
 
 
 def timeline_of(caller: Spans, agent: Spans, duration_s: float) -> Timeline:

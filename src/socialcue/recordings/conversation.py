@@ -2,13 +2,14 @@
 
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import permutations
 from math import ceil, floor
 from pathlib import Path
 
 from socialcue.core.calls import Channel
+from socialcue.files.values import folded
 from socialcue.recordings.channels import Channels, other_side
 from socialcue.recordings.dyad import LAPSE_S, Dyad
 from socialcue.recordings.lines import SpokenLine
@@ -54,27 +55,38 @@ class Floor:
         return is_substantive(" ".join(line.text for line in self.lines))
 
 
+@dataclass(eq=False)
 class Conversation:
-    def __init__(
-        self,
-        name: str,
-        media: Path,
-        duration_s: float,
-        lines: Sequence[SpokenLine],
-        cast: Mapping[str, str],
-        channels: Channels | None = None,
-        sides: Mapping[str, Channel] | None = None,
-        has_picture: bool = False,
-    ) -> None:
-        self._channels, self._sides = channels or {}, sides or {}
-        self._dyads: dict[tuple[str | None, str], Dyad] = {}
-        self.name, self.media, self.duration_s, self.cast = name, media, duration_s, cast
-        self.lines = sorted(lines, key=lambda line: (line.start_s, line.end_s, line.speaker or ""))
+    name: str
+    media: Path
+    duration_s: float
+    lines: Sequence[SpokenLine]
+    cast: Mapping[str, str] = field(default_factory=dict)
+    """How to describe each speaker, where the user says."""
+    channels: Channels = field(default_factory=dict)
+    sides: Mapping[str, Channel] = field(default_factory=dict)
+    """The channel of each speaker who is clearly on one."""
+    has_picture: bool = False
+    warnings: Sequence[str] = ()
+    saved: Path | None = None
+    """The transcript that was made for it, if one was."""
+    is_model_labelled: bool = False
+
+    def __post_init__(self) -> None:
+        self.lines = lines = sorted(
+            self.lines, key=lambda line: (line.start_s, line.end_s, line.speaker or "")
+        )
+        self.speakers = sorted({line.speaker for line in lines if line.speaker})
         self.punctuated = sum(ends_sentence(line.text) for line in lines) >= _PUNCTUATED_FROM * len(lines)
-        self.has_picture = has_picture
         self._longest_line_s = max((line.end_s - line.start_s for line in lines), default=0.0)
+        self._dyads: dict[tuple[str | None, str], Dyad] = {}
         self._others: dict[str | None, Spans] = {}
         self._alone: dict[str, Spans] = {}
+
+    def speaker_named(self, name: str, side: Channel | None) -> str | None:
+        """Find a speaker by the transcript's name for them, or else by their channel."""
+        named = (speaker for speaker in self.speakers if folded(speaker) == folded(name))
+        return next(named, None) or next((who for who, own in self.sides.items() if own == side), None)
 
     @property
     def cast_advice(self) -> str:
@@ -93,9 +105,9 @@ class Conversation:
         """From the sound where the two are on different channels, and otherwise from their lines."""
         if (speaker, listener) not in self._dyads:
             own, other = ([line for line in self.lines if line.speaker == who] for who in (speaker, listener))
-            side = self._sides.get(speaker or "")
-            if side and self._sides.get(listener) == other_side(side):
-                speech: list[Spans] = [self._channels[side], self._channels[other_side(side)]]
+            side = self.sides.get(speaker or "")
+            if side and self.sides.get(listener) == other_side(side):
+                speech: list[Spans] = [self.channels[side], self.channels[other_side(side)]]
             else:
                 side = None
                 speech = [Spans(run for line in lines for run in line.runs) for lines in (own, other)]
@@ -105,10 +117,10 @@ class Conversation:
 
     def dyads(self, role: str | None) -> list[Dyad]:
         """One for each listener with a single other party: the other channel, or the only other speaker."""
-        by_side = {side: speaker for speaker, side in reversed(list(self._sides.items()))}
-        if role and role in self._sides:
-            by_side[self._sides[role]] = role
-        speakers = sorted(by_side.values() or {line.speaker for line in self.lines if line.speaker})
+        by_side = {side: speaker for speaker, side in reversed(list(self.sides.items()))}
+        if role and role in self.sides:
+            by_side[self.sides[role]] = role
+        speakers = sorted(by_side.values() or self.speakers)
         if len(speakers) != 2:
             return []
         return [self.dyad(*two) for two in permutations(speakers) if role in (None, two[1])]

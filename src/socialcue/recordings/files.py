@@ -1,19 +1,30 @@
-"""Find recordings, and the transcripts that go with each, by their names."""
+"""Find the recordings that a user names, and tell by their names which files belong together."""
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from socialcue.core.errors import InputError
 from socialcue.files.values import folded
+from socialcue.media.container import opened, sound_streams
 from socialcue.media.inspect import MEDIA_SUFFIXES
 from socialcue.transcripts import is_transcript
 
+AGENT = re.compile(r"(agent|assistant|bot)\d?")
+CALLER = re.compile(r"(caller|customer|user)\d?")
+_MIX = ("", "audio", "both", "call", "combined", "composite", "full", "merged", "mix", "mixed", "stereo")
 _VIDEO = (".mp4", ".mov", ".mkv", ".webm", ".m4v", ".avi", ".wmv", ".mpg", ".ogv", ".ts")
 _VARIANT = re.compile(r"(_\d{3,4}x\d{3,4}|[._ -]transcript)$")
 """What meeting tools add to the name of one of a meeting's files."""
-_SEPARATOR = re.compile(r"[._ -]")
+_SEPARATOR, _WORD = re.compile(r"[._ -]"), re.compile(r"[^._ -]+")
+_SOUND_HEADER = re.compile(
+    rb"(RIFF|RF64)....WAVE|FORM....AIF|OggS|fLaC|ID3|\xff[\xe3\xf3\xfb]|\x1aE\xdf\xa3|#!AMR|\.snd|caff"
+    rb"|....ftyp(?!hei|avi|mif)",
+    re.DOTALL,
+)
 
 
 @dataclass(frozen=True)
@@ -21,60 +32,166 @@ class RecordingFiles:
     name: str
     """The recording's path within the folder, without its suffix."""
     recording: Path
-    transcripts: tuple[Path, ...]
+    """Its file, or one of them if each party has a file."""
+    transcripts: tuple[Path, ...] = ()
+    parties: Mapping[str, Path] = field(default_factory=dict)
+    """Each party's own file, by the word that names the party: `bot` for 17_bot.wav."""
+    is_transcript_given: bool = False
+    """Whether the user named the transcripts. Those that were only found may turn out to be none."""
+
+    @property
+    def file_name(self) -> str:
+        return self.name if self.parties else self.name + self.recording.suffix
 
 
-def beside(recording: Path, ignored: Collection[Path]) -> tuple[Path, ...]:
-    """The transcripts of one recording, among the files in its own folder."""
-    files = [path for path in sorted(recording.parent.iterdir()) if _is_wanted(path, ignored)]
-    key = _key(recording)
-    others = (path for path in files if _is_media(path) and _key(path) != key)
-    related = (path for path in files if _key(path).startswith(key) and _is_transcript(path))
-    return _match([recording, *others], related)[0].get(recording, ())
-
-
-def in_folder(
-    folder: Path, given: Sequence[Path], ignored: Collection[Path]
-) -> tuple[list[RecordingFiles], list[Path]]:
-    """The recordings in a folder and below it, and the transcripts that are left without one."""
-    visible = (path for path in folder.rglob("*") if not re.search(r"(^|/)\.", _relative(path, folder)))
+def find_recordings(
+    source: Path, given: Sequence[Path], ignored: Collection[Path], target: str | None, wants_picture: bool
+) -> tuple[list[RecordingFiles], list[str]]:
+    """Find the recordings at or below `source`. Also say which files are left unused, and why."""
+    if missing := next((path for path in (source, *given) if not path.exists()), None):
+        raise InputError(f"{missing} does not exist. Check the path.")
+    if not source.is_dir():
+        transcripts = tuple(given) or _beside(source, ignored)
+        return [RecordingFiles(source.stem, source, transcripts, {}, bool(given))], []
+    visible = (path for path in source.rglob("*") if not re.search(r"(^|/)\.", _relative(path, source)))
     files = [path for path in sorted(visible) if _is_wanted(path, ignored)]
-    copies = defaultdict(list)
-    for path in filter(_is_media, files):
-        copies[path.parent, _key(path)].append(path)
-    # Of a meeting saved as both, take the video.
-    recordings = [min(same, key=lambda path: path.suffix.lower() not in _VIDEO) for same in copies.values()]
-    named, corpus = _match(recordings, given)
+    if not (media := list(filter(_is_media, files))):
+        raise InputError(f"{source} holds no recording, such as a WAV, FLAC, MP3, Ogg or MP4 file.")
+    calls = _calls(media, target, wants_picture)
+    owners = {path: call for call in calls for path in (call.path, *call.parties.values(), *call.copies)}
     taken = {path.resolve() for path in given}
-    found, strays = _match(recordings, (p for p in files if p.resolve() not in taken and _is_transcript(p)))
-    matched = [
+    named, corpus = _match(owners, given)
+    found, strays = _match(owners, (p for p in files if p.resolve() not in taken and _is_transcript(p)))
+    names = {call.path.with_suffix("") for call in calls} | {source}
+    recordings = [
         RecordingFiles(
-            _relative(path.with_suffix(""), folder), path, named.get(path) or found.get(path) or tuple(corpus)
+            _relative(
+                call.path.parent
+                if call.fills_folder and call.path.parent not in names
+                else call.path.with_suffix(""),
+                source,
+            ),
+            next(iter(call.parties.values()), call.path),
+            named.get(call) or found.get(call) or tuple(corpus),
+            call.parties,
+            call in named or call not in found,
         )
-        for path in recordings
+        for call in calls
     ]
-    used = {path for each in matched for path in each.transcripts}
-    return matched, [path for path in (*corpus, *strays) if path not in used]
+    used = {path for each in recordings for path in each.transcripts}
+    unused = [f"{path} has no recording of its name." for path in (*corpus, *strays) if path not in used]
+    for call, each in zip(calls, recordings, strict=True):
+        kept = " and ".join(path.name for path in call.parties.values() or [each.recording])
+        unused += [f"{path} is taken for the same recording as {kept}." for path in call.copies]
+    return recordings, unused
+
+
+def target_words(target: str | None) -> list[str]:
+    """Split a target that names several channels or parties, such as "2,3"."""
+    return [folded(word) for word in target.split(",")] if target else []
+
+
+@dataclass(eq=False)
+class _Call:
+    path: Path
+    """For a file of each party, the path that one file of the whole call would have."""
+    parties: dict[str, Path] = field(default_factory=dict)
+    copies: list[Path] = field(default_factory=list)
+    fills_folder: bool = False
+    """Whether its files are named only for their parties, as in 17/agent.wav."""
+
+
+def _calls(media: Sequence[Path], target: str | None, wants_picture: bool) -> list[_Call]:
+    """Gather the files of each call: one for each party, a mix of them, or one in several formats."""
+    by_key: dict[tuple[Path, str], _Call] = {}
+    for path in sorted(media, key=lambda path: (_is_video(path) != wants_picture, not _has_suffix(path))):
+        if (call := by_key.setdefault((path.parent, _key(path)), _Call(path))).path != path:
+            call.copies.append(path)
+    alike: dict[tuple[Path, str], dict[str, _Call]] = defaultdict(dict)
+    last_words = set()
+    for call in by_key.values():
+        for word, rest, is_last in _without_a_word(call.path.stem):
+            alike[call.path.parent, rest].setdefault(word, call)
+            last_words |= {(call, word)} if is_last else set()
+    singles, paired = set(by_key.values()), []
+    for (folder, rest), words in alike.items():
+        own = {word: call for word, call in words.items() if word not in _MIX and call in singles}
+        parties = {word: call.path for word, call in own.items()}
+        if len(own) < 2 or not _are_parties(
+            parties, target, {*zip(own.values(), own, strict=True)} <= last_words
+        ):
+            continue
+        mixes = {call for name in _nearly(rest) for call in _mixes(alike.get((folder, name), {}))} & singles
+        if not (wants_picture and any(_is_video(call.path) for call in mixes)):
+            singles -= {*own.values(), *mixes}
+            copies = [call.path for call in mixes] + [
+                p for call in (*own.values(), *mixes) for p in call.copies
+            ]
+            paired.append(
+                _Call(folder / f"{rest or folder.resolve().name}.wav", parties, sorted(copies), not rest)
+            )
+    return sorted([*singles, *paired], key=lambda call: call.path)
+
+
+def _without_a_word(stem: str) -> Iterator[tuple[str, str, bool]]:
+    """Yield each word of a name, what is left without it, and whether it is the last."""
+    yield "", stem, False
+    for word in _WORD.finditer(stem):
+        before, after = stem[: word.start()], stem[word.end() :]
+        rest = before.rstrip("._ -") + after if before else after.lstrip("._ -")
+        yield folded(word[0]), rest, not after
+
+
+def _are_parties(files: Mapping[str, Path], target: str | None, differ_at_end: bool) -> bool:
+    """Whether files whose names differ in these words alone each hold one party of a call."""
+    named = [word for word in files if word in target_words(target)]
+    has_roles = any(map(CALLER.fullmatch, files)) and bool(named or any(map(AGENT.fullmatch, files)))
+    is_pair = len(files) == 2 and differ_at_end and bool(named or files.keys() == {"in", "out"})
+    is_asked_for = any(not word.isdecimal() for word in named)
+    # Otherwise call_1.wav and call_2.wav, or to_bot.wav and to_user.wav, may be two whole calls.
+    return (has_roles or is_pair) and (is_asked_for or all(map(_is_mono, files.values())))
+
+
+def _nearly(name: str) -> Iterator[str]:
+    """Pipecat names each file after the second in which it is saved, and the mix is saved first."""
+    yield name
+    if stamp := re.search(r"(?<=\d{8}_)\d{6}$", name):
+        yield f"{name[: stamp.start()]}{int(stamp[0]) - 1:06}"
+
+
+def _mixes(by_word: Mapping[str, _Call]) -> list[_Call]:
+    return [call for word, call in by_word.items() if word in _MIX]
+
+
+def _beside(recording: Path, ignored: Collection[Path]) -> tuple[Path, ...]:
+    """Find the transcripts of one recording among the files in its own folder."""
+    key, call = _key(recording), _Call(recording)
+    related = [
+        p for p in sorted(recording.parent.iterdir()) if _key(p).startswith(key) and _is_wanted(p, ignored)
+    ]
+    others = {path: _Call(path) for path in related if _key(path) != key and _is_media(path)}
+    return _match({recording: call} | others, filter(_is_transcript, related))[0].get(call, ())
 
 
 def _match(
-    recordings: Sequence[Path], transcripts: Iterable[Path]
-) -> tuple[dict[Path, tuple[Path, ...]], list[Path]]:
-    by_key = defaultdict(list)
-    for recording in recordings:
-        by_key[_key(recording)].append(recording)
+    owners: Mapping[Path, _Call], transcripts: Iterable[Path]
+) -> tuple[dict[_Call, tuple[Path, ...]], list[Path]]:
+    """Give each transcript to the call that has a file of its name. Also return those that have none."""
+    by_key = defaultdict(set)
+    for path, call in owners.items():
+        by_key[_key(path)].add(call)
     matched, strays = defaultdict(list), []
     for transcript in transcripts:
         # call.agent.vtt belongs to call.agent.wav if there is one, and else to call.wav.
         key = _key(transcript)
         shorter = (key[: separator.start()] for separator in reversed(list(_SEPARATOR.finditer(key))))
-        namesakes = next((by_key[name] for name in (key, *shorter) if name in by_key), [])
-        owners = [path for path in namesakes if path.parent == transcript.parent] or namesakes
-        if len(owners) == 1:
-            matched[owners[0]].append(transcript)
+        namesakes = next((by_key[name] for name in (key, *shorter) if name in by_key), set())
+        calls = {call for call in namesakes if call.path.parent == transcript.parent} or namesakes
+        if len(calls) == 1:
+            matched[next(iter(calls))].append(transcript)
         else:
             strays.append(transcript)
-    return {recording: _closest(recording, paths) for recording, paths in matched.items()}, strays
+    return {call: _closest(call.path, paths) for call, paths in matched.items()}, strays
 
 
 def _closest(recording: Path, transcripts: list[Path]) -> tuple[Path, ...]:
@@ -84,7 +201,9 @@ def _closest(recording: Path, transcripts: list[Path]) -> tuple[Path, ...]:
 
 
 def _key(path: Path) -> str:
-    return _VARIANT.sub("", folded(path.stem))
+    """Reduce a file's name to what all the files of one recording share, even call.wav.bak."""
+    stem = Path(path.stem)
+    return _VARIANT.sub("", folded(stem.stem if _has_suffix(stem) else path.stem))
 
 
 def _relative(path: Path, folder: Path) -> str:
@@ -95,8 +214,27 @@ def _is_wanted(path: Path, ignored: Collection[Path]) -> bool:
     return not path.is_dir() and path.resolve() not in ignored
 
 
-def _is_media(path: Path) -> bool:
+def _has_suffix(path: Path) -> bool:
     return path.suffix.lower() in MEDIA_SUFFIXES
+
+
+def _is_video(path: Path) -> bool:
+    return path.suffix.lower() in _VIDEO
+
+
+def _is_media(path: Path) -> bool:
+    """A recording that was downloaded by its id has no suffix, and is known by its first bytes."""
+    if not _has_suffix(path) and path.is_file():
+        with suppress(OSError), path.open("rb") as file:
+            return bool(_SOUND_HEADER.match(file.read(12)))
+    return _has_suffix(path)
+
+
+def _is_mono(path: Path) -> bool:
+    """A file that cannot be read counts as mono, so that the fault is reported for its call."""
+    with suppress(InputError, OSError), opened(path) as container:
+        return sum(stream.layout.nb_channels for stream in sound_streams(container)) <= 1
+    return True
 
 
 def _is_transcript(path: Path) -> bool:

@@ -1,161 +1,198 @@
-"""From one recording and whatever transcript it has, to a conversation."""
+"""Open a recording of any layout as one media file, its transcript and the side that the target is on."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from socialcue.core.calls import Channel
-from socialcue.core.console import progress
 from socialcue.core.errors import InputError
 from socialcue.core.record import fingerprint
 from socialcue.files.values import folded
-from socialcue.media.inspect import MediaInfo, identify, inspect
-from socialcue.media.sound import SIDES, SPEECH_RATE, Pcm, stream_pcm
-from socialcue.recordings.channels import (
-    Channels,
-    channel_speech,
-    channel_turns,
-    other_side,
-    speaker_sides,
-    with_speakers,
-    without_noises,
-)
-from socialcue.recordings.dyad import Dyad
-from socialcue.recordings.files import RecordingFiles
-from socialcue.recordings.fit import fitted
-from socialcue.recordings.lines import SpokenLine, as_written
-from socialcue.recordings.transcribing import with_words
-from socialcue.recordings.voice import listen
-from socialcue.transcripts import read_transcript, write_vtt
-from socialcue.transcripts.turns import Turn
+from socialcue.media.damage import check_whole
+from socialcue.media.inspect import Source, digest_of, identify
+from socialcue.media.sound import SIDES, stream_pcm
+from socialcue.recordings.channels import Channels, channel_speech, legs_of_speaker, speech_by_leg
+from socialcue.recordings.files import AGENT, CALLER, RecordingFiles, target_words
+from socialcue.recordings.joining import Align, delays_of, join_channels, join_files
+from socialcue.transcripts import NoSpeechError, Turn, read_transcript
 
-SAVED_FILES = f"*.{'[0-9a-f]' * 8}.vtt"
-"""Matches the transcripts that are made here."""
-
-_DIARISE = (
-    "Run a tool that tells speakers apart first, such as `whisperx --diarize` or pyannote.audio, "
-    "and give its JSON or RTTM with --transcript."
-)
+JOINED = "joined"
+"""The subfolder of a suite or a run that holds the two-channel files made for it."""
 
 
-class NothingToBuildError(InputError):
-    """The files are sound, and hold no conversation whose speakers can be told apart."""
+class UnfitError(InputError):
+    """The files can be read, but do not tell the party that `--target` names from the others."""
 
 
 @dataclass(frozen=True)
-class AnalysedRecording:
-    info: MediaInfo
-    lines: Sequence[SpokenLine]
-    warnings: Sequence[str]
+class Recording:
+    """What is known of a recording before its speech is found."""
+
+    files: RecordingFiles
+    source: Source
+    """The user's own file, or the one of two channels that was made from their files or channels."""
+    turns: Sequence[Turn] = ()
+    faults: Mapping[Path, InputError] = field(default_factory=dict)
+    """Why some of the files that looked like transcripts gave no turns."""
+    side: Channel | None = None
+    """The target's, where its name or the layout tells that."""
     saved: Path | None = None
-    """The transcript that was made here, if one was."""
-    channels: Channels = field(default_factory=dict)
-    sides: Mapping[str, Channel] = field(default_factory=dict)
-    is_model_labelled: bool = False
+    """Where a transcript that is made for it is kept."""
+
+    def __str__(self) -> str:
+        return " with ".join(map(str, self.files.parties.values() or [self.files.recording]))
 
     @property
-    def tags(self) -> dict[str, str]:
-        """What every item from this recording should say of its labels."""
-        source = {"labels": "model-labelled"} if self.is_model_labelled else {}
-        return source | ({"times": "unconfirmed"} if self.warnings else {})
+    def media(self) -> Path:
+        return Path(self.source.path)
 
     @property
     def speakers(self) -> list[str]:
-        return sorted({line.speaker for line in self.lines if line.speaker})
-
-    def speaker_named(self, name: str) -> str | None:
-        """By the transcript's name for them, or else by their channel."""
-        names = [*((speaker, speaker) for speaker in self.speakers), *self.sides.items()]
-        return next((speaker for speaker, known in names if folded(known) == folded(name)), None)
-
-
-@dataclass(frozen=True)
-class OpenedRecording:
-    """What is known of a recording before any of its sound is analysed."""
-
-    files: RecordingFiles
-    info: MediaInfo
-    turns: Sequence[Turn]
-    saved: Path | None
-    """Where the transcript that is made here goes, if the user's lacks speakers or words."""
+        return sorted({turn.speaker for turn in self.turns if turn.speaker})
 
     @property
-    def targets(self) -> set[str]:
+    def targets(self) -> list[str]:
         """What `--target` can name in it."""
-        sides = SIDES if self.info.channels == len(SIDES) else ()
-        return {*sides, *(turn.speaker for turn in self.turns if turn.speaker)}
+        return [*self.speakers, *(self.files.parties or (SIDES if self.source.info.channels > 1 else ()))]
 
-
-def open_recording(files: RecordingFiles, saved_in: Path) -> OpenedRecording:
-    turns = read_transcript(files.transcripts, files.recording.stem) if files.transcripts else []
-    try:
-        info = inspect(files.recording)
-    except InputError as error:
-        raise (error if files.transcripts else NothingToBuildError(str(error))) from None
-    if any(turn.speaker for turn in turns) and any(turn.text for turn in turns):
-        return OpenedRecording(files, info, turns, None)
-    # Named after what it was made from, so that another recording of the same name never gets it.
-    made_from = fingerprint([identify(files.recording).digest, list(map(repr, turns))])
-    saved = saved_in / f"{files.name}.{made_from[:8]}.vtt"
-    return OpenedRecording(files, info, read_transcript([saved]) if saved.exists() else turns, saved)
-
-
-def analyse(opened: OpenedRecording, target: str | None, only_mistakes: bool) -> AnalysedRecording:
-    files, info, turns, saved = opened.files, opened.info, opened.turns, opened.saved
-    channels = channel_speech(_blocks_of(files.recording, info)) if info.channels == len(SIDES) else {}
-    # A silent side is a spare channel beside a mix, unless the user says that the target is on it.
-    silent = [side for side, speech in channels.items() if not speech]
-    if silent and silent != [folded(target or "")]:
-        channels = {}
-    if only_mistakes and channels and not any(turn.text for turn in turns):
-        return _from_sound(opened, channels, target)
-    if saved and not saved.exists():
-        if not (completed := _completed(opened, channels, silent)):
-            raise NothingToBuildError(f"No words were recognised in {files.recording}. Give its transcript.")
-        write_vtt(saved, completed)
-        turns = read_transcript([saved])
-    if not info.has_sound:
-        inside = [turn for turn in turns if turn.end_s <= info.duration_s]
-        warning = "it has no sound, so the transcript's times stand unchecked."
-        return AnalysedRecording(info, list(map(as_written, inside)), [warning])
-    lines, warnings = fitted(turns, listen(files.recording, info.duration_s), info.duration_s)
-    sides = speaker_sides(turns, channels)
-    speech = channels if saved else without_noises(channels, turns, sides)
-    return AnalysedRecording(info, lines, warnings, saved, speech, sides, is_model_labelled=bool(saved))
-
-
-def _blocks_of(recording: Path, info: MediaInfo) -> Iterator[Pcm]:
-    with progress(f"Finding the turns in {recording.name}", info.duration_s) as advance:
-        for block in stream_pcm(recording, channels=2):
-            yield block
-            advance(len(block) / SPEECH_RATE)
-
-
-def _from_sound(opened: OpenedRecording, channels: Channels, target: str | None) -> AnalysedRecording:
-    """Finding mistakes takes no words but those spoken over the target, which tell an overlap's kind."""
-    turns = [*opened.turns] or channel_turns(channels)
-    sides = speaker_sides(turns, channels)
-    events = []
-    for speaker, side in sides.items():
-        if folded(target or "") not in (folded(speaker), side):
-            dyad = Dyad("", side, channels[side], channels[other_side(side)], opened.info.duration_s)
-            events += [Turn(speaker, *moment.event, "") for moment in dyad.moments.overlaps]
-    turns += with_words(events, opened.files.recording, sides) if events else ()
-    return AnalysedRecording(opened.info, list(map(as_written, turns)), (), None, channels, sides, True)
-
-
-def _completed(opened: OpenedRecording, channels: Channels, silent: Sequence[Channel]) -> list[Turn]:
-    files, turns = opened.files, opened.turns
-    if not opened.info.has_sound:
-        raise NothingToBuildError(
-            f"{files.recording} has no sound to transcribe. Give a transcript with speakers and words."
+    @property
+    def mixed_sound(self) -> str:
+        """Describe the sound of a recording that has no sides, for an error."""
+        kinds = (
+            "no sound",
+            "one mixed channel",
+            "the same sound on both channels",
+            "no two sides that --target tells apart",
         )
-    if not any(turn.speaker for turn in turns):
-        if not channels:
-            lack = f"{files.transcripts[0].name} names no speakers" if turns else "it has no transcript"
-            sound = f"no speech on its {' or '.join(silent)} channel" if silent else "one mixed channel"
-            raise NothingToBuildError(f"{files.recording} has {sound}, and {lack}. {_DIARISE}")
-        if any(turn.text for turn in turns):
-            return with_speakers(turns, channels)
-        turns = channel_turns(channels)
-    return with_words(turns, files.recording, speaker_sides(turns, channels))
+        return kinds[min(self.source.info.channels, 3)]
+
+    @property
+    def lack_of_speakers(self) -> str:
+        """Say why no speaker is known, for an error."""
+        transcripts = self.files.transcripts
+        return f"{transcripts[0].name} names no speakers" if transcripts else "it has no transcript"
+
+    def hear(self, advance: Callable[[float], object] = float) -> Channels:
+        """Find the speech on each side, which is none for a mix. `advance` is told the seconds heard."""
+        check_whole(self.media)
+        has_sides = self.source.info.channels == len(SIDES)
+        return channel_speech(stream_pcm(self.media, channels=2), advance) if has_sides else {}
+
+    def require_transcripts(self) -> None:
+        """Raise the first fault, unless it is in a side file that has the name of a good transcript."""
+        read = {path.stem for path in self.files.transcripts if path not in self.faults}
+        for path, fault in self.faults.items():
+            if path.stem not in read or path.suffix != ".json":
+                raise fault
+
+
+def open_recording(
+    files: RecordingFiles, target: str | None, align: Align | None, out: Path, known: Sequence[Source] = ()
+) -> Recording:
+    """Read the transcripts, and join files or channels in `out`. `known` saves reading unchanged files."""
+
+    def source_of(path: Path) -> Source:
+        return identify(path, next((source for source in known if source.path == str(path)), None))
+
+    def joined_path(*made_from: object) -> Path:
+        # Named after its content, so that a suite never finds other sound under a name that it holds.
+        return out.absolute() / JOINED / f"{files.name}.{fingerprint(made_from)[:8]}.wav"
+
+    delays_s = delays_of(list(files.parties.values()), align) if files.parties else {}
+    turns, faults = _read_transcripts(files, delays_s)
+    speaker = next((t.speaker for t in turns if folded(t.speaker or "") == folded(target or "")), None)
+    if files.parties:
+        right, is_target = _parties_on_right(files, target, speaker)
+        path = joined_path([(digest_of(path), path in right, at_s) for path, at_s in delays_s.items()])
+        if not path.exists():
+            join_files(delays_s, right, path)
+        return Recording(files, source_of(path), turns, faults, "right" if is_target else None)
+    source = source_of(files.recording)
+    numbers = set() if speaker and folded(speaker) not in SIDES else _channel_numbers(target)
+    if source.info.channels > len(SIDES) and (
+        numbers or not (source.info.has_picture and turns and not speaker)
+    ):
+        path = joined_path(source.digest, target, list(map(repr, turns)))
+        if path.exists() or _join_legs(source, target, numbers, speaker, turns, path):
+            return Recording(files, source_of(path), turns, faults, "right" if numbers or speaker else None)
+    sides = [side for number, side in enumerate(SIDES, 1) if number in numbers and source.info.channels > 1]
+    return Recording(files, source, turns, faults, sides[0] if len(sides) == 1 else None)
+
+
+def _read_transcripts(
+    files: RecordingFiles, delays_s: Mapping[Path, float]
+) -> tuple[list[Turn], dict[Path, InputError]]:
+    """Read the files that can be read. Whether the others matter is known only once the sound is heard."""
+    session = Path(files.name).name
+    by_stem = {path.stem: delay_s for path, delay_s in delays_s.items() if delay_s}
+    late = {path: by_stem[path.stem] for path in files.transcripts if path.stem in by_stem}
+    try:
+        return read_transcript(files.transcripts, session, late) if files.transcripts else [], {}
+    except InputError as error:
+        if files.is_transcript_given and not isinstance(error, NoSpeechError):
+            raise
+    faults = {}
+    for path in files.transcripts:
+        try:
+            read_transcript([path], session)
+        except InputError as error:
+            faults[path] = error
+    sound = [path for path in files.transcripts if path not in faults]
+    return read_transcript(sound, session, late) if sound else [], faults
+
+
+def _channel_numbers(target: str | None) -> set[int]:
+    """Return the channels that a target names, counted from 1. It names none if it is a name."""
+    words = [{"left": "1", "right": "2"}.get(word, word) for word in target_words(target)]
+    return set(map(int, words)) if all(map(str.isdecimal, words)) else set()
+
+
+def _parties_on_right(
+    files: RecordingFiles, target: str | None, speaker: str | None
+) -> tuple[list[Path], bool]:
+    """Choose the files for the right channel: the target's, or else the agent's. Say if it is the target."""
+    named = [word for word in files.parties if word in target_words(target)]
+    agents = [word for word in files.parties if AGENT.fullmatch(word)]
+    right = [word for word in files.parties if word in (named or agents or ["out"])]
+    others = [word for word in files.parties if word not in right]
+    unknown = [word for word in others if not CALLER.fullmatch(word)]
+    if not others:
+        raise UnfitError(f"--target {target!r} names every party of {files.name}. Leave the caller out.")
+    if unknown and others[1:] and len(named) < 2:
+        raise UnfitError(
+            f"{files.parties[unknown[0]]} is a further party of {files.name}. If it is on the agent's side, "
+            f"give --target {','.join([*right, unknown[0]])}. If it is a caller, name it caller2."
+        )
+    means_agent = not speaker and bool(_channel_numbers(target) or AGENT.fullmatch(folded(target or "")))
+    return [files.parties[word] for word in right], bool(named or (agents and means_agent))
+
+
+def _join_legs(
+    source: Source,
+    target: str | None,
+    numbers: set[int],
+    speaker: str | None,
+    turns: Sequence[Turn],
+    into: Path,
+) -> bool:
+    """Make two sides of three or more channels. Return False if they do not hold the parties apart."""
+    media, count = Path(source.path), source.info.channels
+    check_whole(media)
+    legs = speech_by_leg(stream_pcm(media, channels=count), count)
+    if numbers and min(numbers) > count:
+        raise UnfitError(f"--target {target!r} is no channel of {media}, which has {count}.")
+    others = sorted(legs.keys() - numbers)
+    if folded(target or "") in SIDES and others[1:]:
+        raise UnfitError(
+            f"{media} has speech on channels {', '.join(map(str, legs))}, and {target} names only one. "
+            f"Give all of the agent's channels by number: --target {min(numbers)},{others[-1]} if it goes on "
+            f"in channel {others[-1]}, as after a transfer, or --target {min(numbers)} if the others are "
+            "all callers."
+        )
+    right = numbers or (
+        legs_of_speaker(speaker, turns, legs) if speaker else set(others[1:] * (len(legs) == 2))
+    )
+    if not (right and (left := legs.keys() - right)):
+        return False
+    join_channels(media, count, left, right, into)
+    return True

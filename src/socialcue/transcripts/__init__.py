@@ -1,6 +1,6 @@
 """Transcripts in many formats, each recognised by its content and read into one list of turns."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -44,12 +44,18 @@ _FORMATS = (
 _SHARED_SUFFIXES = {".json": records.read_json} | dict.fromkeys((".csv", ".tsv", ".xlsx"), records.read_rows)
 
 
-def read_transcript(paths: Sequence[Path], recording: str | None = None) -> list[Turn]:
-    """The turns of one recording, sorted by time, from all the files that describe it.
+def read_transcript(
+    paths: Sequence[Path], recording: str | None = None, delays_s: Mapping[Path, float] | None = None
+) -> list[Turn]:
+    """Read the turns of one recording, sorted by time, from all the files that describe it.
 
     `recording` is the stem of the media file. It picks the session from a file that holds several.
+    `delays_s` gives the start of each file whose clock starts later than the recording's.
     """
     files = {path: turns for path in paths if (turns := _read(path, recording))}
+    for path, delay_s in (delays_s or {}).items():
+        if path in files:
+            files[path] = [turn.delayed(delay_s) for turn in files[path]]
     if not files:
         raise NoSpeechError(f"{paths[0]} holds no cues with speech. If anyone speaks, export it again.")
     return join_sentences(combine(files))

@@ -22,3 +22,7 @@ class Turn:
     """Empty where the file has times only."""
     words: tuple[Word, ...] = ()
     """Where the file times each word."""
+
+    def delayed(self, delay_s: float) -> "Turn":
+        words = tuple(Word(word.start_s + delay_s, word.end_s + delay_s, word.text) for word in self.words)
+        return Turn(self.speaker, self.start_s + delay_s, self.end_s + delay_s, self.text, words)

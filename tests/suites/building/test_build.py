@@ -247,7 +247,7 @@ def test_the_meetings_give_enough_items_of_each_kind():
 
 @needs_shared("meetings", "transcripts/ami")
 def test_every_format_of_a_meeting_gives_the_same_items(monkeypatch):
-    monkeypatch.setattr("socialcue.recordings.recording.listen", cache(voice.listen))
+    monkeypatch.setattr("socialcue.recordings.analysis.listen", cache(voice.listen))
     name = "ES2004a_948-1042"
     vtt, ami = SHARED / "meetings" / f"{name}.vtt", SHARED / "transcripts" / "ami"
     rows = [list(row.values())[1:] for row in json.loads((ami / f"{name}.seglst.json").read_text())]

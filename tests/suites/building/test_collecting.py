@@ -4,10 +4,9 @@ from pathlib import Path
 from hypothesis import given, settings, strategies as st
 
 from socialcue.core.settings import Settings
-from socialcue.media.inspect import MediaInfo
+from socialcue.recordings.conversation import Conversation
 from socialcue.recordings.files import RecordingFiles
 from socialcue.recordings.lines import as_written, tightened
-from socialcue.recordings.recording import AnalysedRecording
 from socialcue.recordings.spans import Spans
 from socialcue.runs.planning.selection import select
 from socialcue.suites.building.collecting import ItemCollector
@@ -36,8 +35,7 @@ STEPS = st.tuples(
 def collected(lines, duration_s, cast=()):
     collector = ItemCollector(cast, (), None)
     collector.add(
-        RecordingFiles("talk", Path("talk.wav"), ()),
-        AnalysedRecording(MediaInfo(duration_s=duration_s), lines, ()),
+        Conversation("talk", Path("talk.wav"), duration_s, lines), RecordingFiles("talk", Path("talk.wav"))
     )
     return collector.finish()[0]
 

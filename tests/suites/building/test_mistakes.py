@@ -6,12 +6,11 @@ import numpy as np
 import pytest
 
 from socialcue import InputError, Settings, build, check, run
-from socialcue.media.inspect import MediaInfo
 from socialcue.media.sound import to_pcm
 from socialcue.recordings.channels import are_one_mix, channel_speech, speaker_sides
+from socialcue.recordings.conversation import Conversation
 from socialcue.recordings.files import RecordingFiles
 from socialcue.recordings.lines import as_written
-from socialcue.recordings.recording import AnalysedRecording
 from socialcue.recordings.spans import Spans
 from socialcue.suites.building.collecting import ItemCollector
 from tests.support.dialogues import turns
@@ -30,10 +29,10 @@ def channels_of(rows):
 
 
 def items_of(*rows, mistakes=False, after_s=5):
-    info, lines = MediaInfo(duration_s=max(row[2] for row in rows) + after_s), map(as_written, turns(rows))
-    collector = ItemCollector((), (), "agent", mistakes)
-    analysed = AnalysedRecording(info, list(lines), (), None, channels_of(rows), SIDES)
-    collector.add(RecordingFiles("call", Path("call.wav"), ()), analysed)
+    duration_s, lines = max(row[2] for row in rows) + after_s, map(as_written, turns(rows))
+    collector, media = ItemCollector((), (), "agent", mistakes), Path("call.wav")
+    conversation = Conversation("call", media, duration_s, lines, channels=channels_of(rows), sides=SIDES)
+    collector.add(conversation, RecordingFiles("call", media))
     return collector.finish()[0]
 
 
@@ -153,7 +152,7 @@ async def waits(stream):
 
 
 def test_the_recordings_of_a_live_run_give_its_mistakes_with_no_recogniser(monkeypatch):
-    monkeypatch.setattr("socialcue.recordings.recording.with_words", None)
+    monkeypatch.setattr("socialcue.recordings.analysis.with_words", None)
     samples, [(start_s, _), (_, end_s)] = sequence(0.5, sentence("coffee"), 0.8, sentence("window"), 0.5)
     write_recording(write_items([]) / "turn.wav", len(samples) / RATE, samples=samples)
     write_items([when(0, at_s=end_s + 0.2, media="turn.wav", turn_start_s=start_s, speech_end_s=end_s)])

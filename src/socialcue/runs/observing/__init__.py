@@ -11,10 +11,11 @@ from socialcue.core.items import Item
 from socialcue.core.record import fingerprint
 from socialcue.core.settings import Execution, Settings
 from socialcue.core.timeline import TurnRules
-from socialcue.runs.observing.files import CallFiles, find_calls
-from socialcue.runs.observing.survey import Survey, hear_all
+from socialcue.recordings.files import RecordingFiles, find_recordings
+from socialcue.recordings.joining import Align
+from socialcue.recordings.recording import JOINED
+from socialcue.runs.observing.survey import Job, Survey, hear_all
 from socialcue.runs.observing.tags import tags_of
-from socialcue.runs.observing.tracks import paired
 from socialcue.runs.planning.context import RunContext
 from socialcue.runs.scoring.replay import remove_scores, write_scores
 from socialcue.runs.scoring.run import Run
@@ -24,7 +25,6 @@ from socialcue.store.manifest import Manifest
 from socialcue.store.sqlite import Store
 
 _MODEL = "recorded calls"
-_JOINED = "joined"
 
 
 def observe(
@@ -35,27 +35,32 @@ def observe(
     transcripts: Sequence[str | Path] | str | Path = (),
     metadata: str | Path | None = None,
     name: str | None = None,
+    align: Align | None = None,
+    trust_target: bool = False,
     settings: Settings | None = None,
     execution: Execution | None = None,
 ) -> Run:
     """Score the agent in a recording, or in a folder of them. The same call again hears only what changed.
 
-    `target` is the agent's channel, `left` or `right`, or its name in the transcripts. `metadata` is a table
-    with a row for each file, whose other columns become tags. Files that cannot be read are listed in
-    `results.unreadable`.
+    `target` is the agent's channel (`left`, `right`, or several, as in `2,3`), or its name in the transcripts
+    or file names. `trust_target` scores it even if the other side looks like the agent. `align` says whether
+    files of each party that differ in length `start` or `end` together. `metadata` is a table with a row for
+    each file, whose other columns become tags. Files that cannot be read are listed in `results.unreadable`.
     """
-    source, folder = Path(calls).expanduser(), Path(out).expanduser()
+    source, folder = Path(calls).expanduser().absolute(), Path(out).expanduser()
     table = Path(metadata).expanduser() if metadata else None
-    given = [transcripts] if isinstance(transcripts, str | Path) else transcripts
-    ignored = {path.resolve() for path in (table, *(folder / _JOINED).rglob("*")) if path}
-    found = find_calls(source, [Path(path).expanduser() for path in given], ignored)
-    files = list(paired(found, target, folder / _JOINED))
-    tags = tags_of([each.name for each in files], table)
+    named = [transcripts] if isinstance(transcripts, str | Path) else transcripts
+    given = [Path(path).expanduser().absolute() for path in named]
+    ignored = {path.resolve() for path in (table, *(folder / JOINED).rglob("*")) if path}
+    files, unused = find_recordings(source, given, ignored, target, wants_picture=False)
+    if unused:
+        log.warning(listing("These files are not used:", unused, 5))
+    tags = tags_of([each.file_name for each in files], table)
     manifest = _manifest(source, folder, settings or Settings()).named(name)
     with Store.reading(folder) as store:
         check_owner(store, folder, _MODEL)
     with writing(folder) as store:
-        heard = hear_all(files, target, store, execution or Execution())
+        heard = hear_all(files, Job(target, align, folder), store, execution or Execution(), trust_target)
         _warn_of_dropped(files, store, folder)
         remove_scores(folder)
         store.set_contents(manifest, _items(heard.calls, tags, store, manifest.settings.turn_rules), {})
@@ -87,23 +92,23 @@ def _manifest(source: Path, out: Path, given: Settings) -> Manifest:
     )
 
 
-def _warn_of_dropped(calls: Sequence[CallFiles], store: Store, out: Path) -> None:
+def _warn_of_dropped(calls: Sequence[RecordingFiles], store: Store, out: Path) -> None:
     scored = {item.recording for item in store.items() if item.recording}
-    if dropped := sorted(scored - {files.name for files in calls}):
+    if dropped := sorted(scored - {files.file_name for files in calls}):
         log.warning(
             listing(f"{out} no longer scores these calls, which were not found this time:", dropped, 5)
         )
 
 
 def _items(
-    calls: Sequence[CallFiles], tags: Mapping[str, Mapping[str, str]], store: Store, rules: TurnRules
+    calls: Mapping[str, str], tags: Mapping[str, Mapping[str, str]], store: Store, rules: TurnRules
 ) -> Iterator[Item]:
-    for files in calls:
-        call = store.recorded_call(files.media).replace(name=files.name)
+    for name, media in sorted(calls.items()):
+        call = store.recorded_call(media).replace(name=name)
         found = moments(call.timeline, rules, call.words)
         for axis in AXES.values():
             for item in axis.observed_items(call, found, rules):
-                yield item.replace(tags={**item.tags, **tags[files.name]})
+                yield item.replace(tags={**item.tags, **tags[name]})
 
 
 def _described(manifest: Manifest, heard: Survey, item_count: int) -> Manifest:

@@ -1,6 +1,6 @@
 """From the paths that a user gives to a suite on disk."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from functools import partial
@@ -8,14 +8,10 @@ from pathlib import Path
 
 from socialcue.core.errors import InputError, listing, suggestion
 from socialcue.files.values import folded
-from socialcue.recordings.files import RecordingFiles, beside, in_folder
-from socialcue.recordings.recording import (
-    SAVED_FILES,
-    NothingToBuildError,
-    OpenedRecording,
-    analyse,
-    open_recording,
-)
+from socialcue.recordings.analysis import SAVED_FILES, NoConversationError, analyse, with_saved
+from socialcue.recordings.files import find_recordings
+from socialcue.recordings.joining import Align
+from socialcue.recordings.recording import JOINED, Recording, open_recording
 from socialcue.suites.building.collecting import ItemCollector, RecordingSummary
 from socialcue.suites.building.overlaps import with_copied_openers
 from socialcue.suites.building.people import read_cast, read_shots
@@ -51,17 +47,17 @@ def build(
     shots: str | Path | None = None,
     target: str | None = None,
     mistakes: bool = False,
+    align: Align | None = None,
 ) -> Built:
     """Make `out/suite.json` from a recording, or from a folder of recordings with their transcripts.
 
     `cast` is a table of `speaker` and `description`; `shots` one of `start`, `end` and `speaker`.
     `target` is the speaker whose part the model would play, or their channel: `left` or `right`.
     `mistakes` keeps only the moments at which the target went wrong.
+    `align` says whether files of each party that differ in length `start` or `end` together.
     """
     source, out = Path(source), Path(out)
     given = [Path(transcripts)] if isinstance(transcripts, str | Path) else list(map(Path, transcripts))
-    if missing := next((path for path in (source, *given) if not path.exists()), None):
-        raise InputError(f"{missing} does not exist. Check the path.")
     if mistakes and not target:
         raise InputError("--mistakes needs --target: the agent's name in the transcripts, or left or right.")
     check_replaceable(out)
@@ -72,25 +68,26 @@ def build(
     # What an earlier build transcribed must not pass for the user's own, and lose its tag.
     ignored = {
         Path(path).resolve()
-        for path in (cast, shots, *saved_in.rglob(SAVED_FILES), *(out / _OPENERS).glob("*"))
+        for path in (
+            cast,
+            shots,
+            *saved_in.rglob(SAVED_FILES),
+            *(out / _OPENERS).glob("*"),
+            *(out / JOINED).rglob("*"),
+        )
         if path
     }
-    unused: list[str] = []
+    found, unused = find_recordings(source, given, ignored, target, wants_picture=True)
     failed: list[str] = []
-    if source.is_dir():
-        found, strays = in_folder(source, given, ignored)
-        unused += [f"{path} has no recording of its name." for path in strays]
-    else:
-        found = [RecordingFiles(source.stem, source, tuple(given) or beside(source, ignored))]
     opened = []
     each_file = partial(_noting_faults, unused, failed) if source.is_dir() else nullcontext
     for files in found:
         with each_file():
-            opened.append(open_recording(files, saved_in))
+            opened.append(with_saved(open_recording(files, target, align, out), saved_in))
     _check_target(target, opened)
     for recording in opened:
         with each_file():
-            collector.add(recording.files, analyse(recording, target, mistakes))
+            collector.add(analyse(recording, target, mistakes), recording.files, recording.side)
     items, made = collector.finish()
     skipped = dict(sorted((+collector.skipped).items()))
     if not items:
@@ -110,14 +107,15 @@ def _noting_faults(unused: list[str], failed: list[str]) -> Iterator[None]:
     """In a folder, one recording does not stop the rest."""
     try:
         yield
-    except (NothingToBuildError, NoSpeechError) as reason:
+    except (NoConversationError, NoSpeechError) as reason:
         unused.append(str(reason))
     except InputError as error:
         failed.append(str(error))
 
 
-def _check_target(target: str | None, recordings: Iterable[OpenedRecording]) -> None:
+def _check_target(target: str | None, recordings: Sequence[Recording]) -> None:
     known = {folded(name): name for recording in recordings for name in sorted(recording.targets)}
-    if target and known and folded(target) not in known:
+    is_speaker = any(folded(target or "") in map(folded, each.speakers) for each in recordings)
+    if target and known and not is_speaker and not any(each.side for each in recordings):
         hint = suggestion(target, known.values())
         raise InputError(f"--target {target!r} is no speaker or channel of these recordings. {hint}")

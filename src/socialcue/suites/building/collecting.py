@@ -10,12 +10,12 @@ from typing import Any
 from socialcue.axes.overlap.records import OverlapItem
 from socialcue.axes.when.records import WhenItem
 from socialcue.axes.who.records import WhoItem
+from socialcue.core.calls import Channel
 from socialcue.core.console import log
 from socialcue.core.errors import suggestion
 from socialcue.files.values import folded
 from socialcue.recordings.conversation import Conversation
 from socialcue.recordings.files import RecordingFiles
-from socialcue.recordings.recording import AnalysedRecording
 from socialcue.suites.building.live import live_items
 from socialcue.suites.building.overlaps import overlap_items
 from socialcue.suites.building.people import Role, Screen, Shot, descriptions, for_recording
@@ -60,34 +60,23 @@ class ItemCollector:
         self._overlaps: dict[str, OverlapItem] = {}
         """By id, since events share controls."""
 
-    def add(self, files: RecordingFiles, analysed: AnalysedRecording) -> None:
-        speakers = {folded(name): name for name in (*analysed.speakers, *analysed.sides.values())}
-        cast = descriptions(self._cast, files.name, analysed.speakers, analysed.sides)
-        for warning in analysed.warnings:
+    def add(self, conversation: Conversation, files: RecordingFiles, side: Channel | None = None) -> None:
+        """Make the items of one conversation. `side` is the target's channel, where that is known."""
+        name, speakers, saved = conversation.name, conversation.speakers, conversation.saved
+        conversation.cast = descriptions(self._cast, name, speakers, conversation.sides)
+        for warning in conversation.warnings:
             self._warn(f"{files.recording}: {warning}")
-        conversation = Conversation(
-            files.name,
-            files.recording.resolve(),
-            analysed.info.duration_s,
-            analysed.lines,
-            cast,
-            analysed.channels,
-            analysed.sides,
-            analysed.info.has_picture,
-        )
         if not self._only_mistakes:
-            self._drafts += who_drafts(conversation, self._screen(files, analysed), self.skipped)
-        role = self._target and analysed.speaker_named(self._target)
+            self._drafts += who_drafts(conversation, self._screen(files, conversation), self.skipped)
+        role = self._target and conversation.speaker_named(self._target, side)
         if role or not self._target:
             self._add_turns(conversation, role or None)
         else:
             self.skipped[f"recordings in which {self._target} does not speak (for when items)"] += 1
-        self._speakers |= speakers
-        made = RecordingSummary(
-            files.name, (analysed.saved,) if analysed.saved else files.transcripts, analysed.saved is not None
-        )
-        self._recordings.append(made)
-        self._tags[files.name] = analysed.tags
+        self._speakers |= {folded(each): each for each in (*speakers, *conversation.sides.values())}
+        self._recordings.append(RecordingSummary(name, (saved,) if saved else files.transcripts, bool(saved)))
+        self._tags[name] = {"labels": "model-labelled"} if conversation.is_model_labelled else {}
+        self._tags[name] |= {"times": "unconfirmed"} if conversation.warnings else {}
 
     def finish(self) -> tuple[list[BuiltItem], list[RecordingSummary]]:
         """The items, by recording, axis and time, and what each recording gave."""
@@ -122,12 +111,12 @@ class ItemCollector:
         kept = yes[: most_beside(pairs + len(no)) - pairs]
         return kept + no + [item.replace(live_only=True) for item in yes[len(kept) :]]
 
-    def _screen(self, files: RecordingFiles, analysed: AnalysedRecording) -> Screen:
+    def _screen(self, files: RecordingFiles, conversation: Conversation) -> Screen:
         shots = for_recording(self._shots, files.name)
-        if shots and not analysed.info.has_picture:
+        if shots and not conversation.has_picture:
             self._warn(f"{files.recording}: it has no picture, so the shots do not apply to it.")
             shots = []
-        screen = Screen(shots, analysed.speakers)
+        screen = Screen(shots, conversation.speakers)
         if shots and (unseen := screen.never_shown()):
             self._warn(
                 f"{files.recording}: no shot shows {', '.join(unseen)}. If one does, check the spelling."

@@ -14,6 +14,8 @@ _SIGNS = (
     ("results", "transcripts", "transcript"),
     ("BeginOffsetMillis", "Transcript|Categories"),
     ("combinedRecognizedPhrases|recognizedPhrases|combinedPhrases|monologues|full_transcript",),
+    ("transcript_object",),
+    ("call_id", "call_status", "transcript"),
     ("audio_url", "status", "text"),
     ("language_code", "language_probability", "text"),
 )

@@ -38,7 +38,10 @@ def recognise(document: Any) -> tuple[str, Iterator[Fragment]] | None:
             return "Google", _google(results)
         case {"results": dict(files)} if files and all(name.startswith("gs://") for name in files):
             return "Google", _google_batch(files)
-        case {"response": inner} | {"result": inner} | {"payload": inner}:  # a job, or its callback
+        case {"transcript_object": list(utterances)}:
+            return "Retell", _retell(utterances)
+        # A job, or its callback.
+        case {"response": inner} | {"result": inner} | {"payload": inner} | {"call": inner}:
             return recognise(inner)
     return None
 
@@ -129,6 +132,12 @@ def _gladia(utterances: Any) -> Iterator[Fragment]:
         yield Fragment(
             each["text"], each["start"], each["end"], each.get("speaker"), each.get("channel") or 0, words
         )
+
+
+def _retell(utterances: Any) -> Iterator[Fragment]:
+    for utterance in utterances:
+        for word in utterance.get("words") or []:
+            yield Fragment(word["word"], word["start"], word["end"], utterance["role"])
 
 
 def _elevenlabs(transcripts: Any) -> Iterator[Fragment]:
