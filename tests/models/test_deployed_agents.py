@@ -175,13 +175,13 @@ def test_one_cause_of_failure_is_told_once(agent):
     assert (printed.status, printed.err.count("failed: The agent hung up")) == (3, 1)
 
 
-def test_a_failed_trial_is_played_again_on_resume_and_a_finished_one_is_not(agent):
+def test_a_failed_run_and_a_finished_one_both_meet_the_agent_as_it_is_now(agent):
     agent.overrides = {"fault": "hang_up"}
     assert not call([turn(0)], agent.spec()).results.complete
     agent.overrides = {}
     assert_gap(call([turn(0)], agent.spec()), 0.5)
-    made = len(agent.calls)
-    assert (call([turn(0)], agent.spec()).results.complete, len(agent.calls)) == (True, made)
+    agent.overrides = {"wait": 1}
+    assert_gap(call([turn(0)], agent.spec()), 1)
 
 
 @pytest.mark.parametrize(

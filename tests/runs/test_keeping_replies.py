@@ -77,7 +77,7 @@ def test_fresh_that_fills_the_disk_loses_nothing_and_resumes_where_it_stopped(mo
         add_reply, stored = Store.add_reply, itertools.count()
 
         def filling_up(store, *arguments):
-            with store._atomically():
+            with store.atomically():
                 add_reply(store, *arguments)
                 if next(stored) >= room:
                     raise sqlite3.OperationalError("database or disk is full")

@@ -1,10 +1,11 @@
 import json
+import re
 from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
-from socialcue.core.masking import masked
+from socialcue.core.masking import masked, masked_setting
 from socialcue.core.spec import Spec
 from tests.support.runs import run_items, socialcue, when, who, write_items
 from tests.support.services.chat import ChatService
@@ -164,8 +165,83 @@ def test_a_key_is_known_by_its_name_its_form_or_its_place_in_a_url(value):
     assert masked(masked(value)) == masked(value)
 
 
+@pytest.mark.parametrize(
+    "name",
+    [
+        "tok",
+        "pin",
+        "PIN",
+        "user_pin",
+        "pinCode",
+        "accessCode",
+        "access-code",
+        "passcode",
+        "pass",
+        "pw",
+        "otp",
+        "jwt",
+        "code",
+        "token2",
+        "apiKeyProd",
+        "client_secret_value",
+        "authcode",
+    ],
+)
+def test_a_short_or_plain_secret_is_known_by_its_name(name):
+    for value in (
+        {name: 4711},
+        {name: "sesame"},
+        f"wss://host/ws?{name}=4711",
+        f"wss://host/?a=1&{name}=sesame",
+    ):
+        assert not re.search("4711|sesame", str(masked(value)))
+
+
+@pytest.mark.parametrize(
+    ("key", "text", "place", "is_shown"),
+    [
+        ("t", "abc", "?token={t}", False),
+        ("voice", "abc", "?token={voice}", False),
+        ("tenant", "5f3a9c-77", "{tenant}/ws", False),
+        ("wait", "1", "?wait={wait}&token=1a1b1c1d", True),
+        ("voice", "en-US-Neural2", "?voice={voice}", True),
+    ],
+)
+def test_a_varied_value_shows_no_key_that_its_url_hides(key, text, place, is_shown):
+    assert (masked_setting(key, text, f"pcm:bot@wss://host/{place}") == text) == is_shown
+
+
+@pytest.mark.parametrize(("key", "in_url"), [("tok", False), ("tok", True), ("tenant", True)])
+def test_varied_secrets_give_runs_of_their_own_and_are_shown_nowhere(service, key, in_url):
+    model = service.spec(key=f"{{{key}}}" if in_url else "open")
+    command = ["run", write_items([who(0)]), "--model", model, "--no-probe", "--out", "out"]
+    command += ["--vary", f"{key}={IN_PATH},{NESTED}"]
+    printed = [socialcue(*command, "--dry-run"), socialcue(*command), socialcue(*command, *command[-2:])]
+    assert (leaked(*printed), [each.status for each in printed], len(service.calls)) == ([], [0, 0, 0], 2)
+    assert len(list(Path("out").glob("*/results.json"))) == 2
+
+
+def test_a_pin_that_release_0_2_stored_openly_is_masked_with_no_new_request(service):
+    command = ["run", write_items([who(0)]), "--model", service.spec(), "--no-probe", "--out", "out"]
+    command += ["--param", f"pin={IN_PARAM}", "--param", f"api_key={NESTED}"]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("socialcue.core.masking._names_a_secret", lambda name: name == "api_key")
+        socialcue(*command)
+    assert leaked() == [IN_PARAM]
+    assert (leaked(socialcue(*command)), len(service.calls), results()["complete"]) == ([], 1, True)
+
+
+def test_a_short_pin_in_an_error_is_not_stored():
+    def model(request):
+        raise ValueError(f"Wrong PIN {request.params['pin']}.")
+
+    [outcome] = run_items([who(0)], model, "out", params={"pin": 4711}).outcomes()
+    assert "Wrong PIN [hidden]." in outcome.replies[0].error
+
+
 def test_ordinary_settings_are_left_alone():
     params = {"max_tokens": 100_000, "eos_token": "<|im_end|>", "voice": "marin", "seed": 12345678}
+    params |= {"wait": 1200, "language_code": "en", "token_limit": 4096, "low_pass": 3400, "spin": "up"}
     params |= {
         "url": "https://host/compatible-mode/v1beta?rate=16000",
         "provider": {"only": ["google-vertex"]},

@@ -68,10 +68,24 @@ def test_someone_who_only_rated_has_a_run_that_keeps_the_ratings(suite):
     assert (run.results.name, list(ratings_of(run).values())) == ("rater 1 (person)", [75])
 
 
-def test_a_later_file_replaces_the_earlier(suite):
-    person_run(suite, answers={"w1": "B"}, ratings=[("t1", "Sure.", 75)])
-    run = person_run(suite, answers={"w1": "A"})
-    assert (values(run)["who.accuracy"], ratings_of(run)) == (100, {})
+@pytest.mark.parametrize("is_one_command", [True, False])
+def test_all_the_files_of_one_person_are_kept_and_the_later_counts_where_they_differ(suite, is_one_command):
+    first = {"answers": {"w1": "B", "w2": "A", "t1": "A"}, "words": {"t1": "Yes."}}
+    save_work(suite, **first, ratings=[("t1", "Sure.", 75)]).rename("first.json")
+    second = save_work(suite, answers={"w1": "A", "w2": "A", "w3": "B"}, ratings=[("t1", "No.", 25)])
+    printed = (
+        imported("first.json", second) if is_one_command else imported("first.json") and imported(second)
+    )
+    assert (printed.status, "w1" in printed.err, "w2" in printed.err) == (0, True, False)
+    run = open_run("people")
+    assert {each.id: each.choice for each in run.outcomes()} == {"w1": "A", "w2": "A", "w3": "B", "t1": "yes"}
+    assert (list(run.outcomes())[-1].utterance, sorted(ratings_of(run).values())) == ("Yes.", [25, 75])
+
+
+def test_answers_to_another_suite_are_not_replaced(suite):
+    imported(save_work(suite, answers={"w1": "A"}))
+    printed = imported(save_work(load_suite(write_items([who(2)])), answers={"w2": "A"}))
+    assert (printed.status, [each.id for each in open_run("people").outcomes()]) == (2, ["w1"])
 
 
 def test_a_models_run_is_never_replaced(suite):

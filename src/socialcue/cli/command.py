@@ -53,8 +53,8 @@ class Group(PlainHelp, TyperGroup):
 
 
 def _without_address(value: str) -> str:
-    """A URL can hold a key."""
-    for mark in ("://", "@", "?"):
+    """Cut a value short before any URL or setting in it, since those can hold a key."""
+    for mark in ("://", "@", "?", "="):
         head, found, _ = value.partition(mark)
         value = f"{head}{mark}..." if found else value
     return value

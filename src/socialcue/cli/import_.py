@@ -21,7 +21,8 @@ def import_(
     out: Annotated[
         Path,
         typer.Option(
-            metavar="RUN", help="The run folder, or one for several models' runs. An import is replaced."
+            metavar="RUN",
+            help="The run folder, or one for several. A model's import is replaced, and a person's added to.",
         ),
     ],
     name: Annotated[

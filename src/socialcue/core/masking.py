@@ -18,12 +18,22 @@ Hide = Callable[[str], str]
 
 _MASK = re.compile(r"\[hidden-[0-9a-f]{8}\]")
 _SHORTEST_SECRET = 6
-"""A shorter value, such as a header's "1", would be struck out of answers too."""
+"""A shorter value, such as a header's "json", would be struck out of answers too."""
+_SHORT_CODE = re.compile(r"(?=.*\d)\w{4,5}")
+_SHORTEST_SECRET_NUMBER = 3
+"""In digits. A shorter number under a secret's name, as in auth=0, is a switch."""
 _SECRET_NAME = re.compile(
-    r"(?:(?<![a-z])(?:(?:api|access|secret)?keys?|auth|pwd|sig)|token|secrets?|passw(?:or)?d|passphrase"
-    r"|credentials?|authorization|bearer|cookies?|signature|headers)$"
+    # Whole words, or the ends of longer ones, at the end of a name. A number or "value" may follow them.
+    r"(?:(?<![a-z])(?:(?:api|app|access|auth|secret|private|license|session)?keys?|auth|pwd?|pass|sig|tok|tkn"
+    r"|pins?|otp|totp|jwt|psk|hmac|sas|creds?|ticket|cvv|cvc|ssn)"
+    r"|(?:access|auth|pass|pin|secret|security|invite|verification|otp|entry|unlock)[_.-]?code|^code"
+    r"|token|authorization|bearer|cookies?|signature|headers)(?:[_.-]?(?:\d+|value|str|string|number|hash))?$"
+    # Words that name a secret wherever they stand.
+    r"|secret(?!ar)|passw(?:or)?d|passphrase|passkey|credential|api[_.-]?key"
 )
-_HARMLESS_NAME = re.compile(r"(?<![a-z])(?:(?:bos|eos|pad|unk|stop|start|end|max)_token|cache_key)$")
+_HARMLESS_NAME = re.compile(
+    r"(?<![a-z])(?:(?:bos|eos|pad|unk|stop|start|end|max)_token|cache_key|(?:low|high|band|two|first)_pass)$"
+)
 _KEY = re.compile(
     r"(?:(?:sk|xai|nvapi)-|(?:sk|gsk|hf|ghp)_|AIza|eyJ|Bearer )[\w.+/=-]{8,}"
     r"|[\w-]*?(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z\d]{24}[\w=-]*",
@@ -36,6 +46,7 @@ _URL = re.compile(
 _URL_PIECE = re.compile(r"(?:(?<=[?&#])(?P<name>[\w.-]+)=)?(?P<value>(?(name)[^&#]+|[^/?&#]+))")
 _PLAIN_PIECE = re.compile(r".{1,7}|[a-z]{1,12}|v\d[a-z]+\d?|compatible-mode")
 """A key can look like anything, so all of a URL is masked but what is too short or too plain to be one."""
+_PLAIN_SETTING = re.compile(r"voice|model|lang|locale|provider|version|wait|^(?:stt|tts|llm|vad|mode)$|_m?s$")
 
 
 @cache
@@ -46,9 +57,21 @@ def mask(secret: str) -> str:
 
 
 def masked(value: Value, hide: Hide = mask) -> Value:
-    """A model's name, or JSON data such as parameters, with a mask for each key in it."""
+    """Put a mask in place of each key in a model's name, or in JSON data such as parameters."""
     hidden: Value = _masked(value, lambda text: text if _MASK.fullmatch(text) else hide(text), False)
     return hidden
+
+
+def masked_setting(key: str, text: str, model: str) -> str:
+    """Mask a value that is to fill `{key}` in a model's URL, if the URL would not show it either."""
+    url = _URL.search(model)
+    for piece in _URL_PIECE.finditer(url["rest"] if url else ""):
+        if f"{{{key}}}" in piece["value"]:
+            filled = piece["value"].replace(f"{{{key}}}", quote(text, safe=""))
+            is_plain = _PLAIN_PIECE.fullmatch(filled) or _PLAIN_SETTING.search(to_snake(key))
+            if not is_plain or _names_a_secret(piece["name"] or ""):
+                return mask(text)
+    return masked({key: text})[key]
 
 
 def secrets_in(value: object) -> frozenset[str]:
@@ -67,13 +90,15 @@ def holds_mask(value: object) -> bool:
 
 
 def scrubbed(text: str, secrets: Iterable[str]) -> str:
-    """The text without these secrets, which servers echo in their errors."""
+    """Strike these secrets out of a text, since servers echo them in their errors."""
     # The token of "Bearer TOKEN" can be echoed alone.
     values = [part for secret in secrets for part in (secret, secret.partition(" ")[2])]
     forms = {form for value in values for form in (value, quote(value, safe=""), unquote(value))}
     for form in sorted(forms, key=len, reverse=True):
         if len(form) >= _SHORTEST_SECRET:
             text = text.replace(form, "[hidden]")
+        elif _SHORT_CODE.fullmatch(form):
+            text = re.sub(rf"\b{form}\b", "[hidden]", text)
     return text
 
 
@@ -82,7 +107,7 @@ def _masked(value: Any, hide: Hide, is_secret: bool) -> Any:
         return {key: _masked(each, hide, is_secret or _names_a_secret(key)) for key, each in value.items()}
     if isinstance(value, list | tuple):
         return type(value)(_masked(each, hide, is_secret) for each in value)
-    if is_secret and type(value) is int and len(str(value)) >= _SHORTEST_SECRET:
+    if is_secret and type(value) is int and len(str(value)) >= _SHORTEST_SECRET_NUMBER:
         return hide(str(value))
     if not isinstance(value, str) or not value:
         return value

@@ -51,23 +51,25 @@ def import_answers(
 
     Of files that hold several models, `name` picks one.
     """
-    imports = _read(file, read_suite(suite).checked(), name)
+    checked = read_suite(suite).checked()
+    imports = _read(file, checked, name)
     if len(imports) > 1:
         raise InputError(
             f"These answers are of several models: {', '.join(imports)}. "
             "Pick one with name=, or call import_models."
         )
-    return _write_all(imports, Path(out))[0]
+    return _write_all(imports, checked, Path(out))[0]
 
 
 def import_models(
     files: Files, suite: str | Path | Suite, out: str | Path, *, name: str | None = None
 ) -> list[Run]:
     """A run for each model in the files. If there are several, each gets a folder inside `out`."""
-    return _write_all(_read(files, read_suite(suite).checked(), name), Path(out))
+    checked = read_suite(suite).checked()
+    return _write_all(_read(files, checked, name), checked, Path(out))
 
 
-def _read(files: Files, suite: Suite, name: str | None) -> dict[str, _Import]:
+def _read(files: Files, suite: Suite, name: str | None) -> dict[str, list[AnswerSet]]:
     paths = [Path(each).expanduser() for each in ([files] if isinstance(files, str | Path) else files)]
     models: dict[str, list[AnswerSet]] = defaultdict(list)
     for path in dict.fromkeys(paths):
@@ -76,14 +78,10 @@ def _read(files: Files, suite: Suite, name: str | None) -> dict[str, _Import]:
     if not models:
         raise InputError("Name a file to import.")
     if name and len(models) == 1:
-        return {name: _prepared(models.popitem()[1], suite, name, name)}
+        return {name: [replace(each, shown_as=name) for each in models.popitem()[1]]}
     if name and name not in models:
         raise InputError(f"Of several models, --name picks one. These files hold: {', '.join(models)}.")
-    return {
-        model: _prepared(sets, suite, model, next((each.shown_as for each in sets if each.shown_as), model))
-        for model, sets in models.items()
-        if name in (None, "", model)
-    }
+    return {model: sets for model, sets in models.items() if name in (None, "", model)}
 
 
 def _answer_sets(path: Path, suite: Suite, is_alone: bool) -> list[AnswerSet]:
@@ -94,7 +92,10 @@ def _answer_sets(path: Path, suite: Suite, is_alone: bool) -> list[AnswerSet]:
     return read_released(path, rows, suite) or read_answers(path, rows)
 
 
-def _prepared(sets: Sequence[AnswerSet], suite: Suite, model: str, name: str) -> _Import:
+def _prepared(sets: Sequence[AnswerSet], suite: Suite, model: str, folder: Path) -> _Import:
+    name = next((each.shown_as for each in sets if each.shown_as), model)
+    if all(each.rater for each in sets):
+        sets = [raters.merged([*raters.imported_before(folder, name, suite), *sets])]
     answers, rows = sets[0], _joined(sets, suite, model)
     answered = [axis for axis in AXES if any(axis in each.axes for each in sets)]
     if lacking := next((each for each in sets if each.needs not in (None, *answered)), None):
@@ -137,14 +138,17 @@ def _joined(sets: Sequence[AnswerSet], suite: Suite, model: str) -> dict[str, It
     return rows
 
 
-def _write_all(imports: Mapping[str, _Import], out: Path) -> list[Run]:
-    """An earlier import of the same name is replaced. Any other run is refused, before any is written."""
+def _write_all(imports: Mapping[str, Sequence[AnswerSet]], suite: Suite, out: Path) -> list[Run]:
+    """Write each run. A model's earlier import is replaced, a person's added to, any other refused."""
     if len(imports) > 1 and (is_run(out) or out.is_file()):
         raise InputError(
             f"{out} cannot hold a run for each of {len(imports)} models. Give a new folder as --out."
         )
     folders = folders_inside(out, [(model, model) for model in imports]) if len(imports) > 1 else [out]
-    placed = list(zip(imports.values(), folders, strict=True))
+    placed = [
+        (_prepared(sets, suite, model, folder), folder)
+        for (model, sets), folder in zip(imports.items(), folders, strict=True)
+    ]
     for each, folder in placed:
         with Store.reading(folder) as store:
             check_owner(store, folder, each.manifest.model)
@@ -186,13 +190,14 @@ async def _write(answers: _Import, out: Path) -> Run:
     with writing(out) as store:
         check_owner(store, out, manifest.model)
         # Verdicts that were paid for since the last import stay, and are found again by their text.
-        store.forget(IMPORTED)
-        store.set_contents(manifest, items, {})
-        store.set_fact(raters.RATINGS_FACT, answers.ratings)
-        filling = RunContext(manifest, store, {}, from_rows)
-        for first in range(0, len(items), _TOGETHER):
-            await asyncio.gather(
-                *(ItemRunner(item, filling).outcome() for item in items[first : first + _TOGETHER])
-            )
+        with store.atomically():
+            store.forget(IMPORTED)
+            store.set_contents(manifest, items, {})
+            store.set_fact(raters.RATINGS_FACT, answers.ratings)
+            filling = RunContext(manifest, store, {}, from_rows)
+            for first in range(0, len(items), _TOGETHER):
+                await asyncio.gather(
+                    *(ItemRunner(item, filling).outcome() for item in items[first : first + _TOGETHER])
+                )
         results, _ = await write_scores(items, RunContext(manifest, store, {}), out)
     return Run(out, results)

@@ -1,6 +1,7 @@
 """People as a source of answers: the file that the rating page saves, and the ratings kept with a run."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -8,6 +9,7 @@ from pydantic import Field, ValidationError
 
 from socialcue.axes import AXES, axes_for
 from socialcue.core.calls import Reply
+from socialcue.core.console import log
 from socialcue.core.errors import InputError, check_format, listing
 from socialcue.core.items import Item, Text
 from socialcue.core.record import Record, explain, fingerprint
@@ -56,13 +58,13 @@ class _Saved(Record):
 
 
 def question_key(item: Item) -> str:
-    """Tells apart items that share an id. No label is in it, so labels can still be corrected."""
+    """Hash what an item asks. No label is in the hash, so labels can still be corrected."""
     asked = item.model_dump(mode="json", include={"axis", "question", "options", "at_s", "target"})
     return fingerprint(asked)[:8]
 
 
 def reply_key(item: Item, said: str) -> str:
-    """The same for every model that gave this reply to this item."""
+    """Hash a reply to an item, alike for every model that gave it."""
     reference = getattr(item, "reference", None)
     return fingerprint([item.id, question_key(item), reference, said.split()])[:16]
 
@@ -72,7 +74,7 @@ def is_person(run: Run) -> bool:
 
 
 def ratings_of(run: Run) -> dict[str, float]:
-    """What the person of this run gave each reply, by `reply_key`."""
+    """Give the score that this run's person gave each reply, by `reply_key`."""
     with Store.reading(run.folder) as store:
         return store.fact(RATINGS_FACT) or {}
 
@@ -100,7 +102,7 @@ def as_person(manifest: Manifest, answers: AnswerSet) -> Manifest:
 
 
 def read_saved(path: Path, suite: Suite) -> AnswerSet | None:
-    """None for any other kind of file."""
+    """Read a file that the rating page saved. Any other kind of file gives None."""
     data = SuiteSource(path).json
     if data is None and path.suffix == ".json" and FORMAT_FIELD in read_text(path):
         read_json(path)  # Its error says where the file is broken.
@@ -124,13 +126,48 @@ def read_saved(path: Path, suite: Suite) -> AnswerSet | None:
         ItemAnswers(answer.id, _replies(answer, items[answer.id]), place=f"answer {number}")
         for number, answer in enumerate(saved.answers, 1)
     ]
-    return AnswerSet(
-        str(path),
-        [axis for axis in AXES if any(axis in row.replies for row in rows)],
-        rows,
-        rater=saved.rater,
-        ratings={rating.reply: rating.score for rating in saved.ratings},
-    )
+    ratings = {rating.reply: rating.score for rating in saved.ratings}
+    axes = [axis for axis in AXES if any(axis in row.replies for row in rows)]
+    return AnswerSet(str(path), axes, rows, rater=saved.rater, ratings=ratings)
+
+
+def imported_before(folder: Path, person: str, suite: Suite) -> list[AnswerSet]:
+    """Read this person's work from a run folder, so that a further file adds to it."""
+    replies: dict[str, dict[str, Reply]] = defaultdict(dict)
+    with Store.reading(folder) as store:
+        if (manifest := store.manifest()) is None or manifest.model != _PERSON + person:
+            return []
+        for name, task, reply in store.answers():
+            replies[name][task] = reply
+        asked = {(item.id, question_key(item)) for item in store.items()}
+        ratings = store.fact(RATINGS_FACT) or {}
+    if gone := sorted(name for name, _ in asked - {(item.id, question_key(item)) for item in suite.items}):
+        heading = f"{folder} holds answers to items that this suite does not ask. Give another --out:"
+        raise InputError(listing(heading, gone))
+    rows = [ItemAnswers(name, given) for name, given in replies.items()]
+    return [AnswerSet(str(folder), (), rows, rater=person, ratings=ratings)]
+
+
+def merged(sets: Sequence[AnswerSet]) -> AnswerSet:
+    """Join one person's files. Where two differ, the later one counts, and a warning names the item."""
+    rows: dict[str, ItemAnswers] = {}
+    ratings: dict[str, float] = {}
+    for each in sets:
+        changes = [row.id for row in each.rows if _said(rows.get(row.id, row)) != _said(row)]
+        if rerated := sum(ratings.get(reply, score) != score for reply, score in each.ratings.items()):
+            changes.append(f"ratings of replies: {rerated}")
+        if changes:
+            log.warning(
+                listing(f"{each.source} comes later, so it counts where the answers differ:", changes)
+            )
+        rows |= {row.id: row for row in each.rows}
+        ratings |= each.ratings
+    axes = [axis for axis in AXES if any(axis in row.replies for row in rows.values())]
+    return AnswerSet(sets[-1].source, axes, list(rows.values()), rater=sets[-1].rater, ratings=ratings)
+
+
+def _said(row: ItemAnswers) -> dict[str, tuple[str, str | None]]:
+    return {task: (reply.text, reply.words) for task, reply in row.replies.items()}
 
 
 def _misfits(saved: _Saved, items: dict[str, Item]) -> Iterator[str]:
@@ -142,6 +179,6 @@ def _misfits(saved: _Saved, items: dict[str, Item]) -> Iterator[str]:
 
 
 def _replies(answer: _Answer, item: Item) -> dict[str, Reply]:
-    """The page takes words after any yes, since it must not show which items have a reference."""
+    """Turn an answer into replies. Any yes may have words, since the page hides which have a reference."""
     replies = {axis.name: axis.person_reply(item, answer.choice, answer.words) for axis in axes_for(item)}
     return {name: reply for name, reply in replies.items() if reply}

@@ -21,7 +21,7 @@ _LOCK_FILE = ".lock"
 
 
 def folders_inside(out: Path, runs: Sequence[tuple[str, object]]) -> list[Path]:
-    """For several runs, each with a name and an identity, whose hash tells apart those of one name."""
+    """Name a folder for each run. A hash of a run's identity tells apart those that share a name."""
     names = [re.sub(r"[^\w.]+", "-", name.lower()).strip("-.")[:100] for name, _ in runs]
     return [
         out / (name if name and names.count(name) == 1 else f"{name}-{fingerprint(identity)[:6]}".lstrip("-"))
@@ -34,7 +34,7 @@ def is_run(folder: Path) -> bool:
 
 
 def holds_runs(path: Path) -> bool:
-    """For commands that take either a run or a suite."""
+    """Tell whether a path is a run or a folder of runs, for commands that also take a suite."""
     has_runs_inside = not (path / "suite.json").is_file() and any(path.glob(f"*/{STORE_FILE}"))
     return is_run(path) or path.name == RESULTS_FILE or has_runs_inside
 
@@ -46,7 +46,7 @@ def required_manifest(store: Store, folder: Path) -> Manifest:
 
 
 def check_owner(store: Store, folder: Path, model: str) -> Manifest | None:
-    """What the folder already holds. It is refused if that is anything but a run of this model."""
+    """Give the manifest that a folder holds, and refuse a folder that holds anything but this model's run."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. --out takes a folder.")
     manifest = store.manifest()
@@ -58,9 +58,10 @@ def check_owner(store: Store, folder: Path, model: str) -> Manifest | None:
         and (manifest.imported or manifest.observed or store.has_replies())
     ):
         raise InputError(f"{folder} holds a run of {owner}, not of {model}. Give another --out.")
+    for name in (RESULTS_FILE, ITEMS_FILE):
+        if manifest is None and (folder / name).is_file():
+            raise InputError(f"{folder} holds a {name} that is not this run's. Give another --out.")
     if (folder / RESULTS_FILE).is_file():
-        if manifest is None:
-            raise InputError(f"{folder} holds a {RESULTS_FILE} that is not this run's. Give another --out.")
         _check_results_format(folder / RESULTS_FILE)
     return manifest
 
@@ -73,7 +74,7 @@ def writing(folder: Path) -> Iterator[Store]:
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """The system releases the lock when its process ends, however it ends."""
+    """Hold a folder's lock. The system releases it when its process ends, however that ends."""
     folder.mkdir(parents=True, exist_ok=True)
     try:
         held = FileLock(folder / _LOCK_FILE, timeout=0, thread_local=False).acquire()
@@ -86,7 +87,7 @@ def locked(folder: Path) -> Iterator[None]:
 
 
 def _check_results_format(path: Path) -> None:
-    """A damaged file is about to be written again, but one from a newer release must not be."""
+    """Refuse results from a newer release. A damaged file passes, since it is about to be written again."""
     try:
         found = json.loads(path.read_bytes())["format"]
     except (ValueError, KeyError, TypeError, RecursionError):

@@ -106,7 +106,7 @@ class Store:
     @contextmanager
     def _connected(cls, uri: str, path: Path) -> Iterator[Self]:
         try:
-            # With no isolation level, a statement outside `_atomically` commits by itself.
+            # With no isolation level, a statement outside `atomically` commits by itself.
             with closing(sqlite3.connect(uri, uri=True, check_same_thread=False, isolation_level=None)) as db:
                 yield cls(db, path)
         except sqlite3.DatabaseError as error:
@@ -118,7 +118,7 @@ class Store:
             ) from None
 
     @contextmanager
-    def _atomically(self) -> Iterator[None]:
+    def atomically(self) -> Iterator[None]:
         """Open a transaction. A nested one joins the outer one."""
         if self._db.in_transaction:
             yield
@@ -155,7 +155,7 @@ class Store:
 
     def set_contents(self, manifest: Manifest, items: Iterable[Item], sources: Mapping[str, Source]) -> None:
         """Replace what the run is about, all at once. Its calls stay."""
-        with self._atomically():
+        with self.atomically():
             self._db.execute("DELETE FROM items")
             self._db.executemany(
                 "INSERT INTO items (id, json) VALUES (?, ?)",
@@ -165,7 +165,7 @@ class Store:
             self.set_manifest(manifest)
 
     def add_sources(self, sources: Mapping[str, Source]) -> None:
-        with self._atomically():
+        with self.atomically():
             self._db.executemany(
                 "REPLACE INTO sources VALUES (?, ?)",
                 ((path, source.model_dump_json()) for path, source in sources.items()),
@@ -187,7 +187,7 @@ class Store:
 
     def add_recorded_call(self, source: Source, call: RecordedCall | None) -> None:
         """Store a recording's source, and the call heard in it. With no call, the stored one still holds."""
-        with self._atomically():
+        with self.atomically():
             self.add_sources({source.path: source})
             if call:
                 self.set_fact(_CALL + call.media, call.to_data())
@@ -227,7 +227,7 @@ class Store:
         cut_s = question.cut.end_s if question.cut else None
         text = reply.model_dump_json(exclude_defaults=True)
         change = self.with_first_answer if question.task != "judge" and reply.arrived else None
-        with self._atomically():
+        with self.atomically():
             if change:
                 change()
             self._db.execute(
@@ -237,6 +237,11 @@ class Store:
             )
         if change:
             self.with_first_answer = None
+
+    def answers(self) -> Iterator[tuple[str, str, Reply]]:
+        """Yield each stored reply of the model under test, after its item's id and its task."""
+        for item, task, text in self._db.execute("SELECT item, task, reply FROM calls WHERE task != 'judge'"):
+            yield item, task, self._parsed(Reply.model_validate_json, text, "calls")
 
     def has_replies(self) -> bool:
         return self._has_call(_ARRIVED)

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from socialcue.core.console import log
 from socialcue.core.errors import InputError
-from socialcue.core.masking import masked
+from socialcue.core.masking import mask, masked_setting, secrets_in
 from socialcue.core.settings import IMPORTED, Execution, Settings
 from socialcue.core.spec import Spec
 from socialcue.models.base import Model
@@ -34,11 +34,14 @@ class Candidate:
     limits: Mapping[str, float] = field(default_factory=dict)
 
     def at(self, key: str, text: str, value: Any) -> "Candidate":
-        """The value replaces `{KEY}` in the URL, or else is a parameter."""
-        varied = (key, str(masked({key: text})[key]))
+        """Give this candidate at one value, which replaces `{KEY}` in the URL or else is a parameter."""
         if isinstance(self.model, str) and f"{{{key}}}" in self.model:
-            return replace(self, model=self.model.replace(f"{{{key}}}", quote(text, safe="")), varied=varied)
-        return replace(self, params={key: value}, varied=varied)
+            model = self.model.replace(f"{{{key}}}", quote(text, safe=""))
+            shown = masked_setting(key, text, self.model)
+            return replace(self, model=model, varied=(key, shown))
+        return replace(
+            self, params={key: value}, varied=(key, mask(text) if secrets_in({key: value}) else text)
+        )
 
 
 def plan_runs(
@@ -49,7 +52,7 @@ def plan_runs(
     execution: Execution,
     can_hash_later: bool = False,
 ) -> list[Plan]:
-    """Every model is checked before any is called. Several runs get a folder each, inside `out`."""
+    """Plan every run before any model is asked. Several runs get a folder each, inside `out`."""
     models = opened([each.model for each in candidates], execution)
     for name in (*settings.judges, settings.tagger):
         # A judge that this run will not call is stored too, so its URL is held to the same rules.
@@ -89,7 +92,7 @@ def opened(models: Sequence[ModelLike], execution: Execution) -> list[Model[Any]
 
 
 def _folders(candidates: Sequence[Candidate], models: Sequence[Model[Any]], out: Path) -> list[Path]:
-    """A given name is no part of a folder's, so that it can be changed."""
+    """Name each run's folder. A name given with --name is no part of it, so that it can be changed."""
     runs = [(model.spec, each.varied) for each, model in zip(candidates, models, strict=True)]
     if len(set(runs)) < len(runs):
         raise InputError("The same model is named twice.")

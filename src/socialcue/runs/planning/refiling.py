@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from socialcue.core.blocking import run_blocking
 from socialcue.core.calls import Reply
 from socialcue.core.items import Item
-from socialcue.core.masking import masked, scrubbed, secrets_in
+from socialcue.core.masking import mask, masked, scrubbed, secrets_in
 from socialcue.media.inspect import Source
 from socialcue.runs.planning.call import Call
 from socialcue.runs.planning.context import ItemRunner, RunContext
@@ -24,7 +24,7 @@ _WAS_UNMASKED = "was_unmasked"
 
 
 def refile(folder: Path, plan: Plan | None = None) -> None:
-    """The calls behind the stored scores, and those that the plan would make."""
+    """Move the replies behind the stored scores, and those that the plan asks for, to masked keys."""
     if not _may_hold_unmasked(folder):
         return
     with locked(folder), _RefilingStore.writing(folder) as store:
@@ -32,7 +32,9 @@ def refile(folder: Path, plan: Plan | None = None) -> None:
         if secrets_in(_keyed(earlier)):
             names, settings = _names(earlier), earlier.settings
             settings = settings.replace(judges=masked(settings.judges), tagger=masked(settings.tagger))
-            manifest = earlier.replace(model=masked(earlier.model), settings=settings)
+            manifest = earlier.replace(
+                model=masked(earlier.model), settings=settings, varied=_varied(earlier)
+            )
             sources = {} if earlier.imported else store.sources()
             run_blocking(_find_calls(store, manifest, list(store.items()), sources, names))
             store.mask(manifest, names, secrets_in(_keyed(earlier)))
@@ -43,7 +45,7 @@ def refile(folder: Path, plan: Plan | None = None) -> None:
 
 @contextmanager
 def refiled_copy(plan: Plan) -> Iterator[Plan]:
-    """For a dry run, which changes nothing in the run's folder."""
+    """Give the plan on a refiled copy of its store, since a dry run changes nothing in the run's folder."""
     if not _may_hold_unmasked(plan.folder):
         yield plan
         return
@@ -62,6 +64,13 @@ def _may_hold_unmasked(folder: Path) -> bool:
 
 def _names(manifest: Manifest) -> list[str]:
     return [name for name in (manifest.model, *manifest.settings.judges, manifest.settings.tagger) if name]
+
+
+def _varied(manifest: Manifest) -> tuple[str, str] | None:
+    if manifest.varied is None:
+        return None
+    key, text = manifest.varied
+    return key, mask(text) if text in secrets_in(_keyed(manifest)) else text
 
 
 def _keyed(manifest: Manifest) -> list[object]:
@@ -91,7 +100,7 @@ class _RefilingStore(Store):
 
     def mask(self, manifest: Manifest, names: Iterable[str], secrets: frozenset[str]) -> None:
         self._db.create_function("scrubbed", 1, lambda text: scrubbed(text, secrets))
-        with self._atomically():
+        with self.atomically():
             renamed = [(masked(name), name) for name in names]
             self._db.executemany("UPDATE calls SET model = ? WHERE model = ?", renamed)
             # A reply's own text stays, since verdicts are found by it.
