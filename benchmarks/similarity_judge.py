@@ -1,4 +1,4 @@
-"""How well the key-free judge agrees with people, beside plain cosine and SocialOmni's three-model panel.
+"""How well `how.similarity` agrees with people, beside plain cosine and SocialOmni's three-model panel.
 
 Usage: python benchmarks/similarity_judge.py DATA
 
