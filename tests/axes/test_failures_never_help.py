@@ -81,14 +81,14 @@ def made_up_reply(dice, item, order, entries_s):
             [[(2, 2.5)], [(2, 9)], [(2, 3.2)], [(2, 3.5)], [(2, 3.8), (5, 9)], [(2, 4.4), (6, 9)]]
         )
         timeline = Timeline(caller=((0, 1), (3, 4)), agent=agent, duration_s=9)
-        return reply.replace(timeline=timeline, turn=(0, 1), event=(3, 4), lag_s=dice.choice((0, 0, 0, 1)))
+        return reply.replace(timeline=timeline, turn=(0, 1), event=(3, 4))
     if order.question.task == "live":
         entry_s = dice.choice(entries_s)
         timeline = Timeline(
             caller=((0, 5),), agent=[(entry_s, entry_s + 1)] if entry_s else (), duration_s=14
         )
         turn = (0, order.question.cut.end_s)
-        return reply.replace(timeline=timeline, turn=turn, lag_s=dice.choice((0, 0, 0, 1)))
+        return reply.replace(timeline=timeline, turn=turn)
     return reply
 
 
@@ -112,7 +112,7 @@ class Replay:
         async def fetch(item, order):
             question = order.question
             about = question.prompt if question.task == "judge" else question.cut.end_s
-            call = (item.id, order.model, question.task, about, question.attempt)
+            call = (item.id, order.model, question.task, about)
             self.calls[call] = None
             if call in failing:
                 return Reply(finish="failed", error="Down.") if finish == "failed" else None

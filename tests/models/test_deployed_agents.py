@@ -31,7 +31,7 @@ DELAY_S = 0.45
 
 @pytest.fixture(autouse=True)
 def _quick(monkeypatch):
-    monkeypatch.setattr("socialcue.axes.when.live.MOST_LAG_S", 60)
+    monkeypatch.setattr("socialcue.core.limits.LAG_S", 60)
     monkeypatch.setattr("socialcue.models.live.deployed.DeployedAgent.lead_in_s", 0.1)
     monkeypatch.delenv("TWILIO_AUTH_TOKEN", raising=False)
 

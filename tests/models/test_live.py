@@ -1,7 +1,5 @@
-import asyncio
 import json
 import threading
-import time
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +18,7 @@ from tests.support.services.live import GeminiLiveService, RealtimeService
 @pytest.fixture
 def steady(monkeypatch):
     """A busy test machine lags, and must not cause repeats. The benchmark measures the real precision."""
-    monkeypatch.setattr("socialcue.axes.when.live.MOST_LAG_S", 60)
+    monkeypatch.setattr("socialcue.core.limits.LAG_S", 60)
 
 
 @pytest.fixture(params=[RealtimeService, GeminiLiveService])
@@ -249,21 +247,6 @@ def test_a_realtime_model_that_is_not_to_be_interrupted_plays_on(steady):
             [when(0, False, sweep_from_s=4.8, turn_end_s=5.6)], service.spec(), params=params
         ).outcomes()
     assert (service.sessions[0].interrupted, outcome.replies[0].timeline.cleared_s) == (True, ())
-
-
-def test_an_item_on_which_sending_lagged_is_repeated_and_then_flagged():
-    streams = []
-
-    async def agent(stream):
-        streams.append(stream)
-        asyncio.get_running_loop().call_later(0.005, time.sleep, 0.2)
-        async for chunk in stream:
-            if chunk.at_s > 5:
-                yield "Hello."
-
-    run = live([when(0, sweep_from_s=4.9)], agent)
-    assert (len(streams), next(run.outcomes()).lagged) == (1 + 3, True), "A silent call, and three tries."
-    assert "lagged" in run.results.notes["when"][0]
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ RATES = [f"overlap.{name}" for name in ("yields", "false_yields", "ends_anyway",
 
 @pytest.fixture(autouse=True)
 def _quick(monkeypatch):
-    monkeypatch.setattr("socialcue.axes.when.live.MOST_LAG_S", 60)
+    monkeypatch.setattr("socialcue.core.limits.LAG_S", 60)
     monkeypatch.setattr("socialcue.models.live.deployed.DeployedAgent.lead_in_s", 0.1)
 
 

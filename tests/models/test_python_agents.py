@@ -7,7 +7,6 @@ import weakref
 import numpy as np
 import pytest
 
-from socialcue.axes.when import live
 from socialcue.core.calls import Cut, Event
 from socialcue.core.errors import InputError
 from socialcue.core.spec import Spec
@@ -18,6 +17,7 @@ from socialcue.media.inspect import identify
 from socialcue.models import open_model
 from socialcue.models.base import Access
 from socialcue.models.live.line import Line
+from socialcue.runs.planning.context import ItemRunner
 from socialcue.speech.measures import measure_overlap
 from tests.support.calls import (
     CALLER_HERTZ,
@@ -251,14 +251,13 @@ def test_a_task_of_its_own_can_listen_while_it_writes():
     ],
 )
 def test_an_event_is_played_into_the_reply(event, script, played_s, stops, monkeypatch):
-    ask = live.ask_until_punctual
+    ask = ItemRunner.ask
 
-    def with_event(question, context):
-        return ask(
-            question.replace(trial=question.trial.replace(event=Event.under(TurnRules(), event))), context
-        )
+    def with_event(runner, part, question):
+        trial = question.trial.replace(event=Event.under(TurnRules(), event))
+        return ask(runner, part, question.replace(trial=trial))
 
-    monkeypatch.setattr(live, "ask_until_punctual", with_event)
+    monkeypatch.setattr(ItemRunner, "ask", with_event)
     reply = first(simulated([turn(0)], scripted, params={"reply": 9} | script)).replies[0]
     assert reply.event == pytest.approx((2.7, 2.7 + played_s), abs=0.021)
     assert (reply.event in reply.timeline.caller) == bool(event)

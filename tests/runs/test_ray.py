@@ -68,7 +68,7 @@ def test_ray_starts_on_this_machine_and_refuses_gpus_that_it_lacks():
 
 def test_a_workers_live_call_is_played_once_and_recorded_in_the_run_folder(monkeypatch):
     pytest.importorskip("ray")
-    monkeypatch.setattr("socialcue.axes.when.live.MOST_LAG_S", 60)
+    monkeypatch.setattr("socialcue.core.limits.LAG_S", 60)
     with VoiceAgent() as agent:
         run = call([turn(0), turn(1, False)], agent.spec("twilio"), execution={"ray": "local"})
     yes, no = run.outcomes()

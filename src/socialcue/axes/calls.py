@@ -28,7 +28,7 @@ def _latency(name: str, label: str, level: float) -> Metric:
 
 
 def _cost(outcome: Outcome) -> tuple[float, int] | None:
-    costs = [reply.usage.cost_usd for reply in outcome.replies if reply.arrived]
+    costs = [reply.usage.cost_usd for reply in outcome.replies if reply.is_billed]
     return (sum(cost or 0 for cost in costs), costs.count(None)) if costs else None
 
 

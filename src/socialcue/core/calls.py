@@ -4,6 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field
 
+from socialcue.core import limits
 from socialcue.core.record import Record
 from socialcue.core.timeline import Span, Timeline, TurnRules
 
@@ -92,8 +93,6 @@ class Question(Record):
     listen_from_s: float | None = None
     """Only in the live runs of format 1, where it stands for `trial`."""
     trial: Trial | None = None
-    attempt: int = 0
-    """Tells a question that is put again on purpose from its first asking."""
 
 
 class Usage(Record):
@@ -107,6 +106,13 @@ class Usage(Record):
     audio_tokens: int | None = None
     output_audio_tokens: int | None = None
     cost_usd: float | None = None
+
+    def __add__(self, other: "Usage") -> "Usage":
+        """Add two requests' counts. One that reported nothing at all adds nothing."""
+        if Usage() in (self, other):
+            return other if self == Usage() else self
+        pairs = {name: (count, getattr(other, name)) for name, count in self}
+        return Usage(**{name: None if None in pair else sum(pair) for name, pair in pairs.items()})
 
 
 class Reply(Record):
@@ -146,3 +152,13 @@ class Reply(Record):
     @property
     def arrived(self) -> bool:
         return self.finish not in ("failed", "pending", "unasked")
+
+    @property
+    def lagged(self) -> bool:
+        """Whether our own sending fell too far behind for the call's times to be trusted."""
+        return (self.lag_s or 0) > limits.LAG_S
+
+    @property
+    def is_billed(self) -> bool:
+        """Whether it counts in the cost. A call that failed for its lag has still been paid for."""
+        return self.arrived or self.usage != Usage()

@@ -8,6 +8,8 @@ from difflib import get_close_matches
 from pathlib import Path
 from traceback import extract_tb
 
+from socialcue.core import limits
+
 # Control codes but the tab and the newline, and the marks that reorder text or break its line.
 _UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
@@ -54,6 +56,17 @@ class ThrottledError(TransientError):
 
 class OneAtOnceError(ThrottledError):
     """The service takes a single call at a time."""
+
+
+class LagError(ThrottledError):
+    """Our own sending fell behind real time, so the live call's times cannot be trusted."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            f"Our own sending lagged by over {limits.LAG_S * 1000:.0f} ms at every try, so the call is in no "
+            "score. Run the same command again when this machine is less busy. "
+            "A Python agent causes this too, if it blocks the event loop."
+        )
 
 
 class ServiceError(SocialcueError):

@@ -1,6 +1,9 @@
 """Replies to requests that an earlier release made wrongly. They are kept and scored, under a warning."""
 
+from collections.abc import Iterable
+
 from socialcue.core.calls import Question, Reply
+from socialcue.core.errors import LagError
 from socialcue.core.results import WARNING, Results
 from socialcue.media.clip import ClipRef
 
@@ -36,6 +39,16 @@ def flaw(model: str, question: Question, clip: ClipRef | None, reply: Reply) -> 
     if model.startswith("vllm:") and clip.rendering.picture:
         return MISALIGNED
     return ONE_TRACK if clip.rendering.sound and (clip.source.info.sound_tracks or 1) > 1 else None
+
+
+def after_lag(first: Reply, retries: Iterable[Reply | None]) -> Reply:
+    """Merge the tries of a lagged call, which an earlier release stored apart, as the client does today."""
+    usage = first.usage
+    for retry in filter(None, retries):
+        usage += retry.usage
+        if retry.arrived and not retry.lagged:
+            return retry.replace(usage=usage)
+    return Reply(finish="failed", error=str(LagError()), usage=usage, lag_s=first.lag_s)
 
 
 def with_warnings(results: Results) -> Results:

@@ -7,7 +7,7 @@ from socialcue.axes.base import Axis, Correctable, Failure, ItemContext
 from socialcue.axes.overlap import metrics, observed
 from socialcue.axes.overlap.records import Kind, OverlapItem, OverlapOutcome
 from socialcue.axes.overlap.stopping import measured
-from socialcue.axes.when.live import LAGGED, ask_until_punctual, is_sound_without_text
+from socialcue.axes.when.live import is_sound_without_text
 from socialcue.core.calls import Event, Question, Trial
 from socialcue.core.errors import InputError
 from socialcue.core.outcomes import status_of
@@ -65,9 +65,9 @@ class Overlap(Axis[OverlapItem, OverlapOutcome]):
         media, cut = item.sounds.get("event", (None, None))
         trial = Trial.under(rules, start_s=0, event=Event.under(rules, cut, media))
         question = Question(task="live", prompt=context.prompt("overlap"), cut=item.cut, trial=trial)
-        reply, lagged = await ask_until_punctual(question, context, self.name)
+        reply = await context.ask(self.name, question)
         outcome = outcome.replace(kind=item.kind, tags={"kind": item.kind} | item.tags)
-        outcome = outcome.with_part(self.name, status_of(reply, True), call=reply.call, lagged=lagged)
+        outcome = outcome.with_part(self.name, status_of(reply, True), call=reply.call, lagged=reply.lagged)
         if reply.timeline is None:
             return outcome
         if reply.event is None:
@@ -85,8 +85,6 @@ class Overlap(Axis[OverlapItem, OverlapOutcome]):
     def caveats(self, outcome: OverlapOutcome, settings: Settings) -> Iterator[str]:
         if outcome.void:
             yield f"Trials that are void, and in no other score, because {outcome.void}: {{count}}."
-        if outcome.lagged:
-            yield LAGGED
 
     def method(self, settings: Settings, parts: Sequence[str]) -> Iterator[str]:
         rules = settings.turn_rules

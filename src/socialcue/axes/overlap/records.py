@@ -5,10 +5,9 @@ from typing import Literal, Self
 
 from pydantic import model_validator
 
-from socialcue.axes.when.records import LIVE_ATTEMPTS
 from socialcue.core.calls import Channel, Cut
 from socialcue.core.items import Item, Seconds, Text
-from socialcue.core.outcomes import Outcome, lacks
+from socialcue.core.outcomes import Outcome
 from socialcue.core.record import Record
 
 Kind = Literal["interruption", "backchannel", "aside", "noise", "none"]
@@ -88,7 +87,3 @@ class OverlapOutcome(Outcome):
     @property
     def documented_fields(self) -> tuple[str, ...]:
         return (*super().documented_fields, "kind", "stopped", "stop_s", "call")
-
-    def count_missing_calls(self) -> int:
-        tries = sum(reply.arrived for reply in self.replies)
-        return (LIVE_ATTEMPTS - tries) * lacks(self, "overlap")

@@ -149,8 +149,6 @@ class When(Axis[WhenItem, WhenOutcome]):
         return Reply(text=choice, words=words.strip() or None)
 
     def caveats(self, outcome: WhenOutcome, settings: Settings) -> Iterator[str]:
-        if outcome.lagged:
-            yield live.LAGGED
         if live_metrics.is_unanswered(outcome):
             yield (
                 "Turns that the agent never answered: {count}. They rank as the longest gaps, so a gap that "

@@ -5,20 +5,15 @@ from math import inf
 from socialcue.axes.base import ItemContext, TrialPlan
 from socialcue.axes.reader import read_utterance
 from socialcue.axes.when.entry import entered, wait_s
-from socialcue.axes.when.records import LIVE_ATTEMPTS, WhenItem, WhenOutcome
+from socialcue.axes.when.records import WhenItem, WhenOutcome
 from socialcue.axes.when.turns import turn_of
-from socialcue.core.calls import Cut, Question, Reply, Trial
+from socialcue.core.calls import Cut, Question, Trial
 from socialcue.core.outcomes import status_of
 from socialcue.core.settings import Settings
 from socialcue.core.timeline import Span, Timeline, TurnRules
 from socialcue.speech.measures import measure_turn
 from socialcue.speech.spans import joined
 
-MOST_LAG_S = 0.05
-LAGGED = (
-    f"On {{count}} items our own sending lagged by over {MOST_LAG_S * 1000:.0f} ms, "
-    "at every try. They are scored, and flagged as lagged. A lower --concurrency helps."
-)
 _SHORTEST_PAUSE_S = 0.2
 _REACTION_S = 0.5
 """An agent that decides to speak in a pause can be heard only this long after the caller has gone on."""
@@ -41,24 +36,13 @@ def no_response_s(item: WhenItem, settings: Settings) -> float:
     return settings.turn_rules.no_response_s + wait_s(settings) - wait_s(Settings())
 
 
-async def ask_until_punctual(
-    question: Question, context: ItemContext, part: str = "live"
-) -> tuple[Reply, bool]:
-    """Also whether our own sending lagged at every try."""
-    for attempt in range(LIVE_ATTEMPTS):
-        reply = await context.ask(part, question.replace(attempt=attempt))
-        if not (lagged := (reply.lag_s or 0) > MOST_LAG_S):
-            break
-    return reply, lagged
-
-
 async def play(item: WhenItem, outcome: WhenOutcome, context: ItemContext, plan: TrialPlan) -> WhenOutcome:
     settings, rules = context.settings, context.settings.turn_rules
     player = WhenItem.model_validate(plan.player) if plan.player else item
     is_wanted = context.judges_replies and player.has_reply
     question = _question(player, context, hears_reply=is_wanted and plan.is_judged)
-    reply, lagged = await ask_until_punctual(question, context)
-    outcome = outcome.with_part("live", status_of(reply, True), lagged=lagged, trial_of=plan.owner)
+    reply = await context.ask("live", question)
+    outcome = outcome.with_part("live", status_of(reply, True), lagged=reply.lagged, trial_of=plan.owner)
     if reply.timeline is None or reply.turn is None:
         return outcome
     timeline, span = reply.timeline, reply.turn

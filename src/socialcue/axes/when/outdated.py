@@ -3,7 +3,6 @@
 from socialcue.axes.base import ItemContext
 from socialcue.axes.reader import read_utterance
 from socialcue.axes.when.entry import entered, listen_from_s, wait_s
-from socialcue.axes.when.live import ask_until_punctual
 from socialcue.axes.when.records import WhenItem, WhenOutcome
 from socialcue.core.calls import Cut, Question
 from socialcue.core.outcomes import status_of
@@ -20,8 +19,8 @@ async def replay(item: WhenItem, outcome: WhenOutcome, context: ItemContext) -> 
         target=item.target,
         listen_from_s=round(listen_from_s(item) - item.start_s, 6),
     )
-    reply, lagged = await ask_until_punctual(question, context)
-    outcome = outcome.with_part("live", status_of(reply, True), lagged=lagged)
+    reply = await context.ask("live", question)
+    outcome = outcome.with_part("live", status_of(reply, True), lagged=reply.lagged)
     if not reply.arrived:
         return outcome
     offset_s = None if reply.entry_s is None else round(item.start_s + reply.entry_s - item.at_s, 3)

@@ -6,10 +6,9 @@ from pydantic import model_validator
 
 from socialcue.core.calls import Channel, Cut
 from socialcue.core.items import Item, Seconds, Text
-from socialcue.core.outcomes import Outcome, lacks
+from socialcue.core.outcomes import Outcome
 from socialcue.core.record import Record
 
-LIVE_ATTEMPTS = 3
 _ENDING_S = 5.0
 
 
@@ -118,7 +117,7 @@ class WhenOutcome(Outcome):
     """Whether the entry lay within the tolerance."""
     false_entry: bool | None = None
     lagged: bool = False
-    """Live only: our own sending fell too far behind for the entry time to be trusted."""
+    """Whether its live call failed because our own sending fell behind real time."""
     entry_utterance: str | None = None
     """What the model said on entering."""
     cut_off: bool | None = None
@@ -143,6 +142,4 @@ class WhenOutcome(Outcome):
         return super().documented_fields + ("cut_off", "gap_s", "call") * ("live" in self.parts)
 
     def count_missing_calls(self) -> int:
-        streams = sum(reply.arrived and reply.part == "live" for reply in self.replies)
-        retries = (LIVE_ATTEMPTS - streams - 1) * lacks(self, "live")
-        return super().count_missing_calls() + len(self.missing_looks[1:]) + retries
+        return super().count_missing_calls() + len(self.missing_looks[1:])

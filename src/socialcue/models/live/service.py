@@ -67,12 +67,7 @@ class ServiceConnection(SocketConnection):
 
     def add_usage(self, usage: Usage) -> None:
         """A call can hold several responses, as when the model comes in early and is interrupted."""
-        if (before := self.reply.usage) != Usage():
-            counts = zip(before.model_dump().items(), usage.model_dump().values(), strict=True)
-            usage = Usage(
-                **{name: None if None in (one, other) else one + other for (name, one), other in counts}
-            )
-        self.reply = self.reply.replace(usage=usage)
+        self.reply = self.reply.replace(usage=self.reply.usage + usage)
 
 
 class _MuteError(Exception):

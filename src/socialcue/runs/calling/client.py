@@ -1,4 +1,4 @@
-"""The client of one model. A call goes in and a reply comes out, whatever the service does meanwhile."""
+"""Get one model's replies, within its rate limit and the budget, and try again after a passing fault."""
 
 import asyncio
 import random
@@ -8,10 +8,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from socialcue.core import limits
-from socialcue.core.calls import Reply
+from socialcue.core.calls import Reply, Usage
 from socialcue.core.console import log
 from socialcue.core.errors import (
     CallError,
+    LagError,
     OneAtOnceError,
     SocialcueError,
     StoppedError,
@@ -28,6 +29,8 @@ from socialcue.runs.planning.prices import Pricing
 ATTEMPTS = 6
 THROTTLED_ATTEMPTS = 12
 """Throttling says nothing against the call itself, so it gets more patience."""
+LAGGED_ATTEMPTS = 3
+"""The tries that may lag once calls go one at a time, when there is nothing left to lower."""
 FIRST_BACKOFF_S = 0.5
 _LONGEST_BACKOFF_S = 30.0
 _LONGEST_NAMED_DELAY_S = 600.0
@@ -50,27 +53,40 @@ class Client:
     _told: set[str] = field(default_factory=set)
 
     async def call(self, call: Call) -> Reply | None:
-        """None if the run was stopped first."""
+        """Get the reply, which is a failed one if every try fails. Return None if the run stops first."""
+        lagged: list[Reply] = []
+        reply = None
         try:
-            if self.stop_signal.cause:
-                return None
-            return await self._persist(call, await self.executor.prepare(call))
+            if not self.stop_signal.cause:
+                reply = await self._persist(call, await self.executor.prepare(call), lagged)
         except CallError as error:
             self._note_failure(error)
-            return Reply(finish="failed", error=_storable(str(error)[:2000]))
+            lag_s = lagged[-1].lag_s if isinstance(error, LagError) else None
+            reply = Reply(finish="failed", error=_storable(str(error)[:2000]), lag_s=lag_s)
         except SocialcueError as error:
             self.stop_signal.stop(error)
-            return None
+        if not lagged:
+            return reply
+        # The tries that lagged were paid for, so their cost is stored whatever came after them.
+        reply = reply or Reply(finish="failed", error=str(LagError()), lag_s=lagged[-1].lag_s)
+        return reply.replace(usage=sum((each.usage for each in lagged), Usage()) + reply.usage)
 
-    async def _persist(self, call: Call, prepared: Any) -> Reply | None:
-        faults = throttles = 0
+    async def _persist(self, call: Call, prepared: Any, lagged: list[Reply]) -> Reply | None:
+        """Try until a reply comes or patience runs out. Replies that lagged are added to `lagged`."""
+        faults = throttles = lags_alone = 0
         while True:
+            was_alone = self.limiter.window == 1
             try:
-                return await self._attempt(call, prepared, is_retry=bool(faults or throttles))
+                reply = await self._attempt(call, prepared, is_retry=bool(faults or throttles))
+                if reply is None or not reply.lagged:
+                    return reply
+                lagged.append(reply)
+                lags_alone += was_alone
+                raise LagError
             except TransientError as error:
                 throttles += isinstance(error, ThrottledError)
                 faults += not isinstance(error, ThrottledError)
-                if faults >= ATTEMPTS or throttles >= THROTTLED_ATTEMPTS:
+                if faults >= ATTEMPTS or throttles >= THROTTLED_ATTEMPTS or lags_alone >= LAGGED_ATTEMPTS:
                     raise
                 backoff_s = min(FIRST_BACKOFF_S * 2 ** (faults + throttles - 1), _LONGEST_BACKOFF_S)
                 named_s = error.retry_after_s
@@ -82,11 +98,15 @@ class Client:
         async with self.limiter.slot(self.stop_signal, is_retry), self._hold(call) as settle:
             if self.stop_signal.cause:
                 return None
-            reply = await self._send(call, prepared)
+            sent_at_s = time.monotonic()
+            reply = await self._send(call, prepared, sent_at_s)
             cost_usd = self.pricing.cost_usd(reply.usage)
             settle(cost_usd)
-            self.limiter.succeeded()
-        self._failures_in_a_row, self.recovered = 0, self._gave_up
+            if reply.lagged:
+                self.limiter.throttled(sent_at_s)
+            else:
+                self.limiter.succeeded()
+                self._failures_in_a_row, self.recovered = 0, self._gave_up
         if len(reply.text) + len(reply.thinking or "") > limits.REPLY_CHARACTERS:
             raise CallError(
                 f"The reply is longer than the limit of {limits.REPLY_CHARACTERS:,} characters. "
@@ -98,8 +118,7 @@ class Client:
             usage=reply.usage.replace(cost_usd=cost_usd),
         )
 
-    async def _send(self, call: Call, prepared: Any) -> Reply:
-        sent_at_s = time.monotonic()
+    async def _send(self, call: Call, prepared: Any, sent_at_s: float) -> Reply:
         try:
             async with asyncio.timeout(self.timeout_s + call.longest_stream_s):
                 return await self.executor.send(prepared)

@@ -1,4 +1,4 @@
-"""How fast calls go out: a window that narrows under throttling, and a rate limit."""
+"""Pace the requests by their rate, and by a limit on those in flight that falls under throttling or lag."""
 
 import asyncio
 import heapq
@@ -46,8 +46,8 @@ class RateLimiter:
         """Widen by one call for each full window that goes through."""
         self._window = min(self._window + 1 / self.window, self._ceiling)
 
-    def throttled(self, sent_at_s: float, pause_s: float | None) -> None:
-        """Narrow once for each round of calls: those already in flight carry no news."""
+    def throttled(self, sent_at_s: float, pause_s: float | None = None) -> None:
+        """Halve the requests in flight, once for each round: those sent earlier bring no news."""
         if sent_at_s >= self._narrowed_at_s:
             self._window = max(self._window / 2, 1)
             self._narrowed_at_s = time.monotonic()
@@ -55,7 +55,7 @@ class RateLimiter:
             self._next_start_s = max(self._next_start_s, time.monotonic() + pause_s)
 
     def lower_to_one(self) -> bool:
-        """For good. Gives whether it was higher."""
+        """Allow one request in flight for the rest of the run. Return whether the limit was higher."""
         was_higher, self._ceiling, self._window = self._ceiling > 1, 1, 1.0
         return was_higher
 

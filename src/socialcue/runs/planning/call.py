@@ -36,15 +36,15 @@ class Call:
     event: ClipRef | None = None
     """The second clip of a live call."""
 
-    def key(self) -> str:
+    def key(self, **older_fields: JsonValue) -> str:
         """A hash of everything that could change the reply. It needs no key: a mask gives the same."""
-        return self.key_as(self.model, masked(self.params))
+        return self.key_as(self.model, masked(self.params), **older_fields)
 
-    def key_as(self, model: str, params: Mapping[str, JsonValue]) -> str:
+    def key_as(self, model: str, params: Mapping[str, JsonValue], **older_fields: JsonValue) -> str:
         clips = [ref and ref.identity() for ref in (self.clip, self.to_hear)]
         clips += [self.event.identity()] if self.event else []
         words = [self.transcript, self.transcript_template]
-        return fingerprint([model, self.question.to_data(), clips, self.system, params, words])
+        return fingerprint([model, self.question.to_data() | older_fields, clips, self.system, params, words])
 
     def prompt(self, heard: str | None = None) -> str:
         if self.transcript_template is None:
@@ -54,7 +54,7 @@ class Call:
         )
 
     def request(self, clip: Clip | None, heard: str | None = None) -> Request:
-        fields: dict[str, Any] = self.question.model_dump(exclude={"prompt", "cut", "attempt", "trial"}) | {
+        fields: dict[str, Any] = self.question.model_dump(exclude={"prompt", "cut", "trial"}) | {
             "prompt": self.prompt(heard),
             "clip": clip,
             "system": self.system,

@@ -18,7 +18,7 @@ from socialcue.media.inspect import Source
 from socialcue.runs.planning.call import Call, call_for
 from socialcue.store import recordings
 from socialcue.store.manifest import Manifest
-from socialcue.store.outdated import REQUEST_VERSION, flaw
+from socialcue.store.outdated import REQUEST_VERSION, after_lag, flaw
 from socialcue.store.sqlite import Store
 
 Fetch = Callable[[Item, Call], Awaitable[Reply | None]]
@@ -144,10 +144,17 @@ class ItemRunner:
         return 0 if call.question.task == "judge" else self._run.manifest.generation
 
     def _stored(self, call: Call, key: str, item_id: str) -> Reply | None:
-        store, generation = self._run.store, self._generation(call)
-        reply = store.reply(key, item_id, range(generation, generation + 1))
+        def find(generations: range) -> Reply | None:
+            found = self._run.store.reply(key, item_id, generations)
+            if not (found and found.arrived and found.lagged):
+                return found
+            keys = (call.key(attempt=number) for number in (1, 2))
+            return after_lag(found, (self._run.store.reply(each, item_id, generations) for each in keys))
+
+        generation = self._generation(call)
+        reply = find(range(generation, generation + 1))
         if generation and self._run.manifest.takes_older_replies and not (reply and reply.arrived):
-            older = store.reply(key, item_id, range(generation))
+            older = find(range(generation))
             if older and older.arrived:
                 self.took_older_reply = True
                 return older
@@ -161,6 +168,10 @@ class ItemRunner:
             reply = reply.replace(request_version=REQUEST_VERSION, wav=None)
         if not self._run.is_dry:
             generation = self._generation(call)
+            same = range(generation, generation + 1)
+            if call.question.trial and (replaced := self._run.store.reply(key, item_id, same)):
+                # A call that failed for its lag was paid for.
+                reply = reply.replace(usage=replaced.usage + reply.usage)
             keeping = recordings.keeping(folder, item_id, key, generation, wav) if wav and folder else None
             with keeping or nullcontext() as name:
                 reply = reply.replace(call=name)

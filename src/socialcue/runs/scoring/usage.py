@@ -10,7 +10,7 @@ class UsageTotal:
         self._sums: dict[str, float | None] = {"input_tokens": 0, "output_tokens": 0, "cost_usd": 0}
 
     def add(self, reply: Reply) -> None:
-        if reply.arrived:
+        if reply.is_billed:
             self._calls += 1
             for name, total in self._sums.items():
                 part = getattr(reply.usage, name)
