@@ -96,7 +96,8 @@ def test_a_spent_quota_is_waited_for_only_if_it_returns_soon(service, window, ki
 
 
 @pytest.mark.usefixtures("_every_clip_is_large")
-def test_a_large_clip_is_uploaded_once_for_all_its_questions_and_deleted(service, recording):
+def test_a_large_clip_is_uploaded_once_for_all_its_questions_and_deleted(service, recording, monkeypatch):
+    monkeypatch.setattr("socialcue.models.gemini.uploads._PIECE_BYTES", 1000)
     service.states = ["PROCESSING", "ACTIVE"]
     clip = clip_of(recording)
     ask_all(model_of(f"{service.spec()}/v1beta"), [Request("who", prompt, clip) for prompt in "abc"])

@@ -7,7 +7,7 @@ import pytest
 from socialcue.core.errors import InputError, ServiceError
 from socialcue.core.spec import Spec
 from socialcue.models.base import Access
-from socialcue.models.keys import DASHSCOPE, GEMINI, OPENAI
+from socialcue.models.keys import DASHSCOPE, GEMINI, OPENAI, Credentials, openai_headers
 from tests.support.services.analyze import AnalyzeService
 from tests.support.services.asking import ask, model_of
 from tests.support.services.chat import ChatService
@@ -91,6 +91,18 @@ def test_nothing_of_the_environment_reaches_another_host_unasked(service, monkey
     with service:
         ask(service.spec())
     assert KEY not in str(service.headers[0])
+
+
+def test_openai_itself_gets_the_account_that_its_variables_name(monkeypatch):
+    monkeypatch.setenv("OPENAI_ORG_ID", "org-1")
+    monkeypatch.setenv("OPENAI_PROJECT_ID", "proj-1")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Gateway: a:b\n\nAuthorization: Bearer other")
+    assert openai_headers(OPENAI.url, Credentials(KEY, headers={"OpenAI-Project": "mine"})) == {
+        "openai-organization": "org-1",
+        "openai-project": "mine",
+        "x-gateway": "a:b",
+        "authorization": f"Bearer {KEY}",
+    }
 
 
 def test_a_base_url_from_the_environment_is_the_host_and_gets_a_key_only_on_request(monkeypatch):

@@ -15,7 +15,7 @@ from tests.support.services.server import Response, StandIn
 
 TOKEN = "a-secret-token"
 VALIDATOR = RequestValidator(TOKEN)
-STREAM = "ws://127.0.0.1:9/secret?key=secret"
+STREAM = "ws://127.0.0.1:9/secret"
 HEADERS = {"X-Team": "secret"}
 
 
@@ -45,9 +45,9 @@ class Webhook(StandIn):
         return self.script.pop(0) if self.script[1:] else self.script[0]
 
 
-def set_up(url, wire=None, token=TOKEN):
+def set_up(url, wire=None, token=TOKEN, **client):
     async def once():
-        async with httpx2.AsyncClient(follow_redirects=True, trust_env=False, verify=False) as http:
+        async with httpx2.AsyncClient(follow_redirects=True, trust_env=False, verify=False, **client) as http:
             return await twilio_webhook.set_up_call(url, wire or TwilioWire({}), http, token, HEADERS)
 
     return asyncio.run(once())
@@ -69,8 +69,31 @@ def test_the_post_and_the_upgrade_are_signed_and_the_stream_is_the_posted_call(p
 
 
 def test_a_stream_that_is_given_directly_is_signed_only_with_a_token():
-    assert VALIDATOR.validate(STREAM, {}, set_up(STREAM).headers["X-Twilio-Signature"])
+    typed = f"{STREAM}?wait=0.5"
+    assert (upgrade := set_up(typed)).url == typed
+    assert VALIDATOR.validate(typed, {}, upgrade.headers["X-Twilio-Signature"])
     assert set_up(STREAM, token=None).headers == HEADERS
+
+
+@pytest.mark.parametrize(
+    ("webhook", "stream", "called"),
+    [
+        ("http://localhost:5050", "wss://localhost:5050/s", "ws://localhost:5050/s"),
+        ("http://127.0.0.1:5050", "wss://127.0.0.1/s", "ws://127.0.0.1:5050/s"),
+        ("http://[::1]:5050", "wss://[::1]/s", "ws://[::1]:5050/s"),
+        ("http://agent", "wss://agent/s", "ws://agent/s"),
+        ("http://bot.example.com:5050", "wss://bot.example.com:5050/s", "ws://bot.example.com:5050/s"),
+        ("http://bot.example.com", "wss://bot.example.com/s", None),
+        ("http://localhost:5050", "wss://localhost:8443/s", None),
+        ("http://localhost:5050", "wss://tunnel.example.com/s", None),
+        ("https://localhost:5050", "wss://localhost:5050/s", None),
+    ],
+)
+def test_only_a_plain_webhook_that_names_itself_by_wss_is_called_without_tls(webhook, stream, called):
+    transport = httpx2.MockTransport(lambda request: httpx2.Response(200, text=twiml(stream).body))
+    upgrade = set_up(webhook, transport=transport)
+    assert upgrade.url == (called or stream)
+    assert VALIDATOR.validate(stream, {}, upgrade.headers["X-Twilio-Signature"])
 
 
 def test_the_users_headers_do_not_go_to_a_stream_on_another_host():
@@ -119,6 +142,7 @@ def verbs(xml):
         (verbs('<Start><Stream url="secret"/></Start>'), ServiceError, "only listens"),
         (verbs("<Redirect>/secret</Redirect>"), ServiceError, "its <Redirect>"),
         (verbs('<Reject reason="busy"/>'), ThrottledError, "is busy"),
+        (twiml("ws://127.0.0.1:9/stream?key=secret"), ServiceError, "has a query.*<Parameter>"),
         (twiml("/secret"), ServiceError, "not a wss or ws address"),
         (twiml("ws://127.0.0.1:secret"), ServiceError, "not a wss or ws address"),
     ],

@@ -104,6 +104,8 @@ class Usage(Record):
     """Thinking included."""
     cached_tokens: int | None = None
     audio_tokens: int | None = None
+    cached_audio_tokens: int | None = None
+    """Those that count among both the cached and the audio tokens."""
     output_audio_tokens: int | None = None
     cost_usd: float | None = None
 

@@ -20,6 +20,10 @@ _BROKEN_URL = re.compile(
 _NAMED_BY_A_PATH = ("python", "hf")
 DEPLOYED_ROUTES = ("twilio", "pipecat", "pcm")
 """Their URL is called exactly as it is given, query and all."""
+WHICH_ROUTE = (
+    "Check that the route is the wire that it speaks: twilio: for a Media Stream, pipecat: for Pipecat's "
+    "frames, or pcm: for raw sound. Pipecat's runner takes twilio: at /ws, and pipecat: at /ws-client."
+)
 
 
 @dataclass(frozen=True)

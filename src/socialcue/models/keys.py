@@ -18,7 +18,8 @@ from socialcue.files.text import read_text
 from socialcue.models.base import Access
 
 _PLACEHOLDER = "no-key"
-"""The SDKs insist on a key, and would take the environment's if they were given none."""
+"""Some servers insist on a key, although they take any."""
+_OPENAI_ACCOUNT = {"openai-organization": "OPENAI_ORG_ID", "openai-project": "OPENAI_PROJECT_ID"}
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,10 @@ class Credentials:
     def scrub(self, text: str) -> str:
         """The text without any key or a header's value, which servers echo in their errors."""
         return scrubbed(text, [*self.headers.values(), self.key if self.variable else "", *self.others])
+
+    def over(self, usual: Mapping[str, str]) -> dict[str, str]:
+        """Lay the user's headers over a route's usual ones."""
+        return {name.lower(): value for name, value in (*usual.items(), *self.headers.items())}
 
     def with_others(self, secrets: frozenset[str]) -> "Credentials":
         return replace(self, others=self.others | secrets)
@@ -116,6 +121,19 @@ DASHSCOPE = Vendor(
     ),
 )
 OPENROUTER = Vendor("https://openrouter.ai/api/v1", ("OPENROUTER_API_KEY",), ("openrouter.ai",))
+
+
+def openai_headers(url: str, credentials: Credentials) -> dict[str, str]:
+    """Give the headers for a server that speaks OpenAI's API. Only OpenAI gets those of the environment."""
+    usual = {}
+    if OPENAI.owns(url):
+        lines = (line.partition(":") for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines())
+        usual = {name: os.environ.get(variable, "") for name, variable in _OPENAI_ACCOUNT.items()}
+        usual |= {name.strip().lower(): value for name, _, value in lines}
+    usual = {name: value.strip() for name, value in usual.items() if value.strip()}
+    if not all(map(_fits_a_header, [*usual, *usual.values()])):
+        raise InputError("An OPENAI_ variable has a character that HTTP cannot carry. Paste it again.")
+    return credentials.over(usual | {"authorization": f"Bearer {credentials.key}"})
 
 
 def optional_key(variable: str) -> str | None:

@@ -26,14 +26,15 @@ def cost_usd(spec: Spec, usage: Usage) -> float | None:
     import genai_prices
 
     cached, audio = (min(part or 0, usage.input_tokens) for part in (usage.cached_tokens, usage.audio_tokens))
+    # Where their overlap is not reported, the least that is possible gives the highest price.
+    both = max(min(usage.cached_audio_tokens or 0, cached, audio), cached + audio - usage.input_tokens)
     tokens = genai_prices.Usage(
         input_tokens=usage.input_tokens,
         output_tokens=usage.output_tokens,
         cache_read_tokens=cached,
         input_audio_tokens=audio,
         output_audio_tokens=min(usage.output_audio_tokens or 0, usage.output_tokens),
-        # The overlap is not reported. The least that is possible gives the highest price.
-        cache_audio_read_tokens=max(cached + audio - usage.input_tokens, 0),
+        cache_audio_read_tokens=both,
     )
     return float(genai_prices.calc_price(tokens, name, provider_id=provider).total_price)
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -101,7 +102,7 @@ class RemoteModel(VendorModel[EncodedRequest[Body]]):
         return reply.replace(sent=payload.sent, **scrubbed)
 
     async def post(self, url: str, body: JsonBody, headers: Mapping[str, str]) -> httpx2.Response:
-        """Not through a vendor's SDK, which would walk and serialise megabytes on the event loop."""
+        """Post a body that was encoded ahead, so that its megabytes do not hold up the event loop."""
         assert self._http
         return await self._http.post(url, content=body.blocks(), headers={**body.headers, **headers})
 
@@ -130,9 +131,13 @@ class RemoteModel(VendorModel[EncodedRequest[Body]]):
         raise error
 
 
-@cache
 def tls() -> SSLContext:
-    """Loading the certificates takes 60 ms, and each client would do it up to three times."""
+    """Give the certificates to trust. They are loaded once, since that takes 60 ms."""
+    return _certificates(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR"))
+
+
+@cache
+def _certificates(*_named_by_the_environment: str | None) -> SSLContext:
     return httpx2.create_ssl_context()
 
 

@@ -1,4 +1,4 @@
-"""The one client."""
+"""A model behind OpenAI's Chat Completions API, or a server that imitates it."""
 
 from collections.abc import Mapping
 from urllib.parse import urlsplit
@@ -15,6 +15,7 @@ from socialcue.models.bodies import JsonBody
 from socialcue.models.chat.content import MessageContent, content_of, most_frames
 from socialcue.models.chat.dialects import dialect_of
 from socialcue.models.chat.reading import read_chunks, read_stream
+from socialcue.models.keys import openai_headers
 from socialcue.models.params import ClipParams, for_service
 from socialcue.models.remote import EncodedRequest, RemoteModel, parsed
 
@@ -97,16 +98,9 @@ class ChatModel(RemoteModel[JsonBody]):
         return EncodedRequest(JsonBody.of(body), "; ".join(filter(None, content.notes)) or None)
 
     def connect(self, http: httpx2.AsyncClient) -> None:
-        url, key = self.url.removesuffix("/chat/completions"), self.credentials.key
+        url = self.url.removesuffix("/chat/completions")
         self._address = f"{url if urlsplit(url).path else f'{url}/v1'}/chat/completions"
-        headers: dict[str, object] = {"accept": "application/json"}
-        if self.spec.route == "openai" and self.vendor.owns(self.url):
-            import openai
-
-            # Its SDK finds an organisation, a project and more headers in the environment.
-            headers |= openai.AsyncOpenAI(api_key=key, http_client=http).default_headers
-        given = [*headers.items(), ("authorization", f"Bearer {key}"), *self.credentials.headers.items()]
-        self._headers = {name.lower(): value for name, value in given if isinstance(value, str)}
+        self._headers = {"accept": "application/json", **openai_headers(url, self.credentials)}
 
     async def exchange(self, body: JsonBody) -> Reply:
         response = await self.post(self._address, body, self._headers)

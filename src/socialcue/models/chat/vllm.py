@@ -20,6 +20,7 @@ from socialcue.models.base import Needs, PaperInput, Request
 from socialcue.models.chat.content import MessageContent, content_of
 from socialcue.models.chat.dialects import VLLM_FLAGS
 from socialcue.models.chat.model import ChatModel
+from socialcue.models.keys import openai_headers
 from socialcue.models.params import ClipParams
 from socialcue.models.remote import tls
 
@@ -122,8 +123,7 @@ class VllmModel(ChatModel):
         fields |= {"media_io_kwargs": body.get("media_io_kwargs"), "return_token_strs": True}
         url = self.url.removesuffix("/chat/completions").removesuffix("/v1") + "/tokenize"
         try:
-            credentials = self.vendor.credentials(self.spec, self.access)
-            headers = {"authorization": f"Bearer {credentials.key}", **credentials.headers}
+            headers = openai_headers(url, self.vendor.credentials(self.spec, self.access))
             async with httpx2.AsyncClient(timeout=self.access.timeout_s, verify=tls()) as http:
                 response = await http.post(url, json=fields, headers=headers)
             return dict(response.raise_for_status().json())

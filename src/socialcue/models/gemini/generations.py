@@ -23,6 +23,11 @@ def ignored_params(name: str, params: Mapping[str, JsonValue]) -> list[str]:
     return [key for key, value in params.items() if to_snake(key) in _SAMPLING and value is not None]
 
 
+def recalls_history(name: str) -> bool:
+    """Whether a Live model uses the history that it is given. Gemini 2 ignores it when only sound follows."""
+    return _version(name)[0] != 2
+
+
 def _version(name: str) -> tuple[int, int]:
     if found := re.search(r"gemini-(?:live-)?(\d+)(?:\.(\d+))?(?:-|$)", name):
         return int(found[1]), int(found[2] or 0)

@@ -23,7 +23,7 @@ from socialcue.models.gemini.generations import ignored_params, tokens_per_frame
 from socialcue.models.gemini.uploads import LargeClip, Uploads
 from socialcue.models.keys import GEMINI
 from socialcue.models.params import ClipParams, for_service
-from socialcue.models.remote import EncodedRequest, RemoteModel, parsed, tls
+from socialcue.models.remote import EncodedRequest, RemoteModel, parsed
 from socialcue.models.replies import reply_of, usage_of
 
 _INLINE_BYTES = 14_000_000
@@ -110,46 +110,25 @@ class GeminiModel(RemoteModel[GenerateRequest]):
         return EncodedRequest(_body(fields, [part, question]), sent)
 
     def connect(self, http: httpx2.AsyncClient) -> None:
-        from google.genai import Client, types
-
-        url, *versions = re.split(r"/(v1\w*)$", self.url)
-        name, version = self.spec.name, versions[0] if versions else _usual_version(self.spec.name)
-        path = name if name.startswith(("models/", "tunedModels/")) else f"models/{name}"
-        self._address = f"{url.rstrip('/')}/{version}/{quote(path)}:generateContent"
-        headers = {name.lower(): value for name, value in self.credentials.headers.items()}
-        self._headers = {"x-goog-api-key": self.credentials.key, **headers}
-        options = types.HttpOptions(
-            base_url=url,
-            api_version=version,
-            headers=headers,
-            httpx_async_client=http,
-            client_args={"verify": tls()},
-            async_client_args={"ssl": tls()},
-            retry_options=types.HttpRetryOptions(attempts=1),
-        )
-        # The environment could otherwise turn the client to Vertex AI, which is another host.
-        self._client = Client(api_key=self.credentials.key, vertexai=False, http_options=options)
-        self._uploads = Uploads(self._client.aio.files, self.access.timeout_s)
+        name = self.spec.name
+        url, version = split_version(self.url, _usual_version(name))
+        self._address = f"{url}/{version}/{quote(model_path(name))}:generateContent"
+        self._headers = self.credentials.over({"x-goog-api-key": self.credentials.key})
+        self._uploads = Uploads(http, url, version, self._headers, self.access.timeout_s)
 
     async def close(self) -> None:
         if self._uploads:
             await self._uploads.close()
-            self._client.close()
         await super().close()
 
     async def exchange(self, body: GenerateRequest) -> Reply:
-        from google.genai.errors import APIError
-
         if isinstance(body, JsonBody):
             return await self._generate(body)
         assert self._uploads
-        try:
-            async with self._uploads.uri(body.upload) as uri:
-                media, question = body.parts
-                file = {"mimeType": body.upload.mime_type, "fileUri": uri}
-                return await self._generate(_body(body.fields, [{**media, "fileData": file}, question]))
-        except APIError as error:
-            raise HttpError(error.code, error.details, getattr(error.response, "headers", None)) from None
+        async with self._uploads.uri(body.upload) as uri:
+            media, question = body.parts
+            file = {"mimeType": body.upload.mime_type, "fileUri": uri}
+            return await self._generate(_body(body.fields, [{**media, "fileData": file}, question]))
 
     async def _generate(self, body: JsonBody) -> Reply:
         response = await self.post(self._address, body, self._headers)
@@ -157,8 +136,18 @@ class GeminiModel(RemoteModel[GenerateRequest]):
         return _read(data).replace(served_by=data.get("modelVersion"))
 
 
+def split_version(url: str, usual: str) -> tuple[str, str]:
+    """Split a URL into its base and the API version at its end, if it names one."""
+    base, *versions = re.split(r"/(v1\w*)$", url)
+    return base.rstrip("/"), versions[0] if versions else usual
+
+
+def model_path(name: str) -> str:
+    return name if name.startswith(("models/", "tunedModels/")) else f"models/{name}"
+
+
 def _usual_version(name: str) -> str:
-    """An alias is known only in beta. The variable is the SDK's own."""
+    """Choose the API version as Google's SDK does. An alias is known only in beta."""
     version = "beta" if name.endswith("-latest") else os.environ.get("GOOGLE_GENAI_API_VERSION") or "v1"
     return "v1beta" if version == "beta" else version
 
@@ -204,7 +193,7 @@ def _read(data: dict[str, Any]) -> Reply:
 
 
 def read_usage(counts: dict[str, Any]) -> Usage:
-    """The Live API says "response" for "candidates". A count of 0 is left out."""
+    """Read Gemini's token counts. It leaves out a 0, and its Live API says "response" for "candidates"."""
     output = "response" if "responseTokenCount" in counts else "candidates"
 
     def audio_tokens(side: str) -> Any:
@@ -216,5 +205,6 @@ def read_usage(counts: dict[str, Any]) -> Usage:
         output_tokens=counts.get(f"{output}TokenCount", 0) + counts.get("thoughtsTokenCount", 0),
         cached_tokens=counts.get("cachedContentTokenCount", 0),
         audio_tokens=audio_tokens("prompt"),
+        cached_audio_tokens=audio_tokens("cache"),
         output_audio_tokens=audio_tokens(output),
     )

@@ -3,13 +3,15 @@
 Errors name a host at most, since a path, a query, a parameter or a header can hold a secret.
 """
 
+import time
 from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import asynccontextmanager
+from ssl import SSLError
 from typing import Any
 from urllib.parse import urlsplit
 
 import httpx2
-from websockets.asyncio.client import ClientConnection, connect
+from websockets.asyncio.client import ClientConnection
 from websockets.exceptions import ConnectionClosed, ConnectionClosedOK, InvalidStatus, WebSocketException
 
 from socialcue.core.calls import Usage
@@ -24,7 +26,7 @@ from socialcue.core.errors import (
     TransientError,
 )
 from socialcue.core.masking import secrets_in
-from socialcue.core.spec import Spec
+from socialcue.core.spec import WHICH_ROUTE, Spec
 from socialcue.media.sound import pcm_bytes
 from socialcue.models.base import Access, Needs, Request
 from socialcue.models.keys import Credentials, Vendor, optional_key
@@ -32,7 +34,7 @@ from socialcue.models.live.connection import Connection
 from socialcue.models.live.feed import Feed
 from socialcue.models.live.model import LiveModel
 from socialcue.models.live.playout import Playout
-from socialcue.models.live.sockets import CLOSING, SocketConnection
+from socialcue.models.live.sockets import LARGEST_MESSAGE_BYTES, SocketConnection, open_socket
 from socialcue.models.live.stream import Chunk
 from socialcue.models.live.wires import Audio, Clear, Mark, Message, Wire, Words
 from socialcue.models.live.wires.pcm import PcmWire
@@ -42,10 +44,11 @@ from socialcue.models.live.wires.twilio_webhook import TOKEN_VARIABLE, Upgrade, 
 from socialcue.models.remote import tls
 
 _WIRES: dict[str, type[Wire]] = {"twilio": TwilioWire, "pipecat": PipecatWire, "pcm": PcmWire}
-_LARGEST_MESSAGE_BYTES = 8_000_000
 _TOO_BIG, _TRY_AGAIN_LATER = 1009, 1013
 _REJECTED = (1003, 1007, 1008)
-_CHECK = "Its own log may have the cause. Check too that the route is the wire that it speaks."
+_CHECK = f"Its own log may have the cause. {WHICH_ROUTE}"
+_SETTLING_S = 2.0
+"""An agent that holds two calls for this long has more than one line."""
 
 
 class DeployedAgent(LiveModel):
@@ -65,6 +68,9 @@ class DeployedAgent(LiveModel):
             )
         self._url, self.host = spec.url or "", parts.netloc
         self._who = f"{spec.label} at {self.host}"
+        self._opened_s: dict[Wire, float] = {}
+        """When each call in progress began to connect."""
+        self._has_several_lines = self._has_connected = False
 
     def check(self, needs: Needs) -> None:
         self.rate(needs.params)
@@ -86,7 +92,7 @@ class DeployedAgent(LiveModel):
         return _WIRES[self.spec.route](params).rate
 
     def estimate(self, needs: Needs) -> Usage:
-        """A line carries no tokens."""
+        """Estimate nothing, since a phone line has no tokens."""
         return Usage()
 
     def pack(self, request: Request) -> Feed:
@@ -118,34 +124,40 @@ class DeployedAgent(LiveModel):
         secrets = secrets_in([upgrade.url, feed.params]) | {self._key or "", *upgrade.headers.values()}
         secrets |= set(wire.parameters.values() if isinstance(wire, TwilioWire) else ())
         credentials = self._credentials.with_others(secrets)
-        options: dict[str, Any] = CLOSING | ({"ssl": tls()} if urlsplit(upgrade.url).scheme == "wss" else {})
+        connection: _WireConnection | None = None
+        error: SocialcueError | None = None
+        self._opened_s[wire] = time.monotonic()
         try:
-            async with _WithoutRedirects(
-                upgrade.url,
-                additional_headers=upgrade.headers,
-                compression=None,
-                max_size=_LARGEST_MESSAGE_BYTES,
-                max_queue=4,
-                **options,
-            ) as socket:
+            async with open_socket(upgrade.url, upgrade.headers) as socket:
+                self._has_connected = True
                 connection = _WireConnection(socket, wire, credentials)
                 for message in wire.opening():
                     await connection.sending(socket.send(message))
                 yield connection
-            return
+        except CallError as fault:
+            error = fault
         except InvalidStatus as refusal:
             error = self._refusal(refusal.response.status_code)
         except ConnectionClosed as closed:
             error = self._closing_fault(closed, credentials)
         except (WebSocketException, OSError, EOFError) as fault:
-            # The library's own messages can quote the URL.
-            cause = credentials.scrub(str(fault)).rstrip(".") if isinstance(fault, OSError) else ""
-            error = TransientError(
-                f"The connection to {self._who} failed: {cause or type(fault).__name__}. "
-                "Is the agent running there?"
-            )
+            error = self._connection_fault(fault, upgrade, credentials)
+        finally:
+            had_a_rival = self._end_call(wire)
+        if had_a_rival and connection and connection.was_closed and not isinstance(error, ThrottledError):
+            error = OneAtOnceError(f"{self._who} hung up as soon as it had two calls.")
         # Raised out here, it carries no earlier exception with the request's headers in it.
-        raise error
+        if error:
+            raise error
+
+    def _end_call(self, wire: Wire) -> bool:
+        """Note that a call is over. Return whether it may have lost the agent's only line to another."""
+        opened_s = self._opened_s.pop(wire)
+        if not self._opened_s:
+            return False
+        shared_s = time.monotonic() - max(opened_s, min(self._opened_s.values()))
+        self._has_several_lines |= shared_s > _SETTLING_S
+        return not self._has_several_lines
 
     async def _upgrade(self, wire: Wire) -> Upgrade:
         headers = self._credentials.headers
@@ -162,12 +174,38 @@ class DeployedAgent(LiveModel):
         if status == 408 or status >= 500:
             return TransientError(answered)
         key = TOKEN_VARIABLE if self.spec.route == "twilio" else "--key-env"
-        access = f", and what it wants in --header or {key}" if status in (401, 403) else ""
-        return ServiceError(f"{answered} Check the URL's path{access}.")
+        if status not in (401, 403):
+            return ServiceError(f"{answered} Check the URL's path.")
+        spent = (
+            "Its token may be spent: those of Pipecat's runner work once, and a run makes many calls. "
+            "Test with a lasting key, or with no --ws-auth."
+        )
+        if self._has_connected:
+            return ServiceError(f"{answered} It took an earlier call. {spent}")
+        return ServiceError(
+            f"{answered} Check the URL's path, and what it wants in --header or {key}. {spent}"
+        )
+
+    def _connection_fault(
+        self, fault: Exception, upgrade: Upgrade, credentials: Credentials
+    ) -> TransientError:
+        # The library's own messages can quote the URL.
+        cause = credentials.scrub(str(fault)).rstrip(".") if isinstance(fault, OSError) else ""
+        remedy = "Is the agent running there?"
+        if upgrade.url != self._url:
+            remedy = (
+                f"Its webhook names a stream at {httpx2.URL(upgrade.url).netloc.decode()}. If that cannot be "
+                f"reached from here, give the stream's own URL, as in {self.spec.label}@ws://{self.host}/PATH."
+            )
+        elif self._url.startswith("wss") and isinstance(fault, SSLError | ConnectionResetError):
+            remedy = "If it serves no TLS, use ws:// in place of wss://."
+        return TransientError(
+            f"The connection to {self._who} failed: {cause or type(fault).__name__}. {remedy}"
+        )
 
     def _closing_fault(self, closed: ConnectionClosed, credentials: Credentials) -> SocialcueError:
-        if closed.sent and closed.sent.code == _TOO_BIG and not closed.rcvd_then_sent:
-            megabytes = _LARGEST_MESSAGE_BYTES // 1_000_000
+        if _is_too_big(closed):
+            megabytes = LARGEST_MESSAGE_BYTES // 1_000_000
             return CallError(f"The agent flooded the call: it sent a message of over {megabytes} MB.")
         code = closed.rcvd.code if closed.rcvd else None
         if code == _TRY_AGAIN_LATER:
@@ -177,19 +215,22 @@ class DeployedAgent(LiveModel):
         return CallError(ended) if code in _REJECTED else TransientError(ended)
 
 
-class _WithoutRedirects(connect):
-    """A redirect would take the headers elsewhere."""
-
-    def process_redirect(self, exc: Exception) -> Exception:
-        return exc
-
-
 class _WireConnection(SocketConnection):
     may_write = False
+    was_closed = False
+    """Whether the agent ended the call, in any way."""
 
     def __init__(self, socket: ClientConnection, wire: Wire, credentials: Credentials) -> None:
         super().__init__(socket)
         self._wire, self._credentials = wire, credentials
+
+    async def listen(self, playout: Playout) -> None:
+        try:
+            await super().listen(playout)
+            self.was_closed = True
+        except ConnectionClosed as closed:
+            self.was_closed = not _is_too_big(closed)
+            raise
 
     async def transmit(self, chunk: Chunk) -> None:
         await self.socket.send(self._wire.encode(pcm_bytes(chunk.samples)))
@@ -216,6 +257,11 @@ class _WireConnection(SocketConnection):
 
     def describe_hang_up(self, closed: ConnectionClosedOK) -> str:
         return _how_closed(closed, self._credentials)
+
+
+def _is_too_big(closed: ConnectionClosed) -> bool:
+    """Whether we closed the socket ourselves, because a message was too large."""
+    return bool(closed.sent and closed.sent.code == _TOO_BIG and not closed.rcvd_then_sent)
 
 
 def _how_closed(closed: ConnectionClosed, credentials: Credentials) -> str:

@@ -1,34 +1,32 @@
 """Gemini's Live API."""
 
-import re
+import json
 from base64 import urlsafe_b64decode
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from pydantic import ValidationError
+from pybase64 import b64encode_as_string
+from pydantic.alias_generators import to_camel
+from websockets.asyncio.client import ClientConnection
 
 from socialcue.core.calls import Usage
-from socialcue.core.errors import InputError, listing
-from socialcue.core.record import explain
+from socialcue.core.errors import InputError
 from socialcue.core.spec import Spec
 from socialcue.media.sound import SPEECH_RATE, pcm_bytes
 from socialcue.models.base import Access, Needs
 from socialcue.models.faults import HttpError
-from socialcue.models.gemini.generations import tokens_per_frame
-from socialcue.models.gemini.model import read_usage
+from socialcue.models.gemini.generations import recalls_history, tokens_per_frame
+from socialcue.models.gemini.model import model_path, read_usage, split_version
 from socialcue.models.keys import GEMINI, Credentials
 from socialcue.models.live.feed import Feed
 from socialcue.models.live.playout import Playout
-from socialcue.models.live.service import ServiceConnection, StreamingService, closing_fault, text_of
-from socialcue.models.live.sockets import CLOSING
+from socialcue.models.live.service import ServiceConnection, StreamingService, event_of, text_of
+from socialcue.models.live.sockets import open_socket
 from socialcue.models.live.stream import Chunk
 from socialcue.models.live.wires import Audio
 from socialcue.models.params import for_service
 from socialcue.models.replies import usage_of
-
-if TYPE_CHECKING:
-    from google.genai import live, types
 
 _PCM = f"audio/pcm;rate={SPEECH_RATE}"
 _REPLY_RATE = 24_000
@@ -40,6 +38,11 @@ _DETECTION = (
     "prefix_padding_ms",
     "silence_duration_ms",
 )
+_GENERATION = (
+    *("responseModalities", "temperature", "topP", "topK", "maxOutputTokens", "mediaResolution", "seed"),
+    *("speechConfig", "thinkingConfig", "enableAffectiveDialog", "translationConfig"),
+)
+"""The fields of a `LiveConnectConfig` that the service takes inside `generationConfig`."""
 
 
 class GeminiLiveModel(StreamingService):
@@ -47,12 +50,13 @@ class GeminiLiveModel(StreamingService):
 
     def __init__(self, spec: Spec, access: Access) -> None:
         super().__init__(spec, access, GEMINI)
+        self.takes_context = recalls_history(spec.name)
 
     def tokens_per_frame(self, needs: Needs) -> int:
         return tokens_per_frame(self.spec.name, needs.params)
 
     def check(self, needs: Needs) -> None:
-        _config(needs.params, "")
+        _setup(needs.params, "")
         if needs.longest_s > _LONGEST_S[needs.picture]:
             remedy = "Use --input audio, or a later" if needs.picture else "Give those items a later"
             raise InputError(
@@ -61,54 +65,39 @@ class GeminiLiveModel(StreamingService):
             )
 
     def gives_sound(self, params: Mapping[str, Any]) -> bool:
-        return all(each == "AUDIO" for each in _config(params, "").response_modalities or ())
-
-    def make_client(self) -> None:
-        from google.genai import Client, types
-
-        url, *versions = re.split(r"/(v1\w*)$", self.url)
-        headers = {name.lower(): value for name, value in self.credentials.headers.items()}
-        options = types.HttpOptions(
-            base_url=url,
-            api_version=versions[0] if versions else "v1beta",
-            headers=headers,
-            async_client_args=dict(CLOSING),
-        )
-        self._client = Client(api_key=self.credentials.key, vertexai=False, http_options=options)
+        return set(_setup(params, "")["generationConfig"]["responseModalities"]) <= {"AUDIO"}
 
     @asynccontextmanager
     async def open_session(self, feed: Feed) -> AsyncIterator[ServiceConnection]:
-        from google.genai import errors
-
-        config = _config(feed.params, "\n\n".join(filter(None, [feed.system, feed.prompt])))
-        try:
-            async with self._client.aio.live.connect(model=self.spec.name, config=config) as session:
-                await _give_context(session, feed, config)
-                yield _GeminiConnection(session, self.credentials)
-        except errors.APIError as error:
-            raise closing_fault(error.code, str(error.details)) from None
+        url, version = split_version(self.url, "v1beta")
+        url = f"{url}/ws/google.ai.generativelanguage.{version}.GenerativeService.BidiGenerateContent"
+        setup = _setup(feed.params, "\n\n".join(filter(None, [feed.system, feed.prompt])))
+        async with open_socket(
+            url, self.credentials.over({"x-goog-api-key": self.credentials.key})
+        ) as socket:
+            await socket.send(json.dumps({"setup": setup | {"model": model_path(self.spec.name)}}))
+            _raise_any_error(event_of(await socket.recv()))
+            if self.takes_context:
+                await _give_context(socket, feed, setup)
+            yield _GeminiConnection(socket, self.credentials)
 
 
 class _GeminiConnection(ServiceConnection):
-    """It reads the socket itself, since the SDK would drop a whole message for one malformed count."""
-
-    def __init__(self, session: "live.AsyncSession", credentials: Credentials) -> None:
-        super().__init__(session._ws, credentials)
-        self._session = session
+    def __init__(self, socket: ClientConnection, credentials: Credentials) -> None:
+        super().__init__(socket, credentials)
         self._earlier_usage = Usage()
-        """Of the turns that are over. Within a turn, each count replaces the last."""
+        """The usage of the turns that are over. Within a turn, each count replaces the last."""
         self.has_heard_server = True
 
     async def transmit(self, chunk: Chunk) -> None:
-        from google.genai.types import Blob
-
         if chunk.jpeg:
-            await self._session.send_realtime_input(video=Blob(data=chunk.jpeg, mime_type="image/jpeg"))
-        await self._session.send_realtime_input(audio=Blob(data=pcm_bytes(chunk.samples), mime_type=_PCM))
+            await self.socket.send(json.dumps({"realtime_input": {"video": _blob(chunk.jpeg, "image/jpeg")}}))
+        await self.socket.send(
+            json.dumps({"realtime_input": {"audio": _blob(pcm_bytes(chunk.samples), _PCM)}})
+        )
 
     async def take_event(self, event: dict[str, Any], playout: Playout) -> None:
-        if "error" in event or "code" in event:
-            raise HttpError(200, event)
+        _raise_any_error(event)
         content = event.get("serverContent", {})
         if content.get("interrupted"):
             playout.clear()
@@ -126,43 +115,65 @@ class _GeminiConnection(ServiceConnection):
             self.is_replying = False
 
 
-async def _give_context(session: "live.AsyncSession", feed: Feed, config: "types.LiveConnectConfig") -> None:
-    """An unfinished turn starts no reply. A model that takes history only as such needs it finished."""
-    from google.genai import types
-
-    parts = [types.Part.from_bytes(data=jpeg, mime_type="image/jpeg") for jpeg in feed.context_frames]
-    if len(feed.context):
-        parts.append(types.Part.from_bytes(data=pcm_bytes(feed.context), mime_type=_PCM))
-    as_history = bool(config.history_config and config.history_config.initial_history_in_client_content)
-    if parts or as_history:
-        turns = types.Content(role="user", parts=parts) if parts else None
-        await session.send_client_content(turns=turns, turn_complete=as_history)
+def _raise_any_error(event: dict[str, Any]) -> None:
+    if "error" in event or "code" in event:
+        raise HttpError(200, event)
 
 
-def _config(params: Mapping[str, Any], instructions: str) -> "types.LiveConnectConfig":
-    from google.genai import types
+def _blob(data: bytes, mime_type: str) -> dict[str, str]:
+    return {"data": b64encode_as_string(data), "mimeType": mime_type}
 
+
+async def _give_context(socket: ClientConnection, feed: Feed, setup: dict[str, Any]) -> None:
+    """Send the earlier dialogue as an unfinished turn, which starts no reply, or else as initial history."""
+    blobs = [_blob(jpeg, "image/jpeg") for jpeg in feed.context_frames]
+    blobs += [_blob(pcm_bytes(feed.context), _PCM)] if len(feed.context) else []
+    as_history = bool(setup.get("historyConfig", {}).get("initialHistoryInClientContent"))
+    if blobs or as_history:
+        turns = (
+            {"turns": [{"role": "user", "parts": [{"inlineData": blob} for blob in blobs]}]} if blobs else {}
+        )
+        await socket.send(json.dumps({"client_content": {**turns, "turnComplete": as_history}}))
+
+
+def _setup(params: Mapping[str, Any], instructions: str) -> dict[str, Any]:
+    """Make a session's first message from the fields of a `LiveConnectConfig`, in either spelling."""
     given = for_service(params, {"max_tokens": "max_output_tokens"})
     detection = {name: given.pop(name) for name in _DETECTION if name in given}
     for name in _DETECTION[:2]:
         if str(detection.get(name)).lower() in ("low", "high"):
             detection[name] = f"{name.partition('_')[0]}_SENSITIVITY_{detection[name]}".upper()
     defaults = {
-        "system_instruction": instructions,
-        "response_modalities": ["AUDIO"],
-        "output_audio_transcription": {},
-        "realtime_input_config": {"automatic_activity_detection": detection},
+        "systemInstruction": instructions,
+        "responseModalities": ["AUDIO"],
+        "outputAudioTranscription": {},
+        "realtimeInputConfig": {"automaticActivityDetection": _in_camel_case(detection)},
     }
-    try:
-        return types.LiveConnectConfig.model_validate(for_service(given, defaults=defaults))
-    except ValidationError as error:
+    setup = for_service(_in_camel_case(given), defaults=defaults)
+    if isinstance(text := setup.get("systemInstruction"), str):
+        setup["systemInstruction"] = {"role": "user", "parts": [{"text": text}]}
+    generation = setup.pop("generationConfig", {})
+    if not isinstance(generation, dict) or not isinstance(
+        modalities := setup.get("responseModalities"), list
+    ):
         raise InputError(
-            listing("Some --param values are wrong:", explain(error, types.LiveConnectConfig))
-        ) from None
+            '--param generation_config is a JSON object, and response_modalities a list: ["AUDIO"].'
+        )
+    setup["responseModalities"] = [str(each).upper() for each in modalities]
+    generation |= {name: setup.pop(name) for name in _GENERATION if name in setup}
+    return setup | {"generationConfig": generation}
+
+
+def _in_camel_case(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """Respell the names at every depth. Lists are left alone, since a tool's own names are in one."""
+    return {
+        to_camel(name): _in_camel_case(value) if isinstance(value, dict) and name != "labels" else value
+        for name, value in fields.items()
+    }
 
 
 def _is_over(content: dict[str, Any]) -> bool:
-    """A model that works on after a turn gives a status, and is idle when it has done."""
+    """Whether the reply is over. A model that works on after its turn says so, until it is idle."""
     status = content.get("interactionStatus", "UNSPECIFIED")
     return bool(content.get("turnComplete") if status.endswith("UNSPECIFIED") else status == "IDLE")
 

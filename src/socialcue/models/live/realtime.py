@@ -4,23 +4,25 @@ import asyncio
 import json
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
-from typing import Any, cast
-from urllib.parse import urlsplit
+from itertools import count
+from typing import Any
+from urllib.parse import urlencode, urlsplit
 
 from pybase64 import b64decode, b64encode_as_string
 from websockets.asyncio.client import ClientConnection
+from websockets.exceptions import ConnectionClosedOK
 
 from socialcue.core.calls import Finish, Usage
-from socialcue.core.errors import InputError
+from socialcue.core.errors import InputError, ServiceError, ThrottledError
 from socialcue.core.spec import Spec
 from socialcue.media.sound import pcm_bytes
 from socialcue.models.base import Access, Needs
-from socialcue.models.faults import HttpError
-from socialcue.models.keys import OPENAI, Credentials
+from socialcue.models.faults import HttpError, classify
+from socialcue.models.keys import OPENAI, Credentials, openai_headers
 from socialcue.models.live.feed import Feed
 from socialcue.models.live.playout import Playout
 from socialcue.models.live.service import ServiceConnection, StreamingService, event_of, text_of
-from socialcue.models.live.sockets import CLOSING
+from socialcue.models.live.sockets import open_socket
 from socialcue.models.live.stream import Chunk
 from socialcue.models.live.wires import Audio
 from socialcue.models.params import for_service
@@ -30,6 +32,7 @@ from socialcue.models.served import other_model
 _RATE = 24_000
 _DETECTION = ("threshold", "prefix_padding_ms", "silence_duration_ms", "eagerness", "idle_timeout_ms")
 _FINISHES: dict[str, Finish] = {"max_output_tokens": "truncated", "content_filter": "blocked"}
+_TRUNCATE = "conversation.item.truncate"
 _ACKNOWLEDGEMENT_S = 2.0
 """Some compatible servers acknowledge nothing."""
 
@@ -52,26 +55,12 @@ class RealtimeModel(StreamingService):
     def gives_sound(self, params: Mapping[str, Any]) -> bool:
         return "audio" in _session(params, "").get("output_modalities", ["audio"])
 
-    def make_client(self) -> None:
-        import openai
-
-        url = self.url.removesuffix("/realtime")
-        url = url if urlsplit(url).path else f"{url}/v1"
-        self._client = openai.AsyncOpenAI(api_key=self.credentials.key, base_url=url, websocket_base_url=url)
-        if not OPENAI.owns(self.url):
-            # They are OpenAI's, from the environment.
-            self._client.organization = self._client.project = None
-        self._realtime = self._client.realtime  # Imported now, and not while other streams are being timed.
-
     @asynccontextmanager
     async def open_session(self, feed: Feed) -> AsyncIterator[ServiceConnection]:
-        connecting = self._realtime.connect(
-            model=self.spec.name,
-            extra_headers=self.credentials.headers,
-            websocket_connection_options=cast(Any, CLOSING),
-        )
-        async with connecting as session:
-            connection = _RealtimeConnection(session._connection, self.credentials, self.spec.name)
+        url = self.url.removesuffix("/realtime")
+        url = f"{url if urlsplit(url).path else f'{url}/v1'}/realtime?{urlencode({'model': self.spec.name})}"
+        async with open_socket(url, openai_headers(url, self.credentials)) as socket:
+            connection = _RealtimeConnection(socket, self.credentials, self.spec.name)
             await connection.set_up(feed)
             yield connection
 
@@ -82,26 +71,31 @@ class _RealtimeConnection(ServiceConnection):
         self._model = model
         self._is_interruptible = True
         self._item: str | None = None
-        """The newest that has sound."""
+        """The id of the newest reply that has sound."""
         self._item_s = 0.0
+        self._numbers = count()
+        self._is_set_up = False
+        self._survived: HttpError | None = None
+        """An error that left the session open. It is the likely cause if no reply follows."""
 
     async def set_up(self, feed: Feed) -> None:
-        """Context goes in as a message. It never enters the buffer that turn detection watches."""
+        """Send the settings, and the context as a message, which turn detection never hears."""
         session = _session(feed.params, "\n\n".join(filter(None, [feed.system, feed.prompt])))
         detection = session.get("audio", {}).get("input", {}).get("turn_detection", {})
         self._is_interruptible = detection.get("interrupt_response", True)
-        await self.socket.send(json.dumps({"type": "session.update", "session": session}))
+        await self._send_event("session.update", session=session)
         await self._await_event("session.updated")
         if len(feed.context):
             audio = {"type": "input_audio", "audio": b64encode_as_string(pcm_bytes(feed.context))}
-            await self.socket.send(_message([*map(_image, feed.context_frames), audio]))
+            await self._send_message([*map(_image, feed.context_frames), audio])
             await self._await_event("conversation.item.")
+        self._is_set_up = True
 
     async def transmit(self, chunk: Chunk) -> None:
         if chunk.jpeg:
-            await self.socket.send(_message([_image(chunk.jpeg)]))
+            await self._send_message([_image(chunk.jpeg)])
         audio = b64encode_as_string(pcm_bytes(chunk.samples))
-        await self.socket.send(json.dumps({"type": "input_audio_buffer.append", "audio": audio}))
+        await self._send_event("input_audio_buffer.append", audio=audio)
 
     async def take_event(self, event: dict[str, Any], playout: Playout) -> None:
         kind = self._noted(event)
@@ -119,15 +113,35 @@ class _RealtimeConnection(ServiceConnection):
         elif kind == "input_audio_buffer.speech_started" and self._is_interruptible:
             await self._interrupt(playout)
 
+    async def finish(self, was_answered: bool) -> None:
+        if self._survived and not was_answered:
+            raise self._survived
+        await super().finish(was_answered)
+
+    def describe_hang_up(self, closed: ConnectionClosedOK) -> str:
+        if self._survived:
+            raise self._survived
+        return super().describe_hang_up(closed)
+
+    async def _send_event(self, kind: str, **fields: object) -> None:
+        """Send an event. Its id names its kind, since an error gives only the id of the event behind it."""
+        event = {"type": kind, "event_id": f"{kind}-{next(self._numbers)}", **fields}
+        await self.socket.send(json.dumps(event))
+
+    async def _send_message(self, content: list[dict[str, str]]) -> None:
+        item = {"type": "message", "role": "user", "content": content}
+        await self._send_event("conversation.item.create", item=item)
+
     async def _interrupt(self, playout: Playout) -> None:
-        """Over a WebSocket the client drops the queue, and says how much of the reply was heard."""
+        """Drop the queued sound, and tell the server how much of the reply was heard."""
         unheard_s = playout.queued_s
         playout.clear()
         if self._item and unheard_s:
-            heard = {"content_index": 0, "audio_end_ms": int(max(self._item_s - unheard_s, 0) * 1000)}
-            truncate = {"type": "conversation.item.truncate", "item_id": self._item, **heard}
-            self._item = None
-            await self.sending(self.socket.send(json.dumps(truncate)))
+            item, self._item = self._item, None
+            heard_ms = int(max(self._item_s - unheard_s, 0) * 1000)
+            await self.sending(
+                self._send_event(_TRUNCATE, item_id=item, content_index=0, audio_end_ms=heard_ms)
+            )
 
     async def _await_event(self, kind: str) -> None:
         with suppress(TimeoutError):
@@ -136,13 +150,25 @@ class _RealtimeConnection(ServiceConnection):
                     pass
 
     def _noted(self, event: dict[str, Any]) -> str:
-        """Gives its type. One about the session names the model."""
+        """Note any error or other model that an event names, and return its type."""
         self.has_heard_server = True
         if event.get("error") or event["type"] == "error":
-            raise _fault(event.get("error"))
+            self._note_error(event.get("error"))
+            return "error"
         if other := other_model(self._model, (event.get("session") or {}).get("model")):
             self.reply = self.reply.replace(served_by=self.credentials.scrub(other))
         return text_of(event["type"])
+
+    def _note_error(self, error: object) -> None:
+        """Go on after an error, unless it concerns the account or means that some input was not taken."""
+        fault = _fault(error)
+        cause = str(error.get("event_id") or "") if isinstance(error, dict) else ""
+        if cause.startswith(_TRUNCATE):
+            return
+        is_lasting = isinstance(classify(fault, "", self.credentials), ServiceError | ThrottledError)
+        if cause or is_lasting or not self._is_set_up:
+            raise fault
+        self._survived = fault
 
     def _note_ending(self, response: dict[str, Any]) -> None:
         details = response.get("status_details") or {}
@@ -154,7 +180,7 @@ class _RealtimeConnection(ServiceConnection):
 
 
 def _fault(error: object) -> HttpError:
-    """The status that the same error would have had over HTTP."""
+    """Give an error the status that it would have had over HTTP."""
     said = json.dumps(error)
     return HttpError(
         429 if "rate_limit" in said else 400 if "invalid_request" in said else 500, {"error": error}
@@ -185,11 +211,6 @@ def _session(params: Mapping[str, Any], instructions: str) -> dict[str, Any]:
     return for_service(given, defaults=session)
 
 
-def _message(content: list[dict[str, str]]) -> str:
-    item = {"type": "message", "role": "user", "content": content}
-    return json.dumps({"type": "conversation.item.create", "item": item})
-
-
 def _image(jpeg: bytes) -> dict[str, str]:
     return {
         "type": "input_image",
@@ -199,9 +220,12 @@ def _image(jpeg: bytes) -> dict[str, str]:
 
 
 def _usage(usage: dict[str, Any]) -> Usage:
+    details = usage.get("input_token_details") or {}
     return Usage(
         input_tokens=usage.get("input_tokens"),
         output_tokens=usage.get("output_tokens"),
-        audio_tokens=(usage.get("input_token_details") or {}).get("audio_tokens"),
+        cached_tokens=details.get("cached_tokens"),
+        audio_tokens=details.get("audio_tokens"),
+        cached_audio_tokens=(details.get("cached_tokens_details") or {}).get("audio_tokens"),
         output_audio_tokens=(usage.get("output_token_details") or {}).get("audio_tokens"),
     )

@@ -66,7 +66,7 @@ class ServiceConnection(SocketConnection):
         return "The service closed the session."
 
     def add_usage(self, usage: Usage) -> None:
-        """A call can hold several responses, as when the model comes in early and is interrupted."""
+        """Add a response's usage. A call holds several if the model comes in early and is interrupted."""
         self.reply = self.reply.replace(usage=self.reply.usage + usage)
 
 
@@ -88,14 +88,6 @@ class StreamingService(VendorModel[Feed], LiveModel):
             input_tokens=audio + round(needs.longest_s) * self.tokens_per_frame(needs) * needs.picture,
             audio_tokens=audio,
         )
-
-    async def start(self) -> None:
-        await super().start()
-        self.make_client()
-
-    @abstractmethod
-    def make_client(self) -> None:
-        """Make the SDK's client."""
 
     @abstractmethod
     def open_session(self, feed: Feed) -> AbstractAsyncContextManager[ServiceConnection]:
@@ -141,7 +133,7 @@ class StreamingService(VendorModel[Feed], LiveModel):
 
 
 def closing_fault(code: int, reason: str) -> HttpError:
-    """Of a socket that the server closed. Only the reason tells one fault from another."""
+    """Turn a server's reason for closing a socket into the error that it would be over HTTP."""
     statuses = (status for pattern, status in _AS_HTTP if re.search(pattern, reason, re.IGNORECASE))
     return HttpError(next(statuses, 400 if code in (1007, 1008) else 503), reason)
 

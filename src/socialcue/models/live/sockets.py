@@ -2,10 +2,11 @@
 
 import asyncio
 from abc import abstractmethod
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Mapping
 from contextlib import suppress
+from urllib.parse import urlsplit
 
-from websockets.asyncio.client import ClientConnection
+from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, ConnectionClosedOK
 
 from socialcue.core.errors import SocialcueError, TransientError, described
@@ -13,10 +14,34 @@ from socialcue.models.live.connection import Connection
 from socialcue.models.live.playout import Playout
 from socialcue.models.live.stream import Chunk
 from socialcue.models.live.wires import Message
+from socialcue.models.remote import tls
 
-CLOSING = {"close_timeout": 1.0}
+LARGEST_MESSAGE_BYTES = 8_000_000
+_CLOSING_S = 1.0
 """A server that has stopped reading would otherwise hold each call for 10 s past its time."""
 _PONG_S = 5.0
+
+
+class _WithoutRedirects(connect):
+    """A redirect would take the headers elsewhere."""
+
+    def process_redirect(self, exc: Exception) -> Exception:
+        return exc
+
+
+def open_socket(url: str, headers: Mapping[str, str]) -> connect:
+    """Open a WebSocket, through the environment's proxy if it names one. An http(s) URL stands for ws(s)."""
+    parts = urlsplit(url)
+    is_secure = parts.scheme in ("https", "wss")
+    return _WithoutRedirects(
+        parts._replace(scheme="wss" if is_secure else "ws").geturl(),
+        additional_headers=headers,
+        compression=None,
+        max_size=LARGEST_MESSAGE_BYTES,
+        max_queue=4,
+        close_timeout=_CLOSING_S,
+        ssl=tls() if is_secure else None,
+    )
 
 
 class SocketConnection(Connection):
@@ -31,7 +56,7 @@ class SocketConnection(Connection):
 
     @abstractmethod
     def describe_hang_up(self, closed: ConnectionClosedOK) -> str:
-        """Raise instead, if the close is a fault."""
+        """Say in a sentence how the agent hung up, or raise if that is a fault."""
 
     async def listen(self, playout: Playout) -> None:
         try:
@@ -45,7 +70,7 @@ class SocketConnection(Connection):
         await self.sending(self.transmit(chunk))
 
     async def sending(self, work: Awaitable[None]) -> None:
-        """A closed socket ends `listen` too, which reports it."""
+        """Carry out a send. A closed socket is ignored here, since `listen` reports it."""
         try:
             with suppress(ConnectionClosed):
                 await work
@@ -55,7 +80,7 @@ class SocketConnection(Connection):
             raise TransientError(f"Sending the caller's sound failed with {described(error)}.") from None
 
     async def finish(self, was_answered: bool) -> None:
-        """Silence is the agent's only if the turn reached it. A pong comes after all that was sent."""
+        """Check with a ping that an unanswered turn reached the agent. The pong follows all that was sent."""
         if was_answered:
             return
         try:

@@ -132,7 +132,8 @@ class Client:
                 raise StoppedError(f"The service asks for a wait of {minutes:.0f} minutes: {error}") from None
             if isinstance(error, OneAtOnceError) and self.limiter.lower_to_one():
                 log.warning(
-                    "%s takes one call at once, so the rest go one by one.", self.pricing.model.spec.label
+                    "%s seems to take one call at once, so the rest go one by one.",
+                    self.pricing.model.spec.label,
                 )
             if isinstance(error, ThrottledError):
                 self.limiter.throttled(sent_at_s, error.retry_after_s)

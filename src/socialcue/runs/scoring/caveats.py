@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from socialcue.axes import AXES, ITEM_TYPES
 from socialcue.core.outcomes import JUDGES, Outcome
 from socialcue.core.results import WARNING, Counts
+from socialcue.core.spec import DEPLOYED_ROUTES, WHICH_ROUTE
 from socialcue.stats.recordings import FEWEST_RECORDINGS
 from socialcue.stats.tallies import MOST_SLICES, Tallies
 from socialcue.store.manifest import Manifest
@@ -20,6 +21,7 @@ class Caveats:
         self._of_axes: Counter[tuple[str, str]] = Counter()
         self._flaws: dict[str, None] = {}
         self._served_by: Counter[str] = Counter()
+        self._agent_spoke: set[bool] = set()
 
     def add(self, outcome: Outcome) -> None:
         if len(self._recordings[outcome.axis]) < FEWEST_RECORDINGS:
@@ -28,6 +30,8 @@ class Caveats:
             if reply.error and reply.finish in ("failed", "stop"):
                 errors = self._errors if reply.finish == "failed" else self._unread
                 errors[reply.error[:300]] += 1
+            if reply.timeline:
+                self._agent_spoke.add(bool(reply.timeline.agent))
             if reply.flaw:
                 self._flaws[reply.flaw] = None
             if reply.served_by:
@@ -51,6 +55,8 @@ class Caveats:
             f"The service says that {name} gave {count:,} of the replies, in place of the model asked for."
             for name, count in self._served_by.most_common(3)
         ]
+        if self._agent_spoke == {False} and manifest.model.partition(":")[0] in DEPLOYED_ROUTES:
+            notes[WARNING].append(f"The agent spoke in no call, so the route is likely wrong. {WHICH_ROUTE}")
         for subject, note in manifest.suite_notes.items():
             if subject == "all" or subject.split(".")[0] in manifest.axes:
                 notes[subject].append(note)

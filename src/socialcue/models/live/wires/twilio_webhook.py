@@ -6,6 +6,7 @@ Errors name a host at most. A path, a query, a parameter or a response can hold 
 import asyncio
 import base64
 import hmac
+import ipaddress
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from xml.etree import ElementTree
@@ -35,7 +36,7 @@ class Upgrade:
 async def set_up_call(
     url: str, wire: TwilioWire, http: httpx2.AsyncClient, token: str | None, headers: Mapping[str, str]
 ) -> Upgrade:
-    """`url` is a stream's or a webhook's. A webhook's parameters are added to `wire`, below the user's."""
+    """Find the stream behind a stream's or a webhook's URL, and add the TwiML's parameters to `wire`."""
     given = httpx2.URL(url)
     if given.scheme in ("ws", "wss"):
         return Upgrade(url, {**headers, **signature_header(token, url, {})})
@@ -52,7 +53,23 @@ async def set_up_call(
     wire.parameters = parameters | wire.parameters
     # The user's headers are meant for the host that the user named.
     own = headers if stream.host == given.host else {}
-    return Upgrade(stream_url, {**own, **signature_header(token, stream_url, {})})
+    address = str(stream.copy_with(scheme="ws", port=given.port)) if _is_itself(stream, given) else stream_url
+    return Upgrade(address, {**own, **signature_header(token, stream_url, {})})
+
+
+def _is_itself(stream: httpx2.URL, webhook: httpx2.URL) -> bool:
+    """Whether a plain webhook names itself by wss://, as it must for Twilio, which calls it through a tunnel.
+
+    Such an agent takes its address from the request's Host header, with or without the port.
+    """
+    if (webhook.scheme, stream.scheme, stream.host) != ("http", "wss", webhook.host):
+        return False
+    if stream.port:
+        return stream.port == webhook.port
+    try:
+        return ipaddress.ip_address(webhook.host).is_private
+    except ValueError:
+        return "." not in webhook.host or webhook.host.endswith((".localhost", ".local", ".internal"))
 
 
 def signature_header(token: str | None, url: str, form: Mapping[str, str]) -> dict[str, str]:
@@ -130,14 +147,14 @@ def _refusal(status: int, token: str | None, who: str) -> SocialcueError:
 
 
 class _WithoutDoctype(ElementTree.TreeBuilder):
-    """TwiML has none, and entities can be declared nowhere else."""
+    """Refuses a doctype. TwiML has none, and entities can be declared nowhere else."""
 
     def doctype(self, *_: object) -> None:
         raise ElementTree.ParseError
 
 
 def _read_twiml(twiml: bytes, who: str) -> tuple[str, dict[str, str]]:
-    """The stream's URL and parameters. Verbs before it, such as <Say>, are not played."""
+    """Read the stream's URL and parameters. Verbs before it, such as <Say>, are not played."""
     try:
         root = ElementTree.fromstring(twiml.strip(), ElementTree.XMLParser(target=_WithoutDoctype()))
     except (ElementTree.ParseError, ValueError, LookupError):
@@ -174,4 +191,9 @@ def _stream_address(url: str, webhook: httpx2.URL, who: str) -> httpx2.URL:
         stream = httpx2.URL()
     if stream.scheme not in schemes or not stream.host:
         raise ServiceError(f"{who} names a <Stream> whose url is not a {' or '.join(schemes)} address.")
+    if stream.query:
+        raise ServiceError(
+            f"{who} names a <Stream> whose url has a query, which Twilio does not pass on (its error 31920). "
+            "Put those values in <Parameter> elements, or in the path."
+        )
     return stream
