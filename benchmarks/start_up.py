@@ -2,9 +2,10 @@
 
     python benchmarks/start_up.py [OTHER_SRC]
 
-`--help` is held against that of an empty typer program, with a target of 1.5 times. The first request is that of
-`socialcue run --model vllm:...` with the default settings, on a suite of short videos. `OTHER_SRC` is the `src` folder of
-another version, which takes turns with this one. Each figure is the least of several tries. It needs Linux, for the CPU time.
+`--help` is held against that of an empty typer program, with a target of 1.5 times. The first request is that
+of `socialcue run --model vllm:...` with the default settings, on a suite of short videos. `OTHER_SRC` is the
+`src` folder of another version, which takes turns with this one. Each figure is the least of several tries,
+with compiled bytecode, as after `pip install`. The CPU time needs Linux.
 """
 
 import os
@@ -15,8 +16,7 @@ import tempfile
 import time
 from pathlib import Path
 
-ROOT = Path(__file__).parents[1]
-sys.path.insert(0, str(ROOT))
+sys.path.insert(0, str(Path(__file__).parents[1]))
 from tests.support.recordings import write_recording
 from tests.support.runs import who, write_items
 
@@ -38,12 +38,14 @@ def first_request_s(source):
         command = [sys.executable, "-m", "socialcue", "run", "suite", "--model", model, "--out", f"{out}/run"]
         environment = os.environ | {"PYTHONPATH": str(source), "SOCIALCUE_CLIP_CACHE_MB": "0"}
         started_s = time.perf_counter()
-        with subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL) as run:
-            with server.accept()[0] as connection:
-                connection.recv(1)
-                wall_s = time.perf_counter() - started_s
-                ticks = Path(f"/proc/{run.pid}/stat").read_text().split()[13:15]
-                run.kill()
+        run = subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL)
+        try:
+            server.accept()[0].recv(1)
+            wall_s = time.perf_counter() - started_s
+            ticks = Path(f"/proc/{run.pid}/stat").read_text().split()[13:15]
+        finally:
+            run.kill()
+            run.wait()
     return wall_s, sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
 
 
@@ -52,10 +54,11 @@ def least(tries):
 
 
 if __name__ == "__main__":
-    sources = [ROOT.resolve() / "src", *(Path(path).resolve() for path in sys.argv[1:])]
-    ours_s, empty_s = least((help_s("-m", "socialcue"), help_s("-c", EMPTY)) for _ in range(TRIES))
-    print(f"--help: {ours_s:.2f} s against {empty_s:.2f} s: {ours_s / empty_s:.2f} times")
+    sources = [Path(__file__).resolve().parents[1] / "src", *(Path(path).resolve() for path in sys.argv[1:])]
     with tempfile.TemporaryDirectory() as scratch:
+        os.environ |= {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": f"{scratch}/bytecode"}
+        ours_s, empty_s = least((help_s("-m", "socialcue"), help_s("-c", EMPTY)) for _ in range(TRIES))
+        print(f"--help: {ours_s:.2f} s against {empty_s:.2f} s: {ours_s / empty_s:.2f} times")
         os.chdir(scratch)
         suite = write_items([who(number, media="talk.mp4", end_s=5) for number in range(20)])
         write_recording(suite / "talk.mp4", 6)

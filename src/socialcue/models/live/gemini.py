@@ -7,11 +7,11 @@ from contextlib import asynccontextmanager
 from typing import Any
 
 from pybase64 import b64encode_as_string
-from pydantic.alias_generators import to_camel
+from pydantic.alias_generators import to_camel, to_snake
 from websockets.asyncio.client import ClientConnection
 
 from socialcue.core.calls import Usage
-from socialcue.core.errors import InputError
+from socialcue.core.errors import InputError, suggestion
 from socialcue.core.spec import Spec
 from socialcue.media.sound import SPEECH_RATE, pcm_bytes
 from socialcue.models.base import Access, Needs
@@ -43,6 +43,12 @@ _GENERATION = (
     *("speechConfig", "thinkingConfig", "enableAffectiveDialog", "translationConfig"),
 )
 """The fields of a `LiveConnectConfig` that the service takes inside `generationConfig`."""
+_FIELDS = (
+    *_GENERATION,
+    *("generationConfig", "systemInstruction", "tools", "sessionResumption", "inputAudioTranscription"),
+    *("outputAudioTranscription", "realtimeInputConfig", "contextWindowCompression", "proactivity"),
+    *("historyConfig", "avatarConfig", "safetySettings", "labels"),
+)
 
 
 class GeminiLiveModel(StreamingService):
@@ -150,6 +156,10 @@ def _setup(params: Mapping[str, Any], instructions: str) -> dict[str, Any]:
         "realtimeInputConfig": {"automaticActivityDetection": _in_camel_case(detection)},
     }
     setup = for_service(_in_camel_case(given), defaults=defaults)
+    for name in given:
+        if to_camel(name) not in _FIELDS:
+            hint = suggestion(name, [*_DETECTION, *map(to_snake, _FIELDS)])
+            raise InputError(f"Gemini Live takes no --param {name}. {hint}")
     if isinstance(text := setup.get("systemInstruction"), str):
         setup["systemInstruction"] = {"role": "user", "parts": [{"text": text}]}
     generation = setup.pop("generationConfig", {})
