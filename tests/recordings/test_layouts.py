@@ -70,6 +70,20 @@ def test_a_silent_channel_a_copy_and_a_mix_are_no_legs():
     assert_is_the_call(observe())
 
 
+def test_a_channel_that_only_copies_another_is_no_target():
+    caller, agent = sides_of_call()
+    write_sides("calls/a.wav", caller, caller, agent)
+    with pytest.raises(socialcue.InputError, match="Choose from: 1, 3"):
+        observe()
+    assert_is_the_call(observe(target="2,3"))
+
+
+def test_one_party_alone_beside_the_mix_is_a_side():
+    caller, agent = sides_of_call()
+    write_sides("calls/a.wav", caller + agent, agent)
+    assert gaps_s(observe()) == pytest.approx([0.8], abs=0.06)
+
+
 def test_a_third_file_is_named_with_the_remedy_and_then_heard():
     for word, leg in zip(("caller", "agent", "billing"), legs_of_transfer(), strict=True):
         write_sides(f"calls/17-{word}.wav", leg)

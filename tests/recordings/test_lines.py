@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 from socialcue.nets.voice_activity import FRAME_S
-from socialcue.recordings.fit import fitted
-from socialcue.recordings.lines import as_written, tightened
+from socialcue.recordings.lines import as_written, fitted, tightened
 from socialcue.recordings.spans import Span, Spans
 from socialcue.recordings.voice import VoiceFrames, frames_of
 from socialcue.transcripts import Turn, Word

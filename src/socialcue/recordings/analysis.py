@@ -19,8 +19,7 @@ from socialcue.recordings.channels import (
 )
 from socialcue.recordings.conversation import Conversation
 from socialcue.recordings.dyad import Dyad
-from socialcue.recordings.fit import fitted
-from socialcue.recordings.lines import as_written
+from socialcue.recordings.lines import as_written, fitted
 from socialcue.recordings.recording import Recording
 from socialcue.recordings.transcribing import with_words
 from socialcue.recordings.voice import listen
@@ -52,6 +51,7 @@ def with_saved(recording: Recording, saved_in: Path) -> Recording:
 
 
 def analyse(recording: Recording, target: str | None, only_mistakes: bool) -> Conversation:
+    """Find who said what and when. With `only_mistakes`, few words need to be recognised."""
     media, info, turns, saved = recording.media, recording.source.info, recording.turns, recording.saved
     with progress(f"Finding the turns in {recording.files.file_name}", info.duration_s) as advance:
         channels = recording.hear(advance)
@@ -59,9 +59,8 @@ def analyse(recording: Recording, target: str | None, only_mistakes: bool) -> Co
     silent = [side for side, speech in channels.items() if not speech]
     if silent and silent != [recording.side]:
         channels = {}
-    needs_words = not only_mistakes and any(path.suffix != ".json" for path in recording.faults)
-    if needs_words or not channels:
-        recording.require_transcripts()
+    if not (channels and only_mistakes):
+        recording.require_transcripts(needs_speakers=not channels)
     for fault in recording.faults.values():
         log.warning("Passed over: %s", fault)
     warnings: list[str] = []

@@ -51,10 +51,14 @@ def channel_speech(blocks: Iterable[Pcm], advance: Callable[[float], object] = f
 
     heard = speech_by_channel(compared(), channels=2)
     shared = Spans(alike)
-    own = (tuple(s for s in side.spans if 2 * shared.covered_s(*s) < s[1] - s[0]) for side in heard)
-    left, right = (ChannelSpeech(side._replace(spans=spans)) for side, spans in zip(heard, own, strict=True))
-    is_mostly_shared = 10 * (len(left) + len(right)) < sum(len(side.spans) for side in heard)
-    return {} if is_mostly_shared or are_one_mix(left, right) else {"left": left, "right": right}
+    own = [tuple(s for s in side.spans if 2 * shared.covered_s(*s) < s[1] - s[0]) for side in heard]
+    if 10 * sum(map(len, own)) < sum(len(side.spans) for side in heard):
+        return {}
+    # A side with nothing else is the one who says it: some systems put one party alone beside the mix.
+    left, right = (
+        ChannelSpeech(h._replace(spans=kept or h.spans)) for h, kept in zip(heard, own, strict=True)
+    )
+    return {} if are_one_mix(left, right) else {"left": left, "right": right}
 
 
 def speech_by_leg(blocks: Iterable[Pcm], count: int) -> dict[int, Spans]:
@@ -93,7 +97,7 @@ def timeline_of(caller: Spans, agent: Spans, duration_s: float) -> Timeline:
 
 
 def are_one_mix(left: Spans, right: Spans) -> bool:
-    """A side that talks over the other shares most of its speech too, but does not start with it."""
+    """Whether two channels hold the same speech, and start it together, as no two parties would."""
     most_s = max(side.covered_s(0, inf) for side in (left, right))
     if not most_s or sum(right.covered_s(*span) for span in left) < _MOST_SHARED * most_s:
         return False
@@ -108,7 +112,7 @@ def other_side(side: Channel) -> Channel:
 
 
 def channel_turns(channels: Channels) -> list[Turn]:
-    """Who speaks when, without words."""
+    """Make a turn without words of each span, named after its side."""
     turns = (Turn(side, *span, "") for side, speech in channels.items() for span in speech)
     return sorted(turns, key=lambda turn: turn.start_s)
 
@@ -122,7 +126,7 @@ def with_speakers(turns: Sequence[Turn], channels: Channels) -> list[Turn]:
 
 
 def speaker_sides(turns: Sequence[Turn], channels: Channels) -> dict[str, Channel]:
-    """The side of each speaker who is clearly on one, the most talkative first. Empty if all share a side."""
+    """Find the side of each speaker who is clearly on one, most talkative first. None if all share one."""
     found = []
     speakers = {turn.speaker for turn in turns if turn.speaker and channels}
     for speaker in speakers:
@@ -143,7 +147,7 @@ def speaker_sides(turns: Sequence[Turn], channels: Channels) -> dict[str, Channe
 
 
 def without_noises(channels: Channels, turns: Sequence[Turn], sides: Mapping[str, Channel]) -> Channels:
-    """A user's transcript tells a cough or a baby from speech better than the sound does."""
+    """Drop the spans that the user's transcript leaves out, such as a cough or a baby."""
     kept = {}
     for side in set(sides.values()):
         said = Spans(

@@ -15,13 +15,13 @@ from socialcue.transcripts import is_transcript
 
 AGENT = re.compile(r"(agent|assistant|bot)\d?")
 CALLER = re.compile(r"(caller|customer|user)\d?")
-_MIX = ("", "audio", "both", "call", "combined", "composite", "full", "merged", "mix", "mixed", "stereo")
+_MIX = re.compile("|audio|both|call|combined|composite|conversation|full|merged|mix|mixed|recording|stereo")
 _VIDEO = (".mp4", ".mov", ".mkv", ".webm", ".m4v", ".avi", ".wmv", ".mpg", ".ogv", ".ts")
 _VARIANT = re.compile(r"(_\d{3,4}x\d{3,4}|[._ -]transcript)$")
 """What meeting tools add to the name of one of a meeting's files."""
 _SEPARATOR, _WORD = re.compile(r"[._ -]"), re.compile(r"[^._ -]+")
 _SOUND_HEADER = re.compile(
-    rb"(RIFF|RF64)....WAVE|FORM....AIF|OggS|fLaC|ID3|\xff[\xe3\xf3\xfb]|\x1aE\xdf\xa3|#!AMR|\.snd|caff"
+    rb"(RIFF|RF64)....WAVE|FORM....AIF|OggS|fLaC|ID3[\x02-\x04]|\xff[\xe3\xf3\xfb]|\x1aE\xdf\xa3|#!AMR|\.snd|caff"
     rb"|....ftyp(?!hei|avi|mif)",
     re.DOTALL,
 )
@@ -53,8 +53,8 @@ def find_recordings(
     if not source.is_dir():
         transcripts = tuple(given) or _beside(source, ignored)
         return [RecordingFiles(source.stem, source, transcripts, {}, bool(given))], []
-    visible = (path for path in source.rglob("*") if not re.search(r"(^|/)\.", _relative(path, source)))
-    files = [path for path in sorted(visible) if _is_wanted(path, ignored)]
+    visible = [p for p in sorted(source.rglob("*")) if not re.search(r"(^|/)\.", _relative(p, source))]
+    files = [path for path in visible if _is_wanted(path, ignored)]
     if not (media := list(filter(_is_media, files))):
         raise InputError(f"{source} holds no recording, such as a WAV, FLAC, MP3, Ogg or MP4 file.")
     calls = _calls(media, target, wants_picture)
@@ -62,27 +62,23 @@ def find_recordings(
     taken = {path.resolve() for path in given}
     named, corpus = _match(owners, given)
     found, strays = _match(owners, (p for p in files if p.resolve() not in taken and _is_transcript(p)))
-    names = {call.path.with_suffix("") for call in calls} | {source}
-    recordings = [
-        RecordingFiles(
-            _relative(
-                call.path.parent
-                if call.fills_folder and call.path.parent not in names
-                else call.path.with_suffix(""),
-                source,
-            ),
-            next(iter(call.parties.values()), call.path),
-            named.get(call) or found.get(call) or tuple(corpus),
-            call.parties,
-            call in named or call not in found,
-        )
-        for call in calls
+    taken_names = {call.path.with_suffix("") for call in calls} | {source}
+    recordings = []
+    unused = [
+        f"{p} is a link to a folder, and is not followed." for p in visible if p.is_symlink() and p.is_dir()
     ]
-    used = {path for each in recordings for path in each.transcripts}
-    unused = [f"{path} has no recording of its name." for path in (*corpus, *strays) if path not in used]
-    for call, each in zip(calls, recordings, strict=True):
-        kept = " and ".join(path.name for path in call.parties.values() or [each.recording])
+    for call in calls:
+        is_folder = call.fills_folder and call.path.parent not in taken_names
+        name = _relative(call.path.parent if is_folder else call.path.with_suffix(""), source)
+        own = list(call.parties.values()) or [call.path]
+        transcripts = named.get(call) or found.get(call) or tuple(corpus)
+        recordings.append(
+            RecordingFiles(name, own[0], transcripts, call.parties, transcripts != found.get(call))
+        )
+        kept = " and ".join(path.name for path in own)
         unused += [f"{path} is taken for the same recording as {kept}." for path in call.copies]
+    used = {path for each in recordings for path in each.transcripts}
+    unused += [f"{path} has no recording of its name." for path in (*corpus, *strays) if path not in used]
     return recordings, unused
 
 
@@ -108,59 +104,49 @@ def _calls(media: Sequence[Path], target: str | None, wants_picture: bool) -> li
         if (call := by_key.setdefault((path.parent, _key(path)), _Call(path))).path != path:
             call.copies.append(path)
     alike: dict[tuple[Path, str], dict[str, _Call]] = defaultdict(dict)
-    last_words = set()
     for call in by_key.values():
-        for word, rest, is_last in _without_a_word(call.path.stem):
+        for word, rest in _without_a_word(call.path.stem):
             alike[call.path.parent, rest].setdefault(word, call)
-            last_words |= {(call, word)} if is_last else set()
     singles, paired = set(by_key.values()), []
     for (folder, rest), words in alike.items():
-        own = {word: call for word, call in words.items() if word not in _MIX and call in singles}
+        own = {word: call for word, call in words.items() if call in singles and not _MIX.fullmatch(word)}
         parties = {word: call.path for word, call in own.items()}
-        if len(own) < 2 or not _are_parties(
-            parties, target, {*zip(own.values(), own, strict=True)} <= last_words
-        ):
+        if len(own) < 2 or not _are_parties(parties, target):
             continue
-        mixes = {call for name in _nearly(rest) for call in _mixes(alike.get((folder, name), {}))} & singles
-        if not (wants_picture and any(_is_video(call.path) for call in mixes)):
-            singles -= {*own.values(), *mixes}
-            copies = [call.path for call in mixes] + [
-                p for call in (*own.values(), *mixes) for p in call.copies
-            ]
-            paired.append(
-                _Call(folder / f"{rest or folder.resolve().name}.wav", parties, sorted(copies), not rest)
-            )
+        near = [*words.items(), *alike.get((folder, _second_before(rest)), {}).items()]
+        mixes = {call for word, call in near if call in singles and _MIX.fullmatch(word)}
+        if wants_picture and any(_is_video(call.path) for call in mixes):
+            continue
+        singles -= (merged := {*own.values(), *mixes})
+        copies = {path for call in merged for path in (call.path, *call.copies)} - {*parties.values()}
+        paired.append(
+            _Call(folder / f"{rest or folder.resolve().name}.wav", parties, sorted(copies), not rest)
+        )
     return sorted([*singles, *paired], key=lambda call: call.path)
 
 
-def _without_a_word(stem: str) -> Iterator[tuple[str, str, bool]]:
-    """Yield each word of a name, what is left without it, and whether it is the last."""
-    yield "", stem, False
+def _without_a_word(stem: str) -> Iterator[tuple[str, str]]:
+    """Yield each word of a name with what is left without it, and the empty word with the whole name."""
+    yield "", stem
     for word in _WORD.finditer(stem):
         before, after = stem[: word.start()], stem[word.end() :]
-        rest = before.rstrip("._ -") + after if before else after.lstrip("._ -")
-        yield folded(word[0]), rest, not after
+        yield folded(word[0]), before.rstrip("._ -") + after if before else after.lstrip("._ -")
 
 
-def _are_parties(files: Mapping[str, Path], target: str | None, differ_at_end: bool) -> bool:
+def _are_parties(files: Mapping[str, Path], target: str | None) -> bool:
     """Whether files whose names differ in these words alone each hold one party of a call."""
     named = [word for word in files if word in target_words(target)]
     has_roles = any(map(CALLER.fullmatch, files)) and bool(named or any(map(AGENT.fullmatch, files)))
+    differ_at_end = all(folded(path.stem).endswith(word) for word, path in files.items())
     is_pair = len(files) == 2 and differ_at_end and bool(named or files.keys() == {"in", "out"})
     is_asked_for = any(not word.isdecimal() for word in named)
     # Otherwise call_1.wav and call_2.wav, or to_bot.wav and to_user.wav, may be two whole calls.
     return (has_roles or is_pair) and (is_asked_for or all(map(_is_mono, files.values())))
 
 
-def _nearly(name: str) -> Iterator[str]:
-    """Pipecat names each file after the second in which it is saved, and the mix is saved first."""
-    yield name
-    if stamp := re.search(r"(?<=\d{8}_)\d{6}$", name):
-        yield f"{name[: stamp.start()]}{int(stamp[0]) - 1:06}"
-
-
-def _mixes(by_word: Mapping[str, _Call]) -> list[_Call]:
-    return [call for word, call in by_word.items() if word in _MIX]
+def _second_before(name: str) -> str:
+    """Pipecat names each file after the second in which it is saved, and saves the mix first."""
+    return re.sub(r"(?<=\d{8}_)\d{6}$", lambda stamp: f"{int(stamp[0]) - 1:06}", name)
 
 
 def _beside(recording: Path, ignored: Collection[Path]) -> tuple[Path, ...]:

@@ -14,7 +14,7 @@ from socialcue.media.sound import SIDES, stream_pcm
 from socialcue.recordings.channels import Channels, channel_speech, legs_of_speaker, speech_by_leg
 from socialcue.recordings.files import AGENT, CALLER, RecordingFiles, target_words
 from socialcue.recordings.joining import Align, delays_of, join_channels, join_files
-from socialcue.transcripts import NoSpeechError, Turn, read_transcript
+from socialcue.transcripts import NoSpeechError, Turn, may_be_other_data, read_transcript
 
 JOINED = "joined"
 """The subfolder of a suite or a run that holds the two-channel files made for it."""
@@ -62,7 +62,7 @@ class Recording:
             "no sound",
             "one mixed channel",
             "the same sound on both channels",
-            "no two sides that --target tells apart",
+            "more than two channels, which --target must part into two sides (as in --target 2,3)",
         )
         return kinds[min(self.source.info.channels, 3)]
 
@@ -78,11 +78,11 @@ class Recording:
         has_sides = self.source.info.channels == len(SIDES)
         return channel_speech(stream_pcm(self.media, channels=2), advance) if has_sides else {}
 
-    def require_transcripts(self) -> None:
-        """Raise the first fault, unless it is in a side file that has the name of a good transcript."""
+    def require_transcripts(self, needs_speakers: bool = True) -> None:
+        """Raise the first fault, but for those of side files that the recording can do without."""
         read = {path.stem for path in self.files.transcripts if path not in self.faults}
         for path, fault in self.faults.items():
-            if path.stem not in read or path.suffix != ".json":
+            if not (may_be_other_data(path) and (path.stem in read or not needs_speakers)):
                 raise fault
 
 
@@ -109,9 +109,9 @@ def open_recording(
         return Recording(files, source_of(path), turns, faults, "right" if is_target else None)
     source = source_of(files.recording)
     numbers = set() if speaker and folded(speaker) not in SIDES else _channel_numbers(target)
-    if source.info.channels > len(SIDES) and (
-        numbers or not (source.info.has_picture and turns and not speaker)
-    ):
+    # A joined file has no picture, so a video that its transcript can serve stays as it is.
+    is_filmed = source.info.has_picture and turns and not numbers
+    if source.info.channels > len(SIDES) and not is_filmed:
         path = joined_path(source.digest, target, list(map(repr, turns)))
         if path.exists() or _join_legs(source, target, numbers, speaker, turns, path):
             return Recording(files, source_of(path), turns, faults, "right" if numbers or speaker else None)
@@ -161,7 +161,7 @@ def _parties_on_right(
     if unknown and others[1:] and len(named) < 2:
         raise UnfitError(
             f"{files.parties[unknown[0]]} is a further party of {files.name}. If it is on the agent's side, "
-            f"give --target {','.join([*right, unknown[0]])}. If it is a caller, name it caller2."
+            f"give --target {','.join([*right, unknown[0]])}. Otherwise put caller2 or mix in its name."
         )
     means_agent = not speaker and bool(_channel_numbers(target) or AGENT.fullmatch(folded(target or "")))
     return [files.parties[word] for word in right], bool(named or (agents and means_agent))
@@ -179,9 +179,12 @@ def _join_legs(
     media, count = Path(source.path), source.info.channels
     check_whole(media)
     legs = speech_by_leg(stream_pcm(media, channels=count), count)
-    if numbers and min(numbers) > count:
-        raise UnfitError(f"--target {target!r} is no channel of {media}, which has {count}.")
     others = sorted(legs.keys() - numbers)
+    if numbers and not numbers & legs.keys() and (others[1:] or not 0 < min(numbers) <= count):
+        raise UnfitError(
+            f"--target {target!r} is no channel of {media} with speech of its own. "
+            f"Choose from: {', '.join(map(str, legs))}."
+        )
     if folded(target or "") in SIDES and others[1:]:
         raise UnfitError(
             f"{media} has speech on channels {', '.join(map(str, legs))}, and {target} names only one. "
@@ -189,9 +192,12 @@ def _join_legs(
             f"in channel {others[-1]}, as after a transfer, or --target {min(numbers)} if the others are "
             "all callers."
         )
-    right = numbers or (
-        legs_of_speaker(speaker, turns, legs) if speaker else set(others[1:] * (len(legs) == 2))
-    )
+    if numbers:
+        right = numbers & legs.keys() or numbers
+    elif speaker:
+        right = legs_of_speaker(speaker, turns, legs)
+    else:
+        right = {max(legs)} if len(legs) == len(SIDES) else set()
     if not (right and (left := legs.keys() - right)):
         return False
     join_channels(media, count, left, right, into)

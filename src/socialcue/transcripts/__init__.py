@@ -15,7 +15,15 @@ from socialcue.transcripts.combining import combine
 from socialcue.transcripts.joining import join_sentences
 from socialcue.transcripts.turns import Turn, Word
 
-__all__ = ["NoSpeechError", "Turn", "Word", "is_transcript", "read_transcript", "write_vtt"]
+__all__ = [
+    "NoSpeechError",
+    "Turn",
+    "Word",
+    "is_transcript",
+    "may_be_other_data",
+    "read_transcript",
+    "write_vtt",
+]
 
 
 class NoSpeechError(InputError):
@@ -68,6 +76,11 @@ def is_transcript(path: Path) -> bool:
         return path.is_file() and bool(is_empty or _by_content(path) or _by_suffix(path))
     except (InputError, OSError):
         return False
+
+
+def may_be_other_data(path: Path) -> bool:
+    """Whether files that are no transcripts have this suffix too, such as a call's log."""
+    return path.suffix.lower() in _SHARED_SUFFIXES
 
 
 def _read(path: Path, recording: str | None) -> list[Turn]:
