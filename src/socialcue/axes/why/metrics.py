@@ -24,7 +24,7 @@ _EVIDENCE = {
 _MEANINGS = {
     "similarity_trace": "Whether its whole trace is on the reference's subject, true or not. 1 is best.",
     "similarity_step": "How close each of its steps is to a reference step, true or not. 1 is best.",
-    "similarity_num_steps": "How many of its steps are close to a reference step, true or not.",
+    "similarity_num_steps": "How many distinct steps are close to a reference step, true or not.",
     "contradiction": "Of its steps on the subject of a reference step, the percent that say the opposite.",
     "difference_sequence": "Whether it takes the kinds of evidence in the reference's order. 1 is the same.",
     "emotion": "How many emotions both name, even if one of them denies it.",

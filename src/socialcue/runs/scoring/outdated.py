@@ -28,6 +28,9 @@ def upgraded_results(results: Json) -> Json:
     results["metrics"][_DIAGNOSTIC] = own_mean or {"value": None, "n": 0}
     if results["metrics"][_DIAGNOSTIC]["value"] is None:
         results["unknown"][_DIAGNOSTIC] = METRICS[_DIAGNOSTIC].unknown
+    if was_proxy:
+        notes = results["notes"].get("how", ())
+        results["notes"]["how"] = [note for note in notes if not note.startswith("Reply scores are a proxy")]
     slices = [scores for values in results["slices"].values() for scores in values.values()]
     source = "how.q_gold" if "how" in results["questions"] else "how.q_entry"
     for scores in slices:
