@@ -170,7 +170,7 @@ def test_a_gate_fails_when_over_half_are_void_whatever_its_rules():
     def gated(void, out):
         items = trials("noise", "noise", "noise", "noise")
         items[void:] = [item | {"start_s": 1.0, "end_s": 1.7} for item in items[void:]]
-        return gate(call(items, hears_only_long_openers, out, params=SIMULATED), "overlap.false_yields<=10")
+        return gate(call(items, hears_only_long_openers, out, params=SIMULATED), "overlap.void<=100")
 
     assert gated(2, "half")
     [failed] = [each for each in gated(3, "most").conditions if not each.passed]

@@ -55,7 +55,7 @@ def test_compare_tells_a_real_difference_from_noise(runs):
     printed = socialcue("compare", "good", "alike", "poor", "--all").out
     assert re.search(r"not distinguishable\s+needs ~[\d,]+ items", printed)
     assert [lead.tied for lead in compare(runs).leads] == [(runs[1].results.name,)]
-    assert " leads (accuracy 85.4)." in socialcue("compare", "good", "poor").out
+    assert re.search(r"good +85\.4% +leads", socialcue("compare", "good", "poor").out)
 
 
 def test_compare_names_what_else_differs():
@@ -77,7 +77,9 @@ def test_a_lead_that_rests_on_failed_calls_says_so():
     printed = socialcue("compare", "broken", "whole").out
     assert re.search(r"better, counting\s+16 missing as wrong", printed)
     (lead,) = compare(runs).leads
-    assert lead.verdict.endswith(f"count against {runs[0].results.name} on 16 of its items.")
+    assert lead.caveat.endswith(
+        f"{runs[0].results.name} loses by failed or pending requests on 16 of its items."
+    )
     assert lead.caveat in Page(runs).text("summary")
     assert "to a failed call" in Page(runs).text("speed")
 
@@ -109,8 +111,8 @@ def test_several_models_end_with_the_comparison_and_the_report():
         "--out",
         "both",
     )
-    assert "when baseline:always-yes leads (accuracy 100.0)." in printed.out
-    assert printed.out.splitlines()[-1].startswith("Choose baseline:always-yes.")
+    assert re.search(r"baseline:always-yes +100\.0% +leads +unclear \(100\.0\)", printed.out)
+    assert printed.out.splitlines()[-1].startswith("No choice")
     assert sorted(path.name for path in Path("both").iterdir()) == [
         "baseline-always-no",
         "baseline-always-yes",
@@ -156,7 +158,8 @@ def test_a_bundled_profile_can_be_printed_edited_and_used(name):
     run = scoring("good", bool, ITEMS[:2])
     Path("mine.txt").write_text(socialcue("gate", "--show-profile", name).out)
     assert gate(run, profile="mine.txt") == gate(run, profile=name)
-    assert len(gate(run, profile=name).conditions) == 6
+    rules = [line for line in Path("mine.txt").read_text().splitlines() if line and line[0] != "#"]
+    assert [each.name for each in gate(run, profile=name).conditions[2:]] == rules
     Path("mine.txt").write_text("# Mine\nwho.accuracy >= 1\nwhen.erly < 3\n")
     with pytest.raises(InputError, match=r"mine\.txt, line 3.*when\.early"):
         gate(run, profile="mine.txt")
@@ -205,7 +208,7 @@ def test_a_suite_goes_out_to_a_sheet_and_comes_back():
 
 def test_a_model_that_says_nothing_readable_fails_the_gate():
     mute = run_items([when(1), when(2)], lambda request: "Hmm", timing="sweep", input="none")
-    assert [each.name for each in gate(mute, "when.early<=10").conditions if not each.passed] == [
+    assert [each.name for each in gate(mute, "when.unread_looks<=100").conditions if not each.passed] == [
         "at most half is unread"
     ]
     mixed = run_items([who(1), who(2), when(3)], lambda request: "C", "mixed", timing="sweep", input="none")
@@ -240,7 +243,8 @@ def test_markdown_starts_with_a_compact_table_and_marks_an_incomplete_run():
     scoring("broken", lambda number: 1 / number, ITEMS[:4])
     assert "is incomplete" in socialcue("export", "whole", "broken", "--out", "table.md").err
     text = Path("table.md").read_text()
-    heading, _, first, second, _, full, *_ = (line for line in text.splitlines() if line.startswith("|"))
+    heading, _, first, second, *_ = (line for line in text.splitlines() if line.startswith("|"))
+    full = next(line for line in text.splitlines() if line.startswith("| Metric"))
     assert re.findall("`(.*?)`", heading) == [
         *("who.accuracy", "when.accuracy", "when.on_time"),
         *("how.q_gold", "how.q_ens", "how.coverage", "how.joint"),
@@ -276,7 +280,7 @@ def test_a_folder_of_runs_stands_for_those_inside_and_equal_scores_are_tied():
     for name in ("both/a", "both/b"):
         scoring(name, bool, ITEMS[:2])
     (lead,) = compare("both").leads
-    assert " is tied with " in lead.verdict
+    assert lead.verdict == "tied"
     assert lead.verdict in Page("both").text("summary")
     assert not {"▲", "△"} & set(Page("both").text("scores"))
     for command, out in (("export", "items.csv"), ("report", "page.html"), ("rate", "rating")):
@@ -292,7 +296,7 @@ def test_the_terminal_fits_in_80_columns(monkeypatch):
     runs = [made_up_run(name, items, f"vllm:a-long-model-name-{name}") for name in "ab"]
     with stdout.capture() as shown:
         stdout.print(tables.scoreboard(Standings(open_runs(runs))), profile(runs[0].results))
-    assert re.search(r"on_time.*the floor", shown.get(), re.DOTALL)
+    assert re.search(r"on_time.*the baseline", shown.get(), re.DOTALL)
     assert "joint" in shown.get()
     assert "…" not in shown.get()
     gated = socialcue("gate", "a", "--profile", "tutor", "--against", "b").out

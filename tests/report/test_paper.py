@@ -55,11 +55,11 @@ def test_bold_is_for_a_leader_by_the_paired_test_in_both_formats_and_never_for_q
     assert r"choosy & 55.0 & 43.6 & -- & 99.0 & 10.0 & 9.9 \\" in tabular
 
 
-def test_both_formats_set_the_floor_under_the_runs_and_name_a_metric_as_its_column_does(suite):
+def test_both_formats_set_the_baseline_under_the_runs_and_name_a_metric_as_its_column_does(suite):
     runs = [imported(suite, "a", 200, 50), imported(suite, "b", 20, 100)]
     tabular = written(runs, "t.tex")
-    assert "\nFloor & 50.0 & " in tabular
-    assert "\n| Floor | 50.0 | " in written(runs, "t.md")
+    assert "\nBaseline & 50.0 & " in tabular
+    assert "\n| Baseline | 50.0 | " in written(runs, "t.md")
     assert r"$Q_\mathrm{ens}$ has no leader" in tabular
 
 

@@ -51,7 +51,7 @@ def test_a_setting_that_never_answers_is_named_and_not_taken_to_cut_off(vary):
     vary("--vary", "wait=0.2,60")
     choice = compare("runs").conclusion.choice
     assert "The closest is wait=0.2" in choice
-    assert choice.endswith("Left out, since calls failed or too few turns were answered: wait=60.")
+    assert choice.endswith("(wait=60) cannot be chosen: it leaves 100.0% of its turns unanswered.")
 
 
 def test_the_gate_sees_a_slower_agent_and_a_ruder_one(vary):

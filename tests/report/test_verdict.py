@@ -1,6 +1,7 @@
 """The terminal, the page, compare and the exports say the same thing."""
 
 import csv
+import json
 import re
 from dataclasses import replace
 from math import inf
@@ -56,55 +57,131 @@ def flat(text):
     return " ".join(text.split())
 
 
-def test_baselines_are_the_floor_and_no_rivals_in_every_output():
+def test_baselines_are_no_rivals_and_every_output_has_the_same_verdict():
     runs = [answering("good", 80), answering("poor", 40), answering("lucky", 90, model="baseline:random")]
-    conclusion = compare(runs).conclusion
-    assert conclusion.choice == compare(runs[::-1]).conclusion.choice
-    assert conclusion.leads[0].verdict == "good leads (accuracy 80.0)."
-    assert conclusion.leads == compare(runs[:2]).conclusion.leads
-    assert conclusion.floors[-1].endswith("the best model is clearly below the floor.")
-    assert conclusion.choice.startswith("Choose none of them yet")
+    found = compare(runs)
+    row = found.leads[0]
+    assert found.conclusion.choice == compare(runs[::-1]).conclusion.choice
+    assert row.cells == ("telling who said what", "good", "80.0%", "leads", "below (90.0)")
+    assert row.evidence == compare(runs[:2]).leads[0].evidence
+    assert (found.chosen, compare(runs[:2]).chosen) == ((), ("good",))
+    assert "none is shown to beat a trivial answer" in found.conclusion.choice
     socialcue("export", "good", "poor", "lucky", "--out", "table.md")
     page, table = Page(runs), Path("table.md").read_text()
     for output in (page.text("summary"), table, flat(socialcue("compare", "good", "poor", "lucky").out)):
-        for sentence in (conclusion.choice, conclusion.leads[0].verdict, *conclusion.floors):
-            assert sentence in output
-    assert "The floor 90.0 baseline:random" in page.text("scores")
+        assert found.conclusion.choice in output
+        assert " ".join(row.cells[1:4]) in flat(output.replace("|", ""))
+        assert row.baseline in output
+    assert "The baseline 90.0 baseline:random" in page.text("scores")
     assert "90.0 (baseline:random)" in table
     socialcue("export", "good", "poor", "lucky", "--format", "scores", "--out", "scores.csv")
     rows = csv.DictReader(Path("scores.csv").read_text("utf-8-sig").splitlines())
     assert {row["baseline"] for row in rows if row["metric"] == "who.accuracy" and not row["tag"]} == {"90"}
 
 
+WHO, WHEN = "telling who said what", "knowing whether to speak"
+
+
 @pytest.mark.parametrize(
-    ("scores", "says"),
+    ("scores", "chosen", "says"),
     [
-        ([(90, 50), (40, 50)], r"^Choose a\. It is ahead at telling who said what\.$"),
-        ([(90, 40), (40, 90)], "It depends.* a for telling who said what; b for knowing whether to speak"),
-        ([(90, 50), (88, 50), (30, 50)], r"^Choose a or b\. These results do not tell them apart"),
-        ([(90, 80), (40, 82), (40, 40)], r"^Choose a\. It is ahead at telling who said what\.$"),
-        ([(90, 90), (40, 90), (90, 40)], r"^Choose a\. It is clearly behind none, and ahead of some at"),
-        ([(63, 50), (50, 63), (56, 56)], "It depends.* a or c for telling.* b or c for knowing"),
-        ([(52, 50), (50, 52)], "do not show which to choose"),
-        ([(56, 50), (50, 50)], r"^Choose a\..* is narrow, and among 2 scores may be chance"),
+        ([(90, 90), (40, 90)], "a", f"Choose a for {WHO}."),
+        ([(90, 70), (40, 95)], "ab", f"Choose a for {WHO}; b for {WHEN}."),
+        ([(90, 90), (88, 90), (30, 90)], "ab", f"Choose a or b for {WHO}."),
+        ([(90, 90), (40, 90), (90, 40)], "a", f"Choose a for {WHO} and {WHEN}."),
+        ([(90, 85), (90, 70), (40, 100)], "ac", f"Choose a for {WHO}; c for {WHEN}."),
+        ([(90, 40), (40, 66)], "a", f"Choose a for {WHO}. a is below the baseline at {WHEN}."),
+        ([(52, 50), (50, 52)], "", "No choice: no model is clearly ahead of another."),
+        (
+            [(30, 90), (5, 90)],
+            "",
+            f"No choice: they differ at {WHO}, but none is shown to beat a trivial answer there.",
+        ),
+        (
+            [(56, 90), (50, 90)],
+            "a",
+            f"Choose a for {WHO}. The lead at {WHO} is narrow, and among 2 scores may be chance.",
+        ),
     ],
 )
-def test_the_choice(scores, says):
+def test_the_choice(scores, chosen, says):
     runs = [answering(name, *score) for name, score in zip("abc", scores, strict=False)]
-    assert re.search(says, compare(runs).conclusion.choice)
+    found = json.loads(socialcue("compare", *(run.folder for run in runs), "--json").out)
+    assert (found["conclusion"]["choice"], found["chosen"]) == (says, list(chosen))
+
+
+def test_the_choice_names_where_its_model_is_untested_or_silent():
+    outcomes = [each for each in answering("all", 90).outcomes() if each.axis == "who"]
+    only_who = write_run("part", ITEMS[:60], outcomes, "vllm:part")
+    assert compare([only_who, answering("b", 40)]).conclusion.choice.endswith(f"part has no score at {WHEN}.")
+    choice = compare([calling("quick", [inf, *[0.5] * 39]), calling("slow", [1.5] * 40)]).conclusion.choice
+    assert re.fullmatch(r"Choose quick for .*\. quick leaves 2\.5% of its turns unanswered\.", choice)
 
 
 def test_an_agent_is_not_chosen_for_lacking_the_scores_on_which_others_lose():
     hasty, slow = calling("hasty", [None, 0.3] * 20), calling("slow", [2.0] * 40)
     choice = compare([hasty, slow, calling("mute", [inf] * 40)]).conclusion.choice
-    assert choice == compare([hasty, slow]).conclusion.choice
+    refusal = "mute cannot be chosen: it leaves 100.0% of its turns unanswered."
+    assert choice == f"{compare([hasty, slow]).conclusion.choice} {refusal}"
 
 
-def test_the_choice_names_a_score_that_a_failed_call_hides():
-    runs = [calling("hasty", [None, 0.3] * 20, fails=True), calling("slow", [2.0] * 41)]
-    assert compare(runs).conclusion.choice.endswith(
-        "That leaves out hasty at letting callers finish, which failed or pending calls keep unknown."
+def test_there_is_no_choice_without_complete_runs_on_the_same_items():
+    slow = calling("slow", [2.0] * 41)
+    for other, why in [
+        (calling("failing", [0.3] * 40, fails=True), "failing is incomplete"),
+        (calling("partial", [0.3] * 20), "partial and slow were given different when items"),
+    ]:
+        found = compare([other, slow])
+        assert (found.chosen, found.conclusion.choice.startswith(f"No choice: {why}")) == ((), True)
+    assert compare([calling("quick", [0.3] * 41), slow]).chosen == ("quick",)
+
+
+def test_runs_on_different_suites_get_no_verdict_on_the_page_or_in_an_export():
+    runs = [answering("good", 90), answering("poor", 40), calling("other", [0.5] * 9)]
+    socialcue("export", "good", "poor", "other", "--out", "table.md")
+    for text in (Page(runs).text("summary"), Path("table.md").read_text()):
+        assert "No verdict: good and other have no items in common." in text
+        assert not re.search("Choose|Against the others", text)
+
+
+def test_more_models_do_not_change_a_test_against_the_baseline():
+    runs = [answering("a", 56), answering("b", 30), answering("lucky", 50, model="baseline:random")]
+    crowd = [answering(f"m{number}", 50) for number in range(6)]
+    assert [compare(each).leads[0].baseline for each in (runs, runs + crowd)] == ["above (50.0)"] * 2
+
+
+def test_an_unanswered_turn_is_the_longest_wait_between_runs():
+    steady, deaf = calling("steady", [0.6] * 40), calling("deaf", [inf, 0.6, 0.6, 0.6] * 10)
+    (row,) = (each for each in compare([steady, deaf]).differences if each.metric == "when.gap_p90_s")
+    assert (row.value, row.distinguishable) == (pytest.approx(8 - 0.6), True)
+    # One silent turn in twenty is enough to leave many resamples of this quantile with no value.
+    slower = calling("slower", [inf, *[1.2] * 19] * 2)
+    assert "when.gap_p90_s is not significantly worse" in [
+        each.name for each in gate(slower, against=steady).conditions if not each.passed
+    ]
+
+
+def test_a_gate_counts_silence_against_a_rule_and_says_so():
+    [rule] = gate(calling("shy", [0.5] * 17 + [inf] * 3), "when.cut_off<=10").conditions[2:]
+    assert not rule.passed
+    assert re.fullmatch(
+        r"0\.0 .*n=17\), but 15\.0 .*n=20\) with unanswered turns \(3\) counted against it", rule.found
     )
+
+
+def test_a_rule_brings_its_opposite_unless_the_gate_has_its_own():
+    rude = calling("rude", [None, None, 0.3] * 10)
+    [opposite] = (each for each in gate(rude, "when.gap_p50_s<=1").conditions if not each.passed)
+    assert (opposite.name, "the opposite of when.gap_p50_s" in opposite.found) == ("when.cut_off <= 50", True)
+    assert gate(rude, ["when.gap_p50_s<=1", "when.cut_off<=70"])
+
+
+def test_if_known_excuses_only_a_score_that_the_run_cannot_show():
+    run = calling("bot", [None, 0.5] * 5)
+    rules = ["when.false_start<=5 if known", "when.false_start<=5", "when.cut_off<=5 if known"]
+    assert [gate(run, rule).passed for rule in rules] == [True, False, False]
+    assert not gate(calling("mute", [inf] * 5), "when.gap_p50_s<=1 if known")
+    assert all("n=" in each.found for each in gate(run, profile="phone-agent").conditions[2:])
 
 
 def test_one_panel_gives_a_verdict_in_any_order_and_with_the_proxy_beside_it():
@@ -113,6 +190,7 @@ def test_one_panel_gives_a_verdict_in_any_order_and_with_the_proxy_beside_it():
     first, same, other = (made_up_run(str(n), items, judges=each) for n, each in enumerate(panels))
     verdicts = [compare([first, run]).leads[-1].verdict for run in (same, other)]
     assert ["different judges" in each for each in verdicts] == [False, True]
+    assert compare([first, other]).conclusion.choice.startswith("No choice: different judges")
 
 
 def test_the_gate_warns_of_milliseconds_and_of_figures_that_rest_on_few_turns():
@@ -120,8 +198,6 @@ def test_the_gate_warns_of_milliseconds_and_of_figures_that_rest_on_few_turns():
     assert "Did you mean 0.8?" in gate("sound", "when.gap_p50_s<=800").warnings[0]
     assert "values are too few" in gate("sound", "when.gap_p90_s.high<=4").warnings[0]
     assert not gate("sound", "when.gap_p50_s.high<=4").warnings
-    mute = gate(calling("mute", [0.5, *[inf] * 9]), "when.cut_off<=10")
-    assert "never answered 90.0% of the turns" in mute.warnings[0]
 
 
 def test_the_table_of_items_holds_what_was_measured_in_a_call():
@@ -132,10 +208,8 @@ def test_the_table_of_items_holds_what_was_measured_in_a_call():
 
 def test_a_close_call_says_what_would_settle_it_and_a_lead_how_sure_it_is():
     who, when = compare([answering("a", 53, 90), answering("b", 50, 40)]).conclusion.leads
-    assert re.fullmatch(r"About [\d,]+ such items would settle it, and there are 60\.", who.evidence)
-    assert re.fullmatch(
-        r"Its difference from b is \+50\.0 \(\+3\d\.\d to \+6\d\.\d; p <0\.001\)\.", when.evidence
-    )
+    assert re.fullmatch(r"needs ~[\d,]+ items", who.evidence)
+    assert re.fullmatch(r"\+50\.0 from b \(\+3\d\.\d to \+6\d\.\d; p <0\.001\)", when.evidence)
 
 
 def test_the_rows_and_the_leader_agree_whatever_run_is_first():
@@ -217,7 +291,7 @@ def test_observed_runs_are_tested_unpaired_by_call_and_say_so():
     last, worse = week("last", 20, lambda n: n < 10), week("worse", 20, lambda n: n < 40)
     found = compare([last, worse])
     assert found.warnings == (wording.UNPAIRED,)
-    assert found.leads[0].verdict.startswith("last leads")
+    assert (found.leads[0].best, found.leads[0].verdict, found.chosen) == ("last", "leads", ())
     assert found.conclusion.choice.startswith("worse is clearly worse at letting callers finish.")
     failed = gate(worse, against=last)
     assert (failed.passed, wording.UNPAIRED in failed.warnings) == (False, True)

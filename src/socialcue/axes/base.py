@@ -256,10 +256,6 @@ class Axis(ABC, Generic[ItemT, OutcomeT]):
         """What every gate asks of a run of this axis, whatever its rules."""
         return ()
 
-    def gate_warnings(self, results: Results) -> Iterable[str]:
-        """How a rule on this axis could pass and still mislead."""
-        return ()
-
     def failures(self, outcome: OutcomeT) -> Iterator[Failure]:
         """A question that is still pending is no failure."""
         for part, status in outcome.parts.items():

@@ -47,7 +47,7 @@ def resumable() -> Iterator[None]:
 def show_runs(
     runs: Sequence[Run], out: Path, as_json: bool = False, linked: "LinkedReport | None" = None
 ) -> None:
-    """Ends the command with status 3 if a run is incomplete."""
+    """Print the runs' scores, and end the command with status 3 if one is incomplete."""
     if len(runs) > 1:
         _show_several(runs, out, as_json, linked)
     elif as_json:
@@ -86,14 +86,16 @@ def _show_several(runs: Sequence[Run], out: Path, as_json: bool, linked: "Linked
 
     standings = Standings(open_runs(runs))
     comparison, page = comparison_of(standings), out / "report.html"
-    write_text(page, render_page(standings.runs, False, CLIP_BUDGET_MB, linked))
+    write_text(page, render_page(standings, False, CLIP_BUDGET_MB, linked))
     for warning in comparison.warnings:
         log.warning(warning)
     if as_json:
         results = [run.results.model_dump(mode="json") for run in runs]
         echo(json.dumps({"runs": results, **comparison.model_dump(), "report": str(page)}, indent=2))
         return
-    curves = [tables.curve(tuning) for tuning in tunings(standings.models) if tuning.choice]
+    curves = [
+        tables.curve(each, comparison.conclusion) for each in tunings(standings.models) if each.has_choice
+    ]
     if not curves or any(metric.axis != CUT_OFF.axis for metric in standings.headlines):
         stdout.print(tables.scoreboard(standings))
     stdout.print(*curves or [tables.differences(standings, comparison)])

@@ -1,13 +1,14 @@
 """Is a difference between runs real? Each run against the first, and the verdict on them all."""
 
 from collections.abc import Iterator
+from math import isinf
 
 from socialcue.axes import METRICS
 from socialcue.core.errors import InputError
 from socialcue.core.record import Record
 from socialcue.report import wording
 from socialcue.report.runs import NamedRun, Runs, are_paired, comparable, open_runs, unlike, warnings_of
-from socialcue.report.standings import Standings
+from socialcue.report.standings import Standings, ranked
 from socialcue.report.verdict import Conclusion, Lead, conclude, items_needed
 from socialcue.stats.metric import Metric
 from socialcue.stats.tallies import count_in_doubt
@@ -21,6 +22,7 @@ class Difference(Record):
     name: str
     metric: str
     value: float
+    """Where one run's wait falls on an unanswered turn, that turn counts as long as the caller waited."""
     low: float | None
     high: float | None
     p: float | None
@@ -30,7 +32,9 @@ class Difference(Record):
     items_needed: int | None = None
     """Roughly how many such items would show a difference of this size, where these do not."""
     missing: tuple[int, int] = (0, 0)
-    """The items that count as the worst for a failed or pending call: in the first run, and in this one."""
+    """The items that count as the worst for a failed or pending request, in the first run and this one."""
+    left_out: tuple[int, int] = (0, 0)
+    """The items that escape the metric, such as unanswered turns. The verdict counts them as the worst."""
 
 
 class Comparison(Record):
@@ -39,6 +43,8 @@ class Comparison(Record):
     leads: tuple[Lead, ...]
     """One for each axis. The conclusion has one for each headline metric."""
     conclusion: Conclusion
+    chosen: tuple[str, ...]
+    """The names of the runs that the conclusion recommends for anything."""
     warnings: tuple[str, ...]
 
 
@@ -65,13 +71,18 @@ def comparison_of(standings: Standings) -> Comparison:
     ]
     conclusion = conclude(standings)
     leads: dict[str, Lead] = {}
-    for lead in conclusion.leads:
-        leads.setdefault(lead.axis, lead)
+    # That every agent answers says least about its axis, so that row comes last.
+    for lead in sorted(
+        conclusion.leads, key=lambda each: each.metric == "when.no_response" and bool(each.tied)
+    ):
+        if len(ranked(METRICS[lead.metric], standings.models)) > 1:
+            leads.setdefault(lead.axis, lead)
     return Comparison(
         first=first.name,
         differences=tuple(each for metric in METRICS.values() for each in _differences(standings, metric)),
         leads=tuple(leads.values()),
         conclusion=conclusion,
+        chosen=conclusion.chosen,
         warnings=tuple(warnings),
     )
 
@@ -84,7 +95,9 @@ def _differences(standings: Standings, metric: Metric) -> Iterator[Difference]:
                 run=str(run.folder),
                 name=run.name,
                 metric=metric.name,
-                value=contrast.value,
+                value=_wait_s(metric, run) - _wait_s(metric, first)
+                if isinf(contrast.value)
+                else contrast.value,
                 low=contrast.low,
                 high=contrast.high,
                 p=contrast.p,
@@ -92,7 +105,13 @@ def _differences(standings: Standings, metric: Metric) -> Iterator[Difference]:
                 distinguishable=contrast.is_significant,
                 items_needed=items_needed(contrast),
                 missing=_missing(metric, first, run),
+                left_out=(first.escapes(metric).total(), run.escapes(metric).total()),
             )
+
+
+def _wait_s(metric: Metric, run: NamedRun) -> float:
+    found = run.results[metric.name].value
+    return run.record.manifest.settings.turn_rules.no_response_s if found is None else found
 
 
 def _missing(metric: Metric, first: NamedRun, second: NamedRun) -> tuple[int, int]:

@@ -1,29 +1,24 @@
 """Pass or fail a run, for CI. What is not known never passes."""
 
-import operator
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from math import isinf
 from pathlib import Path
 
-from socialcue.axes import AXES, METRICS, metric_named
+from socialcue.axes import AXES, METRICS
 from socialcue.axes.base import AnyAxis
 from socialcue.core.errors import InputError, suggestion
 from socialcue.core.record import Record
 from socialcue.core.results import Condition, Counts, Results
 from socialcue.files.text import read_text
 from socialcue.report import wording
+from socialcue.report.rules import Rule, broken_opposites
 from socialcue.report.runs import NamedRun, comparable, contrast_between, open_runs, unlike, warnings_of
 from socialcue.runs.scoring.run import Run, open_run
 from socialcue.stats.intervals import SIGNIFICANCE, Contrast, corrected
 from socialcue.stats.metric import Metric
 
 _PROFILES = Path(__file__).parent / "profiles"
-_RULE = re.compile(
-    r"(?P<name>[\w.]+?)(?:\.(?P<bound>low|high))?\s*(?P<sign><=|>=|==|<|>|≤|≥)\s*(?P<limit>[-+]?\d*\.?\d+)\s*%?"
-)
-_SIGNS = {"<=": operator.le, "≤": operator.le, ">=": operator.ge, "≥": operator.ge}
-_SIGNS |= {"<": operator.lt, ">": operator.gt, "==": operator.eq}
 _FEWEST_TO_TEST = 6
 """Fewer items can all get worse by chance more than one time in twenty."""
 _LIKELY_MILLISECONDS = 100
@@ -43,15 +38,6 @@ class Gate(Record):
         return self.passed
 
 
-@dataclass(frozen=True)
-class _Threshold:
-    text: str
-    metric: Metric
-    bound: str
-    sign: str
-    limit: float
-
-
 def gate(
     run: str | Path | Run,
     require: str | Iterable[str] = (),
@@ -62,11 +48,12 @@ def gate(
     """Check rules such as "when.early<=10", those of a profile, and for regressions from an earlier run."""
     rules = [
         *(_profile_rules(profile) if profile else ()),
-        *map(_rule, [require] if isinstance(require, str) else require),
+        *map(Rule.parse, [require] if isinstance(require, str) else require),
     ]
     [opened] = open_runs(open_run(run))
     results = opened.results
-    conditions = [*_soundness(results), *(_held(rule, results) for rule in rules)]
+    conditions = [*_soundness(results), *(rule.check(opened) for rule in rules)]
+    conditions += broken_opposites((rule.metric for rule in rules), opened)
     warnings = [*warnings_of([opened]), *_on_the_items(results), *_on_the_rules(rules, opened)]
     if against is not None:
         [earlier] = open_runs(open_run(against))
@@ -76,7 +63,7 @@ def gate(
         # A failure in either run can hide a regression: in its own metric, or in another through Holm.
         if results.complete and earlier.results.complete:
             conditions += [
-                _not_worse(METRICS[name], contrast, results)
+                _not_worse(METRICS[name], contrast, opened)
                 for name, contrast in contrasts.items()
                 if earlier.results[name].low is not None
             ]
@@ -98,11 +85,11 @@ def profile_path(profile: str | Path) -> Path:
     return _PROFILES / f"{name}.txt"
 
 
-def _profile_rules(profile: str | Path) -> list[_Threshold]:
+def _profile_rules(profile: str | Path) -> list[Rule]:
     path, rules = profile_path(profile), []
     for number, line in enumerate(read_text(path).splitlines(), 1):
         try:
-            rules += [_rule(text)] if (text := line.partition("#")[0].strip()) else []
+            rules += [Rule.parse(text)] if (text := line.partition("#")[0].strip()) else []
         except InputError as error:
             raise InputError(f"{path}, line {number}: {error}") from None
     if not rules:
@@ -110,18 +97,8 @@ def _profile_rules(profile: str | Path) -> list[_Threshold]:
     return rules
 
 
-def _rule(text: str) -> _Threshold:
-    found = _RULE.fullmatch(text.strip())
-    if found is None:
-        raise InputError(
-            f"{text!r} is not a rule. Write METRIC<=NUMBER or METRIC>=NUMBER, in quotes: 'when.early<=10'."
-        )
-    metric = metric_named(found["name"].lower())
-    return _Threshold(text.strip(), metric, found["bound"] or "value", found["sign"], float(found["limit"]))
-
-
 def _soundness(results: Results) -> Iterator[Condition]:
-    """What every run must meet. A model that says nothing readable is never early, and must not pass."""
+    """List what every run must meet, whatever the rules."""
     counts = results.counts
     yield _completeness("the run is complete", results)
     # An item's failed call hides whether it is unread.
@@ -152,14 +129,14 @@ def _on_the_items(results: Results) -> Iterator[str]:
     for part, counts in results.questions.items():
         if _is_mostly_unread(counts) and not _is_mostly_unread(results.counts):
             yield f"{counts.unread:,} of the {counts.planned:,} {part} questions got no readable reply."
-    for axis in _axes_of(results):
-        yield from axis.gate_warnings(results)
+    if results.conditions.get("limit", "-") != "-":
+        yield f"This run was made with --limit, so the gate saw only {results.counts.planned:,} items."
 
 
-def _on_the_rules(rules: Iterable[_Threshold], run: NamedRun) -> Iterator[str]:
+def _on_the_rules(rules: Iterable[Rule], run: NamedRun) -> Iterator[str]:
     for rule in rules:
         metric, found = rule.metric, run.score(rule.metric.name)
-        if metric.bounds[1] == 100 and 0 < rule.limit < 1 and not rule.text.endswith("%"):
+        if metric.bounds[1] == 100 and 0 < rule.limit < 1 and not rule.says_percent:
             yield f"{rule.text}: {metric.name} is in percent. Did you mean {100 * rule.limit:g}?"
         if metric.name.endswith("_s") and rule.limit >= _LIKELY_MILLISECONDS:
             yield f"{rule.text}: {metric.name} is in seconds. Did you mean {rule.limit / 1000:g}?"
@@ -189,45 +166,42 @@ def _completeness(name: str, results: Results) -> Condition:
     return Condition(name=name, passed=results.complete, found=wording.counted(results.counts))
 
 
-def _held(rule: _Threshold, results: Results) -> Condition:
-    metric, found = rule.metric, results.metrics.get(rule.metric.name)
-    if found is None or found.value is None:
-        return Condition(name=rule.text, passed=False, found=_why_unknown(metric, results))
-    value: float | None = getattr(found, rule.bound)
-    details = ", ".join(filter(None, [wording.interval(found, metric) or "no interval", f"n={found.n}"]))
-    return Condition(
-        name=rule.text,
-        # Rounding keeps 100 * 0.07 from failing a limit of 7.
-        passed=value is not None and _SIGNS[rule.sign](round(value, 9), rule.limit),
-        found=f"{wording.number(found.value, metric)} ({details})",
-    )
-
-
 def _contrasts(earlier: NamedRun, run: NamedRun, required: Sequence[Metric]) -> dict[str, Contrast | None]:
-    """Holm's correction is over the metrics watched, so that an unchanged model rarely fails."""
+    """Test each watched metric, with Holm's correction so that an unchanged model rarely fails."""
     comparable(earlier, run)  # Refuses runs that have no item in common.
     known = [METRICS[name] for name in earlier.results.metrics if earlier.score(name)]
     watched = {
-        metric.name: contrast_between(metric, earlier, run)
+        metric.name: _worse_contrast(metric, earlier, run)
         for metric in known
         if metric.better and (metric in required or _is_always_watched(metric))
     }
     return dict(zip(watched, corrected(list(watched.values())), strict=True))
 
 
+def _worse_contrast(metric: Metric, earlier: NamedRun, run: NamedRun) -> Contrast | None:
+    """Test a metric both plainly and strictly, since silence in either run can hide a regression."""
+    plain = contrast_between(metric, earlier, run)
+    if plain is None or metric.why_unranked or not (earlier.escapes(metric) or run.escapes(metric)):
+        return plain
+    strict = contrast_between(metric.strict, earlier, run)
+    worse = [
+        each for each in (strict, plain) if each and each.p is not None and not metric.prefers(each.value)
+    ]
+    return min(worse, key=lambda each: each.p or 0, default=strict)
+
+
 def _is_always_watched(metric: Metric) -> bool:
     return metric.in_profile and metric.is_tested and metric.is_watched
 
 
-def _not_worse(metric: Metric, contrast: Contrast | None, results: Results) -> Condition:
+def _not_worse(metric: Metric, contrast: Contrast | None, run: NamedRun) -> Condition:
     name = f"{metric.name} is not significantly worse"
     if contrast is None:
-        return Condition(name=name, passed=False, found=_why_unknown(metric, results))
-    is_worse = contrast.is_significant and not metric.prefers(contrast.value)
+        return Condition(name=name, passed=False, found=wording.why_unknown(metric, run.results))
+    # A wait that has become endless is worse, even on too few turns for a test.
+    is_worse = (contrast.is_significant or isinf(contrast.value)) and not metric.prefers(contrast.value)
     change = wording.number(contrast.value, metric, signed=True)
-    found = f"{change} (p {wording.p_value(contrast.p)}, n={contrast.n})"
-    return Condition(name=name, passed=not is_worse, found=found)
-
-
-def _why_unknown(metric: Metric, results: Results) -> str:
-    return f"unknown: {results.unknown.get(metric.name, 'this run did not ask those items')}"
+    found = (
+        f"{change} (p {wording.p_value(contrast.p)}, n={contrast.n}) {wording.escaped(run.escapes(metric))}"
+    )
+    return Condition(name=name, passed=not is_worse, found=found.strip())

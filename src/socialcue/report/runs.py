@@ -1,7 +1,8 @@
 """Several runs side by side: what to call each, how they differ, and which items they share."""
 
+import dataclasses
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePath
 
@@ -15,9 +16,9 @@ from socialcue.core.results import WARNING, Estimate
 from socialcue.report import wording
 from socialcue.runs.raters import is_person
 from socialcue.runs.scoring.run import Run, RunRecord, open_run
-from socialcue.stats.intervals import Contrast
+from socialcue.stats.intervals import Contrast, value_of
 from socialcue.stats.metric import Metric
-from socialcue.stats.tallies import paired, unpaired
+from socialcue.stats.tallies import measure, paired, recordings_of, sample_of, unpaired
 from socialcue.store.folder import is_run
 
 # These follow from other fields of the signature, and are named only where nothing else differs.
@@ -28,13 +29,19 @@ Runs = str | Path | Run | Sequence[str | Path | Run]
 """One run or several. A folder of runs stands for those inside it."""
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class NamedRun(Run):
     """A run among others, under a short and unique name, with its items and outcomes at hand."""
 
     name: str
     is_baseline: bool
     """A built-in baseline or a person, among real models."""
+    # These are kept, since many runs make many pairs.
+    _standings: dict[Metric, float | None] = dataclasses.field(default_factory=dict, init=False, repr=False)
+    _keys_counted: dict[Metric, set[str]] = dataclasses.field(default_factory=dict, init=False, repr=False)
+
+    # Comparing whole results, as a `Run` does, would be slow.
+    __eq__, __hash__ = object.__eq__, object.__hash__
 
     @cached_property
     def record(self) -> RunRecord:
@@ -53,8 +60,19 @@ class NamedRun(Run):
     def outcomes_by_key(self) -> dict[str, Outcome]:
         """Two suites may use one id for different items. A key is the same only if the item is."""
         available = (each for each in self.outcomes() if each.status != "unavailable")
-        keys = {name: _key(item) for name, item in self.items_by_id.items()}
-        return {keys.get(each.id, each.id): each for each in available}
+        return {self._keys.get(each.id, each.id): each for each in available}
+
+    @cached_property
+    def keys_by_axis(self) -> dict[str, set[str]]:
+        """The keys of the items that the run was given, even where their media could not be had."""
+        keys = defaultdict(set)
+        for name, item in self.items_by_id.items():
+            keys[item.axis].add(self._keys[name])
+        return dict(keys)
+
+    @cached_property
+    def _keys(self) -> dict[str, str]:
+        return {name: _key(item) for name, item in self.items_by_id.items()}
 
     @property
     def planned(self) -> Iterable[Outcome]:
@@ -65,23 +83,40 @@ class NamedRun(Run):
         return [outcome for outcome in self.planned if isinstance(outcome, kind)]
 
     def score(self, metric: str) -> Estimate | None:
-        """None where the metric was not planned, or is null."""
+        """Return a metric's estimate, or None where it was not planned or is null."""
         found = self.results.metrics.get(metric)
         return None if found is None or found.value is None else found
 
     def headlines(self, axis: str) -> list[Metric]:
         return [METRICS[name] for name in AXES[axis].headlines_for(self.results) if self.score(name)]
 
-    def keys_counted(self, metric: Metric) -> set[str]:
-        """Of the items that bear on a metric. They are kept, since many runs make many pairs."""
-        if metric.name not in self._keys_counted:
-            counted = ((key, metric.contribution(each)) for key, each in self.outcomes_by_key.items())
-            self._keys_counted[metric.name] = {key for key, each in counted if each.tally or each.cause}
-        return self._keys_counted[metric.name]
+    def escapes(self, metric: Metric) -> Counter[str]:
+        """Count the items that escape a metric, by the way in which they do."""
+        return Counter(filter(None, map(metric.escape_of, self.planned if metric.escapes else ())))
 
-    @cached_property
-    def _keys_counted(self) -> dict[str, set[str]]:
-        return {}
+    def strict_score(self, metric: Metric) -> Estimate | None:
+        """Estimate a metric, if it was planned, with the items that escape it counted as the worst."""
+        found = self.results.metrics.get(metric.name)
+        return measure(metric.strict, self.planned) if found and self.escapes(metric) else found
+
+    def standing(self, metric: Metric) -> float | None:
+        """Return the strict value by which the run is ranked. A wait for no answer is infinite."""
+        if metric not in self._standings:
+            found = self.strict_score(metric)
+            value = found.value if found else None
+            if found and found.n and value is None and metric.kind == "quantile" and metric.is_tested:
+                outcomes = list(self.planned)
+                sample = sample_of(metric.strict, outcomes, recordings_of(outcomes))
+                value = value_of(metric, sample[0]) if sample else None
+            self._standings[metric] = value
+        return self._standings[metric]
+
+    def keys_counted(self, metric: Metric) -> set[str]:
+        """Return the keys of the items that bear on a metric."""
+        if metric not in self._keys_counted:
+            counted = ((key, metric.contribution(each)) for key, each in self.outcomes_by_key.items())
+            self._keys_counted[metric] = {key for key, each in counted if each.tally or each.cause}
+        return self._keys_counted[metric]
 
 
 def open_runs(runs: Runs) -> list[NamedRun]:
@@ -99,7 +134,7 @@ def having(runs: Iterable[NamedRun], *metrics: str) -> list[NamedRun]:
 
 
 def unlike(runs: Sequence[NamedRun]) -> list[str]:
-    """A sentence for each way in which the signatures differ, other than in the model."""
+    """Write a sentence for each way in which the signatures differ, other than in the model."""
     sentences = [] if len(runs) < 2 or are_paired(*runs) else [wording.UNPAIRED]
     expected = {"model", *(_OF_THE_ITEMS if sentences else ())}
     if all(run.record.manifest.varied for run in runs):
@@ -119,7 +154,7 @@ def unlike(runs: Sequence[NamedRun]) -> list[str]:
 
 
 def warnings_of(runs: Sequence[NamedRun]) -> list[str]:
-    """What casts doubt on a run's scores, with the run's name."""
+    """List what casts doubt on each run's scores, with the run's name."""
     return [f"{run.name}: {warning}" for run in runs for warning in run.results.notes.get(WARNING, ())]
 
 
@@ -128,7 +163,7 @@ def are_paired(*runs: NamedRun) -> bool:
 
 
 def comparable(first: NamedRun, second: NamedRun) -> tuple[list[Outcome], list[Outcome]]:
-    """What each run is compared on: the items that they share, or else all observed moments."""
+    """Return what each run is compared on: the items that they share, or else all observed moments."""
     if not are_paired(first, second):
         return list(first.planned), list(second.planned)
     one, other = first.outcomes_by_key, second.outcomes_by_key
@@ -138,7 +173,7 @@ def comparable(first: NamedRun, second: NamedRun) -> tuple[list[Outcome], list[O
 
 
 def contrast_between(metric: Metric, first: NamedRun, second: NamedRun) -> Contrast | None:
-    """The second minus the first."""
+    """Test the second run's score minus the first's."""
     if not are_paired(first, second):
         return unpaired(metric, *comparable(first, second))
     one, other = first.outcomes_by_key, second.outcomes_by_key

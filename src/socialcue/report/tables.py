@@ -20,13 +20,13 @@ from socialcue.report.tuning import CUT_OFF, FALSE_START, GAP, LONG_GAP, Tuning
 from socialcue.report.verdict import Conclusion
 from socialcue.stats.metric import Metric
 
-_BAR_WIDTH, _NAME_WIDTH = 8, 22
+_BAR_WIDTH, _NAME_WIDTH = 5, 22
 _MOST_COLUMNS = 5
 """Of scores, in 80 characters."""
 
 
 def scoreboard(standings: Standings) -> RenderableType:
-    """The models' headline scores, with their intervals beneath, over the floor."""
+    """The models' headline scores, with their intervals beneath, over the baseline."""
     metrics = standings.headlines
     by_axis = [list(own) for _, own in groupby(metrics, lambda metric: metric.axis)]
     notes = [
@@ -36,7 +36,7 @@ def scoreboard(standings: Standings) -> RenderableType:
     ]
     return Group(
         *(_scores(standings, each) for each in (by_axis if len(metrics) > _MOST_COLUMNS else [metrics])),
-        *(Text(note, "dim") for note in notes + [wording.FLOOR] * standings.has_floor),
+        *(Text(note, "dim") for note in notes + [wording.BASELINE] * standings.has_baseline),
     )
 
 
@@ -46,9 +46,9 @@ def _scores(standings: Standings, metrics: Sequence[Metric]) -> Table:
         table.add_column(metric.name.replace(".", "\n"), justify="right", no_wrap=True)
     for run in standings.models:
         table.add_row(run.name, *(_score(run.score(metric.name), metric) for metric in metrics))
-    if any(map(standings.floors, metrics)):
-        floors = map(standings.highest_floor, metrics)
-        table.add_row("the floor", *map(wording.number, floors, metrics), style="dim")
+    if any(map(standings.baselines, metrics)):
+        baselines = map(standings.highest_baseline, metrics)
+        table.add_row("the baseline", *map(wording.number, baselines, metrics), style="dim")
     return table
 
 
@@ -83,36 +83,38 @@ def differences(standings: Standings, comparison: Comparison, shows_all: bool = 
     return Group(Text.assemble(f"{kind} differences from ", (comparison.first, "bold"), ":"), table, *notes)
 
 
-def curve(tuning: Tuning) -> RenderableType:
+def curve(tuning: Tuning, conclusion: Conclusion) -> RenderableType:
     """Cut-offs against the gap, from the quickest setting to the slowest."""
     table, runs = _table(), tuning.curve | tuning.runs
     longest_s = max(run.results[GAP.name].value or 0 for run in runs.values()) or 1
-    for title in ("cut off, %", "", "median\ngap, s", "", "p90\ngap, s", "false\nstart, %"):
+    for title in ("cut off, %", "", "median\ngap, s", "", "p90\ngap, s", "false\nstart, %", "no\nreply, %"):
         table.add_column(title, justify="right" if title else "left", no_wrap=True)
     for setting, run in runs.items():
         cut_off, gap, long_gap = (run.results[metric.name] for metric in (CUT_OFF, GAP, LONG_GAP))
         table.add_row(
-            Text(setting, "bold" if setting == tuning.chosen else ""),
+            Text(setting, "bold" if run.name in conclusion.chosen else ""),
             _score(cut_off, CUT_OFF),
             _bar((cut_off.value or 0) / 100),
             _score(gap, GAP),
             _bar((gap.value or 0) / longest_s),
             _score(long_gap, LONG_GAP),
-            _score(run.score(FALSE_START.name), FALSE_START),
+            *(_score(run.score(each.name), each) for each in (FALSE_START, METRICS["when.no_response"])),
         )
     return Group(Text.assemble("Cut-offs against the gap, for ", (tuning.agent, "bold"), ":"), table)
 
 
 def verdict(conclusion: Conclusion, with_leads: bool = True) -> Iterator[RenderableType]:
     if conclusion.leads and with_leads:
-        leads = Table.grid(padding=(0, 1))
-        leads.add_column(style="bold", no_wrap=True)
-        leads.add_column(overflow="fold")
+        table = _table()
+        for title in list(conclusion.columns.values())[1:]:
+            table.add_column(title.lower(), overflow="fold", justify="right" if title == "Score" else "left")
         for lead in conclusion.leads:
-            settling = f" {lead.evidence}" if lead.tied and lead.evidence else ""
-            leads.add_row(lead.axis, Text.assemble(lead.verdict, (settling, "dim")))
-        yield from (leads, Text())
-    yield from map(Text, conclusion.floors)
+            cells = [Text(cell) for cell in lead.cells]
+            cells[3].append(f"\n{lead.evidence}" if lead.tied and lead.evidence else "", "dim")
+            cells[1].stylize("dim" if lead.tied else "bold")
+            table.add_row(*(cells[place] for place in conclusion.columns))
+        yield table
+        yield from (Text(lead.caveat, "dim") for lead in conclusion.leads if lead.caveat)
     if conclusion.choice:
         yield Text(conclusion.choice, "bold")
 
@@ -133,7 +135,7 @@ def _in_short(standings: Standings, run: NamedRun, own: Sequence[Difference]) ->
     metrics = standings.headlines
     if run.is_baseline and len(standings.runs) > 2:
         is_alone = len(standings.models) == 1
-        metrics = [metric for metric in metrics if is_alone and standings.best_baseline(metric) is run]
+        metrics = [metric for metric in metrics if is_alone and standings.best_baseline_run(metric) is run]
     return [each for metric in metrics for each in own if each.metric == metric.name]
 
 
@@ -159,6 +161,8 @@ def _reading(difference: Difference, with_items_needed: bool) -> Text:
     reading = Text.assemble(("better" if is_better else "worse", "bold"))
     if missing := difference.missing[0 if is_better else 1]:
         reading.append(f", counting\n{missing:,} missing as wrong")
+    if left_out := difference.left_out[1 if is_better else 0]:
+        reading.append(f", not counting\n{left_out:,} that escape it")
     return reading
 
 

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 
 from socialcue.axes import METRICS
 from socialcue.report import wording
+from socialcue.report.rules import broken_opposites, why_unfit
 from socialcue.report.runs import NamedRun
+from socialcue.report.standings import Standings
 
 CUT_OFF, FALSE_START = METRICS["when.cut_off"], METRICS["when.false_start"]
 GAP, LONG_GAP = METRICS["when.gap_p50_s"], METRICS["when.gap_p90_s"]
@@ -22,7 +24,7 @@ class Tuning:
     def curve(self) -> dict[str, NamedRun]:
         """The live runs that have a median gap, the quickest first."""
         timed = {setting: run for setting, run in self.runs.items() if run.score(GAP.name)}
-        return dict(sorted(timed.items(), key=lambda each: each[1].results[GAP.name].value or 0))
+        return dict(sorted(timed.items(), key=lambda each: _gap_s(each[1])))
 
     @property
     def limit(self) -> float | None:
@@ -31,40 +33,36 @@ class Tuning:
         return min((limit for limit in limits if limit is not None), default=None)
 
     @property
-    def chosen(self) -> str | None:
-        return next((setting for setting, run in self.curve.items() if self._keeps_limit(run)), None)
+    def has_choice(self) -> bool:
+        return self.limit is not None and any(run.standing(CUT_OFF) is not None for run in self.runs.values())
 
-    @property
-    def choice(self) -> str | None:
-        known = {setting: found for setting, run in self.runs.items() if (found := run.score(CUT_OFF.name))}
-        over = [setting for setting in known if not self._keeps_limit(self.runs[setting])]
-        setting = self.chosen or min(over, key=lambda each: known[each].value or 0, default=None)
-        if self.limit is None or setting is None:
-            return None
-        found, gap = known[setting], self.runs[setting].results[GAP.name]
-        allowed = f"cuts off at most {self.limit:g}% of turns"
-        figures = f"{wording.number(found.value, CUT_OFF)}% ({wording.interval(found, CUT_OFF)})"
-        if self.chosen is None:
-            text = f"No setting of {self.agent} {allowed}. The closest is {setting}, at {figures}."
-        else:
-            text = (
-                f"Choose {setting}, the quickest setting of {self.agent} that {allowed}: {figures}, "
-                f"with a median gap of {wording.number(gap.value, GAP)} s."
-            )
-            if (found.high or 0) > self.limit:
-                text += " More turns would show whether it truly keeps to the limit."
-            if (dropped := self.runs[setting].score(FALSE_START.name)) and dropped.value:
-                text += (
-                    f" It also makes a false start on {wording.number(dropped.value, FALSE_START)}% of turns."
-                )
-        scored = {*over, *(known.keys() & self.curve.keys())}
-        if unknown := [each for each in self.runs if each not in scored]:
-            text += f" Left out, since calls failed or too few turns were answered: {'; '.join(unknown)}."
-        return text
+    def choose(self, standings: Standings) -> tuple[str, NamedRun | None]:
+        """Choose the quickest setting within the limit, against which false starts and silence count."""
+        limit, settings = self.limit or 0, {run: setting for setting, run in self.runs.items()}
+        fit = {run: found for run in settings if (found := run.strict_score(CUT_OFF)) and not why_unfit(run)}
+        within = [run for run in self.curve.values() if run in fit and round(fit[run].value or 0, 9) <= limit]
+        allowed = f"cuts off at most {limit:g}% of turns, counting false starts and unanswered turns"
 
-    def _keeps_limit(self, run: NamedRun) -> bool:
-        value = run.results[CUT_OFF.name].value
-        return value is not None and self.limit is not None and round(value, 9) <= self.limit
+        def figures(run: NamedRun) -> str:
+            return f"{wording.number(fit[run].value, CUT_OFF)}% ({wording.interval(fit[run], CUT_OFF)})"
+
+        def faults(run: NamedRun) -> tuple[float, ...]:
+            """Rank the settings that are equally quick by how they do otherwise."""
+            extremes = sum(len(broken_opposites([each], run)) for each in standings.headlines)
+            sides = [standings.side(each, run, other) for each in standings.headlines for other in within]
+            return extremes, fit[run].value or 0, sides.count("worse"), run.standing(LONG_GAP) or 0
+
+        if not within:
+            closest = min(fit, key=lambda run: fit[run].value or 0, default=None)
+            hint = f" The closest is {settings[closest]}, at {figures(closest)}." if closest else ""
+            return f"No setting of {self.agent} {allowed}.{hint}", None
+        best = min((run for run in within if _gap_s(run) <= _gap_s(within[0]) + GAP.resolution), key=faults)
+        text = (
+            f"Choose {settings[best]}, the quickest setting of {self.agent} that {allowed}: {figures(best)}, "
+            f"with a median gap of {wording.number(_gap_s(best), GAP)} s."
+        )
+        is_unsure = (fit[best].high or 0) > limit
+        return text + " More turns would show whether it truly keeps to the limit." * is_unsure, best
 
 
 def tunings(runs: Sequence[NamedRun]) -> Iterator[Tuning]:
@@ -84,8 +82,12 @@ def tunings(runs: Sequence[NamedRun]) -> Iterator[Tuning]:
             yield Tuning(tuned[0].record.manifest.name, dict(zip(labels, tuned, strict=True)))
 
 
+def _gap_s(run: NamedRun) -> float:
+    return run.results[GAP.name].value or 0
+
+
 def _settings_of(run: NamedRun) -> dict[str, str]:
-    """What a team tunes: the model's parameters, and its prompts."""
+    """Return what a team tunes: the model's parameters, and its prompts."""
     conditions, manifest = run.results.conditions, run.record.manifest
     prompts = {name: conditions[name] for name in ("system", "prompts") if conditions.get(name, "-") != "-"}
     params = {name: str(value) for name, value in manifest.settings.params.items()}

@@ -1,234 +1,267 @@
-"""Which model to choose, for what, how sure that is, and what would settle it.
+"""The verdict: a row for each headline score, and which model to choose or why there is no choice.
 
-The terminal, the page and the exports all print these sentences, and word no ranking of their own.
+The terminal, the page and the exports all print this, and word no ranking of their own.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import permutations
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations
 from math import floor, isclose, log10
-from typing import Literal
 
-from socialcue.axes import AXES, METRICS
+from socialcue.axes import AXES
 from socialcue.core.record import Record
 from socialcue.report import wording
-from socialcue.report.runs import NamedRun, having
-from socialcue.report.standings import Side, Standings, ranked
-from socialcue.report.tuning import tunings
+from socialcue.report.rules import broken_opposites, silence_of, why_unfit
+from socialcue.report.runs import NamedRun, are_paired, having
+from socialcue.report.standings import Standings, ranked
+from socialcue.report.tuning import FALSE_START, tunings
+from socialcue.runs.raters import is_person
 from socialcue.stats.intervals import SIGNIFICANCE, Contrast
 from socialcue.stats.metric import Metric
 from socialcue.stats.tallies import count_in_doubt
 
 _ERRORS_FOR_POWER = 2.8
 """A true difference of this many standard errors is found four times in five."""
-Defeats = Mapping[str, Mapping[str, float]]
-"""By metric, what `_defeats` gives."""
-BESIDE_THE_FLOOR: dict[Side, str] = {
-    "better": "clearly above the floor",
-    None: "not distinguishable from the floor",
-    "worse": "clearly below the floor",
-}
+_JUDGING = ("judge_params", "judge_scale", "judge_context", "rubric")
+_SIDES = {"better": "above", None: "unclear", "worse": "below"}
+_TITLES = ("", "Best", "Score", "Against the others", "Baseline")
 
 
 class Lead(Record):
-    """Which model does best on a metric."""
+    """A row of the verdict: the model that does best on a metric."""
 
     axis: str
     metric: str
+    skill: str
     best: str
+    score: str
+    """The best model's, with the items that escape the metric counted against it."""
     tied: tuple[str, ...]
     """The models that cannot be told from the best. It leads only if there are none."""
-    equal: tuple[str, ...] = ()
-    """Those of them whose score is the very same."""
-    caveat: str | None = None
-    """How failed or pending calls bear on the ranking, if they do. The verdict ends with it."""
     verdict: str
+    baseline: str
+    """Whether the best model is clearly above or below the baseline. Empty if the metric has none."""
     evidence: str | None = None
     """How far the best is from its closest rival, or how many items would settle it."""
+    caveat: str | None = None
+    """How failed requests, and items that escape the metric, bear on the ranking."""
+
+    @property
+    def cells(self) -> tuple[str, ...]:
+        return (
+            self.skill,
+            "all" if self.verdict == "tied" else self.best,
+            self.score,
+            self.verdict,
+            self.baseline,
+        )
 
 
 class Conclusion(Record):
-    choice: str | None
-    """None unless there are models to choose from."""
-    leads: tuple[Lead, ...]
-    floors: tuple[str, ...]
-    """How the best models stand to the floor."""
+    choice: str | None = None
+    """What to choose, or why there is no choice. None where there is only one model."""
+    chosen: tuple[str, ...] = ()
+    leads: tuple[Lead, ...] = ()
+
+    @property
+    def columns(self) -> dict[int, str]:
+        """The titles of the table's columns that are not empty, by their place in a row's cells."""
+        return {
+            place: title for place, title in enumerate(_TITLES) if any(row.cells[place] for row in self.leads)
+        }
 
 
 def conclude(standings: Standings) -> Conclusion:
-    leads = [found for metric in standings.headlines if (found := lead(standings, metric))]
-    settings = [tuning.choice for tuning in tunings(standings.models) if tuning.choice]
-    return Conclusion(
-        choice=" ".join(settings) or _choice(standings, leads),
-        leads=tuple(leads),
-        floors=tuple(_on_the_floor(standings)),
-    )
+    for one, other in combinations(standings.scored, 2):
+        if are_paired(one, other) and one.outcomes_by_key.keys().isdisjoint(other.outcomes_by_key):
+            return Conclusion(choice=f"No verdict: {_names([one, other])} have no items in common.")
+    leads = tuple(found for metric in standings.headlines if (found := lead(standings, metric)))
+    if len(standings.models) < 2:
+        return Conclusion(leads=leads)
+    if reason := next(_obstacles(standings), None):
+        return Conclusion(choice=f"No choice: {reason}.", leads=leads)
+    if not are_paired(*standings.models):
+        return Conclusion(choice=_what_differs(standings), leads=leads)
+    sentence, chosen = _choose_settings(standings) or _choose_models(standings)
+    caveats = (text for run in standings.models if (text := _caveat(standings, run, run in chosen)))
+    return Conclusion(choice=" ".join([sentence, *caveats]), chosen=[run.name for run in chosen], leads=leads)
 
 
 def lead(standings: Standings, metric: Metric) -> Lead | None:
-    """None unless two models have the metric, and it can rank them."""
-    scored = ranked(metric, having(standings.models, metric.name))
-    if len(scored) < 2 or not metric.better or metric.why_unranked:
+    """Make a metric's row. There is none where no model has the metric, or it cannot rank them."""
+    scored = ranked(metric, standings.models)
+    if not scored or not metric.better or metric.why_unranked:
         return None
     best, *others = scored
-    value = best.results[metric.name].value or 0
-    equal = [run for run in others if isclose(run.results[metric.name].value or 0, value, abs_tol=1e-9)]
-    tied = [run for run in others if run in equal or standings.side(metric, best, run) != "better"]
-    score = f"{metric.short_name} {wording.number(value, metric)}"
-    verdict, evidence = f"{best.name} leads ({score}).", _evidence(standings, metric, best, tied or others)
-    if equal:
-        close = _names(run for run in tied if run not in equal)
-        verdict = f"No clear leader: {best.name} is tied with {_names(equal)} ({score})"
-        verdict += f", and not distinguishable from {close}." if close else "."
-    elif tied:
-        rivals = "the others" if len(tied) == len(others) > 1 else _names(tied)
-        verdict = (
-            f"No clear leader: {best.name} does best ({score}), but is not distinguishable from {rivals}."
-        )
+    tied = [run for run in others if standings.side(metric, best, run) != "better"]
+    verdict, evidence = "leads" * bool(others), _evidence(standings, metric, best, tied or others)
     if _has_mixed_judges(metric, scored):
-        tied, evidence = others, None
-        verdict = "No verdict: different judges gave these scores. Add the same one with score --judge."
-    caveat = " ".join(_on_missing_calls(metric, standings.models))
+        tied, verdict, evidence = others, "had different judges", None
+    elif tied:
+        is_equal = all(isclose(run.standing(metric) or 0, best.standing(metric) or 0) for run in tied)
+        verdict, link = ("tied", "with") if is_equal else ("not distinguishable", "from")
+        verdict += f" {link} {_names(tied)}" * (len(tied) < len(others))
+    baseline, side = standings.baseline_to_beat(metric, best), standings.side_of_baseline(metric, best)
+    caveat = " ".join(_counted_against(metric, standings.models))
     return Lead(
         axis=metric.axis,
         metric=metric.name,
+        skill=_skills([metric]),
         best=best.name,
+        score=wording.number(best.standing(metric), metric) + metric.unit,
         tied=tuple(run.name for run in tied),
-        equal=tuple(run.name for run in equal),
-        caveat=caveat or None,
-        verdict=f"{verdict} {caveat}".strip(),
+        verdict=verdict,
+        baseline=f"{_SIDES[side]} ({wording.number(baseline.value, metric)})" if baseline else "",
         evidence=evidence,
+        caveat=f"At {_skills([metric])}: {caveat}" if caveat else None,
     )
 
 
-def skill_of(metric: Metric) -> str:
-    return AXES[metric.axis].skills[metric.name]
-
-
 def items_needed(contrast: Contrast) -> int | None:
-    """Roughly how many such items would show a difference of this size, where these do not."""
-    if contrast.is_significant or contrast.p is None or abs(contrast.value) < 1e-9:
+    """Estimate how many such items would show a difference of this size, where these do not."""
+    if contrast.is_significant or contrast.p is None or not 1e-9 < abs(contrast.value) < 1e9:
         return None
     # With very few recordings it is their number, more than the noise, that is lacking.
     items = contrast.n * max((_ERRORS_FOR_POWER * (contrast.error or 0) / contrast.value) ** 2, 2)
     return int(round(items, 1 - floor(log10(items))))
 
 
-def _choice(standings: Standings, leads: Sequence[Lead]) -> str | None:
-    if not leads:
-        return None
-    metrics = [METRICS[each.metric] for each in leads]
-    defeats = {metric.name: found for metric in metrics if (found := _defeats(standings, metric))}
-    if all(run.results.observed for run in standings.models):
-        return _change(standings, [each for each in metrics if each.name in defeats], defeats)
-    if not defeats:
-        return "These results do not show which to choose: no model is clearly ahead of another on anything."
-    deciding = [each for each in metrics if each.name in defeats and _floor_side(standings, each) != "worse"]
-    if not deciding:
-        return "Choose none of them yet: where they differ, even the best is clearly below the floor."
-    choice, deciding = _recommended(standings, deciding, defeats)
-    # Each score is tested by itself, so among several a narrow lead is to be expected.
-    narrow = [each for each in deciding if min(defeats[each.name].values()) * len(metrics) >= SIGNIFICANCE]
-    if narrow:
-        choice += f" The lead at {_skills(narrow)} is narrow, and among {len(metrics)} scores may be chance."
-    return choice + _left_unknown(standings)
+def _obstacles(standings: Standings) -> Iterator[str]:
+    """Give the reasons why these runs cannot support any choice."""
+    for run in standings.scored:
+        if not run.results.complete and not is_person(run):
+            yield f"{run.name} is incomplete ({wording.counted(run.results.counts)})"
+        if run.results.is_stale:
+            yield f"the code of {run.name} has changed since it was run"
+    for one, other in combinations(standings.models if are_paired(*standings.models) else (), 2):
+        for axis, keys in one.keys_by_axis.items():
+            if other.keys_by_axis.get(axis, keys) != keys:
+                yield f"{_names([one, other])} were given different {axis} items. Give both the same"
+    if any(_has_mixed_judges(each, having(standings.models, each.name)) for each in standings.headlines):
+        yield "different judges scored the replies. Give every run the same ones, with score --judge"
 
 
-def _recommended(standings: Standings, metrics: list[Metric], defeats: Defeats) -> tuple[str, list[Metric]]:
-    """The models that are behind on nothing, or else one for each need. Also the metrics that decide it."""
-    # A model that lacks a score loses nothing on it, and has not earned it either.
-    tops = {
-        each.name: [run for run in having(standings.models, each.name) if run.name not in defeats[each.name]]
-        for each in metrics
-    }
-    unbeaten = [run for run in standings.models if all(run in top for top in tops.values())]
-    if ahead := [each for each in metrics if any(_beats_one(standings, each, run) for run in unbeaten)]:
-        why = "It is" if len(unbeaten) == 1 else "These results do not tell them apart. They are"
-        # Where a model that is not chosen shares the top, it may even have the better score.
-        of_all = [each for each in ahead if tops[each.name] == unbeaten]
-        deciding, how_far = of_all or ahead, "ahead" if of_all else "clearly behind none, and ahead of some"
-        return f"Choose {_names(unbeaten, 'or')}. {why} {how_far} at {_skills(deciding)}.", deciding
+def _choose_models(standings: Standings) -> tuple[str, list[NamedRun]]:
+    """Choose the models that no other outdoes, each for the scores on which it is at the top."""
+    fit = [run for run in standings.models if not why_unfit(run)]
+    # An agent that never drops a reply has no false start. They count as cut-offs, and decide there.
+    metrics = [each for each in standings.headlines if each is not FALSE_START]
+    earned = {each: [run for run in fit if _has_earned(standings, each, run)] for each in metrics}
+
+    def wins(run: NamedRun, other: NamedRun) -> list[Metric]:
+        return [
+            each for each in metrics if run in earned[each] and standings.side(each, run, other) == "better"
+        ]
+
+    kept = [run for run in fit if not any(wins(other, run) and not wins(run, other) for other in fit)]
+    telling = {each for run in kept for other in fit for each in wins(run, other)}
+    telling = telling or {each for run in kept for other in standings.models for each in wins(run, other)}
     uses: dict[str, list[Metric]] = {}
-    for metric in metrics:
-        uses.setdefault(_names(tops[metric.name], "or"), []).append(metric)
-    cases = "; ".join(f"{names} for {_skills(own)}" for names, own in uses.items())
-    return f"It depends on what you need. Choose {cases}.", metrics
+    chosen: set[str] = set()
+    for metric in (each for each in metrics if each in telling):
+        top = [
+            run for run in kept if run in earned[metric] and not any(metric in wins(by, run) for by in kept)
+        ]
+        chosen.update(run.name for run in top)
+        uses.setdefault(_names(top, "or"), []).append(metric)
+    if not chosen:
+        differing = [each for each in standings.headlines if _behind(standings, each)]
+        if not fit:
+            return "No choice.", []
+        reason = f"they differ at {_skills(differing)}, but none is shown to beat a trivial answer there"
+        return f"No choice: {reason if differing else 'no model is clearly ahead of another'}.", []
+    sentence = f"Choose {'; '.join(f'{names} for {_skills(own)}' for names, own in uses.items())}."
+    if narrow := [each for each in metrics if each in telling and _is_narrow(standings, each)]:
+        sentence += (
+            f" The lead at {_skills(narrow)} is narrow, and among {len(metrics)} scores may be chance."
+        )
+    return sentence, [run for run in kept if run.name in chosen]
 
 
-def _left_unknown(standings: Standings) -> str:
-    """A sentence to append, or nothing."""
-    hidden = ", and ".join(
-        f"{run.name} at {_skills(own)}"
+def _choose_settings(standings: Standings) -> tuple[str, list[NamedRun]] | None:
+    """Choose a setting for each agent that was run with `--vary`."""
+    found = [each.choose(standings) for each in tunings(standings.models) if each.has_choice]
+    return (" ".join(text for text, _ in found), [run for _, run in found if run]) if found else None
+
+
+def _has_earned(standings: Standings, metric: Metric, run: NamedRun) -> bool:
+    """Tell whether a score is clearly above the baseline, and was not got by the opposite fault."""
+    if not run.score(metric.name) or broken_opposites([metric], run):
+        return False
+    # A judge can be kind to any reply, so its score says nothing until it has scored a stock one.
+    needs_baseline = metric.is_judged or standings.baseline_to_beat(metric, run)
+    return not needs_baseline or standings.side_of_baseline(metric, run) == "better"
+
+
+def _caveat(standings: Standings, run: NamedRun, is_chosen: bool) -> str:
+    """Say where a chosen model is below the baseline, untested or silent, or why another is unfit."""
+    if not is_chosen:
+        return f"{run.name} cannot be chosen: {reason}." if (reason := why_unfit(run)) else ""
+    below = _skills(each for each in standings.headlines if standings.side_of_baseline(each, run) == "worse")
+    untested = _skills(each for each in standings.headlines if not run.score(each.name))
+    faults = [
+        below and f"is below the baseline at {below}",
+        untested and f"has no score at {untested}",
+        silence_of(run),
+    ]
+    return f"{run.name} {', and '.join(filter(None, faults))}." if any(faults) else ""
+
+
+def _what_differs(standings: Standings) -> str:
+    """Say where recorded calls differ. Calls that have happened are not there to be chosen from."""
+    behind = {each: _behind(standings, each) for each in standings.headlines}
+    found = [
+        f"{run.name} is clearly worse at {skills}."
         for run in standings.models
-        if (own := [each for each in standings.headlines if wording.why_incomplete(each, run.results)])
-    )
-    return hidden and f" That leaves out {hidden}, which failed or pending calls keep unknown."
-
-
-def _beats_one(standings: Standings, metric: Metric, run: NamedRun) -> bool:
-    return any(standings.side(metric, run, other) == "better" for other in standings.models)
-
-
-def _change(standings: Standings, metrics: Sequence[Metric], defeats: Defeats) -> str:
-    """Calls that have happened are not there to be chosen from."""
-    behind = ((run, [each for each in metrics if run.name in defeats[each.name]]) for run in standings.models)
-    found = [f"{run.name} is clearly worse at {_skills(own)}." for run, own in behind if own]
+        if (skills := _skills(each for each, runs in behind.items() if run in runs))
+    ]
     if not found:
         return "These calls show no clear difference."
     return f"{' '.join(found)} The callers differ too, so the agent may not be the cause."
 
 
-def _defeats(standings: Standings, metric: Metric) -> dict[str, float]:
-    """The models that another clearly beats, each with the lowest p."""
-    scored, found = having(standings.models, metric.name), dict[str, float]()
-    for run, other in permutations(() if _has_mixed_judges(metric, scored) else scored, 2):
-        if standings.side(metric, run, other) == "worse" and (
-            contrast := standings.contrast(metric, other, run)
-        ):
-            found[run.name] = min(contrast.p or 0, found.get(run.name, 1))
-    return found
+def _behind(standings: Standings, metric: Metric) -> list[NamedRun]:
+    models = standings.models
+    return [run for run in models if any(standings.side(metric, run, other) == "worse" for other in models)]
+
+
+def _is_narrow(standings: Standings, metric: Metric) -> bool:
+    """Tell whether a lead would be lost by allowing for there being several headline scores."""
+    contrasts = (standings.contrast(metric.strict, *pair) for pair in combinations(standings.models, 2))
+    return (
+        min(each.p for each in contrasts if each and each.p is not None) * len(standings.headlines)
+        >= SIGNIFICANCE
+    )
 
 
 def _evidence(standings: Standings, metric: Metric, best: NamedRun, rivals: Sequence[NamedRun]) -> str | None:
-    rival = rivals[0]
-    contrast = standings.contrast(metric, rival, best)
+    contrast = standings.contrast(metric.strict, rivals[0], best) if rivals else None
     if contrast is None or contrast.p is None:
-        return "There are too few items for a test."
-    if needed := items_needed(contrast):
-        return f"About {needed:,} such items would settle it, and there are {contrast.n:,}."
+        return "too few items to test" if rivals else None
     if not contrast.is_significant:
-        return None
+        return f"needs ~{needed:,} items" if (needed := items_needed(contrast)) else None
+    details = (
+        wording.difference_interval(contrast.low, contrast.high, metric),
+        f"p {wording.p_value(contrast.p)}",
+    )
     difference = wording.number(contrast.value, metric, signed=True)
-    span = wording.difference_interval(contrast.low, contrast.high, metric)
-    return f"Its difference from {rival.name} is {difference} ({span}; p {wording.p_value(contrast.p)})."
+    return f"{difference} from {rivals[0].name} ({'; '.join(filter(None, details))})"
 
 
-def _on_the_floor(standings: Standings) -> Iterator[str]:
-    subject = standings.models[0].name if len(standings.models) == 1 else "the best model"
-    for side, words in BESIDE_THE_FLOOR.items():
-        if metrics := [each for each in standings.headlines if _floor_side(standings, each) == side]:
-            yield f"At {_skills(metrics)}, {subject} is {words}."
-
-
-def _floor_side(standings: Standings, metric: Metric) -> Side | Literal["no floor"]:
-    """Of the best model."""
-    best = ranked(metric, having(standings.models, metric.name))[0]
-    return standings.side_of_floor(metric, best) if standings.floor_to_beat(metric, best) else "no floor"
+def _counted_against(metric: Metric, runs: Sequence[NamedRun]) -> Iterator[str]:
+    """Say where the ranking rests on more than the answers that a model gave."""
+    for run in runs:
+        if reason := wording.why_incomplete(metric, run.results):
+            yield f"{run.name} has no score: {reason}."
+        elif not run.results.complete and (count := count_in_doubt(metric, run.planned)):
+            yield f"{run.name} loses by failed or pending requests on {count:,} of its items."
+        elif metric.name in run.results.metrics and (escapes := run.escapes(metric)):
+            yield f"{run.name} has {wording.number(run.standing(metric), metric)} {wording.escaped(escapes)}."
 
 
 def _has_mixed_judges(metric: Metric, runs: Sequence[NamedRun]) -> bool:
-    panels = (frozenset(run.record.manifest.settings.panel) for run in runs)
-    return metric.is_judged and len(set(panels)) > 1
-
-
-def _on_missing_calls(metric: Metric, runs: Sequence[NamedRun]) -> Iterator[str]:
-    lowered = []
-    for run in runs:
-        if reason := wording.why_incomplete(metric, run.results):
-            yield f"{run.name} is not ranked: {reason}."
-        elif run.score(metric.name) and (count := count_in_doubt(metric, run.planned)):
-            lowered.append(f"{run.name} on {count:,} of its items")
-    if lowered:
-        yield f"Failed or pending calls count against {', and '.join(lowered)}."
+    panels = {frozenset(run.record.manifest.settings.panel) for run in runs}
+    ways = {tuple(run.results.conditions.get(name) for name in _JUDGING) for run in runs}
+    return metric.is_judged and (len(panels) > 1 or len(ways) > 1)
 
 
 def _names(runs: Iterable[NamedRun], conjunction: str = "and") -> str:
@@ -236,4 +269,4 @@ def _names(runs: Iterable[NamedRun], conjunction: str = "and") -> str:
 
 
 def _skills(metrics: Iterable[Metric]) -> str:
-    return wording.listed(map(skill_of, metrics))
+    return wording.listed(AXES[each.axis].skills.get(each.name, each.label) for each in metrics)

@@ -1,6 +1,7 @@
 """How numbers and names are written, wherever they are shown."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from math import isinf
 
 from socialcue.axes import METRICS
 from socialcue.axes.base import AnyAxis
@@ -13,7 +14,7 @@ MISSING_CALLS = (
     "A failed or pending call counts as the worst answer where higher is better. "
     "Other scores that rest on it, or on a missing verdict, are unknown."
 )
-FLOOR = "The floor is the best score of any baseline or trivial answer, such as always saying yes."
+BASELINE = "The baseline is the best score of a trivial answer, such as always yes, or of a baseline: run."
 LOCAL = (
     "local is there to try the commands. It enters on time no more often than baseline:silence, "
     "a plain timer, and it cannot see."
@@ -27,20 +28,22 @@ JUDGE_SCALE = mean("score", "a score on the judges' scale", lambda outcome: outc
 def number(value: float | None, metric: Metric, signed: bool = False) -> str:
     if value is None:
         return UNKNOWN
+    if isinf(value):
+        return ("+" * signed if value > 0 else "-") + "∞"
     # The same total, summed in another order, must not round the other way.
     rounded = round(round(value, 9), metric.decimals) + 0.0
     return f"{rounded:{'+' if signed else ''}.{metric.decimals}f}"
 
 
 def interval(found: Estimate, metric: Metric, joint: str = " to ") -> str:
-    """A quantile's has no upper end where that falls on a call with no reply."""
+    """Write an interval. A quantile's has no upper end where that falls on a turn with no answer."""
     if found.low is None:
         return ""
     return number(found.low, metric) + joint + ("∞" if found.high is None else number(found.high, metric))
 
 
 def difference_interval(low: float | None, high: float | None, metric: Metric) -> str:
-    """An interval that only just excludes 0 gets the digits that show it."""
+    """Write a difference's interval, with more digits where it only just excludes 0."""
     if low is None or high is None:
         return ""
     excludes_zero = low * high > 0
@@ -57,6 +60,12 @@ def listed(words: Iterable[str], conjunction: str = "and") -> str:
     return f"{', '.join(first)} {conjunction} {last}" if first else last
 
 
+def escaped(counts: Mapping[str, int]) -> str:
+    """Name the items that a strict score counts as the worst. The text is empty if there are none."""
+    named = listed(f"{name} ({count:,})" for name, count in counts.items())
+    return named and f"with {named} counted against it"
+
+
 def p_value(p: float | None) -> str:
     if p is None:
         return UNKNOWN
@@ -64,13 +73,18 @@ def p_value(p: float | None) -> str:
 
 
 def why_incomplete(metric: Metric, results: Results) -> str | None:
-    """The reason for a null that only failed or pending calls cause."""
+    """Give the reason for a null that only failed or pending calls cause."""
     reason = results.unknown.get(metric.name)
     return None if results.complete or reason == metric.unknown else reason
 
 
+def why_unknown(metric: Metric, results: Results) -> str:
+    count = results[metric.name].n if metric.name in results.metrics else 0
+    return f"unknown: {results.unknown.get(metric.name, 'this run did not ask those items')} (n={count})"
+
+
 def why_unscored(axis: AnyAxis, results: Results) -> str:
-    """The reason that none of an axis's headlines has a value."""
+    """Give the reason that none of an axis's headlines has a value."""
     reasons = (why_incomplete(METRICS[name], results) for name in axis.skills)
     return next(filter(None, reasons), results.unknown[next(iter(axis.skills))])
 

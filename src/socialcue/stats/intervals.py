@@ -8,12 +8,13 @@ from scipy import special
 
 from socialcue.core.results import Estimate
 from socialcue.stats import quantiles
-from socialcue.stats.metric import Metric, Numbers, percent
+from socialcue.stats.metric import Metric, Numbers, percent, rate
 from socialcue.stats.recordings import Groups, freedom_of, units_of
 
 SIGNIFICANCE = 0.05
 Sample = tuple[Numbers, Groups]
 """Items' tallies, one in each row, and the recording of each."""
+_LONGER = rate("longer", "waits longer than a threshold", lambda _: None)
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Contrast:
     """The second run minus the first, on the items that both have or, unpaired, on all."""
 
     value: float
+    """Infinite where one run's quantile falls on an item with no answer."""
     low: float | None
     high: float | None
     p: float | None
@@ -74,8 +76,8 @@ class _Spread:
 
 def estimate(metric: Metric, rows: Numbers, recordings: Groups) -> Estimate:
     """A metric over items' tallies, one in each row."""
-    value = _value(metric, rows)
-    if np.isnan(value):
+    value = value_of(metric, rows)
+    if not np.isfinite(value):
         return Estimate(value=None, n=len(rows))
     if not metric.is_tested or (metric.kind == "quantile" and len(rows) < 2):
         return Estimate(value=value, n=len(rows))
@@ -120,22 +122,57 @@ def difference(metric: Metric, first: Numbers, second: Numbers, recordings: Grou
 
 
 def sample_difference(metric: Metric, first: Sample, second: Sample, *, share_units: bool) -> Contrast | None:
-    """Quantiles can share their units, though an item may give a value in one run alone.
+    """Test the second sample minus the first, where an item need not give a value in both.
 
-    Runs that share no item get Welch's test, on each run's own recordings.
+    Quantiles of the same items share their units. Runs that share no item get Welch's test.
     """
-    value, count = _value(metric, second[0]) - _value(metric, first[0]), min(len(first[0]), len(second[0]))
-    if np.isnan(value):
+    value, count = (
+        value_of(metric, second[0]) - value_of(metric, first[0]),
+        min(len(first[0]), len(second[0])),
+    )
+    if np.isnan(value) or (np.isinf(value) and not metric.is_tested):
         return None
     if not metric.is_tested or count < 2:
         return Contrast(value, None, None, None, count)
     if share_units:
         sides = [(rows[:, 0], units) for rows, units in (first, second)]
-        return _tested(metric, value, *quantiles.bootstrap_variance(sides, metric.level), count)
-    variances, freedoms = np.array([_variance(metric, *sample) for sample in (first, second)]).T
-    with np.errstate(invalid="ignore"):
-        freedom = np.nan_to_num(variances.sum() ** 2 / (variances**2 / freedoms).sum(), nan=freedoms.min())
-    return _tested(metric, value, variances.sum(), freedom, count)
+        variance, freedom = quantiles.bootstrap_variance(sides, metric.level)
+    else:
+        variances, freedoms = np.array([_variance(metric, *sample) for sample in (first, second)]).T
+        variance = variances.sum()
+        with np.errstate(invalid="ignore"):
+            freedom = np.nan_to_num(variance**2 / (variances**2 / freedoms).sum(), nan=freedoms.min())
+    if np.isinf(value) or np.isinf(variance):
+        return Contrast(value, None, None, _p_of_longer_waits(metric, first, second, share_units), count)
+    return _tested(metric, value, variance, freedom, count)
+
+
+def longer_than(metric: Metric, waits: Numbers, others: Numbers) -> tuple[Metric, Numbers]:
+    """Turn a quantile into a rate, with its tallies: the waits that clearly exceed the others' quantile.
+
+    That is Mood's test. It needs only the order of the waits, so an unanswered turn is simply the longest.
+    """
+    threshold = value_of(metric, others) + 2 * metric.resolution
+    return _LONGER, np.column_stack([waits[:, 0] > threshold, np.ones(len(waits))])
+
+
+def _p_of_longer_waits(metric: Metric, first: Sample, second: Sample, share_units: bool) -> float | None:
+    """Test two quantiles that lie at or near an unanswered turn, where a difference has no variance."""
+    quick, slow = sorted((first, second), key=lambda sample: value_of(metric, sample[0]))
+    if value_of(metric, slow[0]) <= value_of(metric, quick[0]) + 2 * metric.resolution:
+        return 1.0
+    one, other = (longer_than(metric, waits, quick[0])[1] for waits, _ in (quick, slow))
+    if share_units:
+        sides = np.vstack([one, 0 * other]), np.vstack([0 * one, other])
+        contrast = difference(_LONGER, *sides, np.concatenate([quick[1], slow[1]]))
+    else:
+        contrast = sample_difference(_LONGER, (one, quick[1]), (other, slow[1]), share_units=False)
+    # A few long waits can all fall on one side by chance, however evenly they are spread over recordings.
+    return (
+        max(contrast.p, min(2 * 0.5 ** float(other[:, 0].sum()), 1))
+        if contrast and contrast.p is not None
+        else None
+    )
 
 
 def corrected(contrasts: Sequence[Contrast | None]) -> list[Contrast | None]:
@@ -156,20 +193,21 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return [float(p) for p in raised]
 
 
-def _value(metric: Metric, rows: Numbers) -> float:
+def value_of(metric: Metric, rows: Numbers) -> float:
+    """Compute a metric from items' tallies. A quantile that falls on an item with no answer is infinite."""
     if not len(rows):
         return np.nan
     return float(metric.combine(rows if metric.kind == "quantile" else rows.sum(axis=0)))
 
 
 def _variance(metric: Metric, rows: Numbers, recordings: Groups) -> tuple[float, float]:
-    """With its degrees of freedom."""
+    """Return the variance of a metric's value, and its degrees of freedom."""
     if metric.kind == "quantile":
         return quantiles.bootstrap_variance([(rows[:, 0], units_of(recordings))], metric.level)
     variance = _jackknife(metric.combine, rows, recordings).variance
     if metric.kind == "rate":
         # A few items that all agree show no spread, and must not pass for certainty.
-        share = (_value(metric, rows) / 100 * len(rows) + 1) / (len(rows) + 2)
+        share = (value_of(metric, rows) / 100 * len(rows) + 1) / (len(rows) + 2)
         variance = max(variance, 100**2 * share * (1 - share) / (len(rows) + 2))
     return variance, freedom_of(units_of(recordings))
 

@@ -1,11 +1,12 @@
 """A metric is what each item adds to some totals, and a formula over those totals.
 
 Intervals, slices, baselines and comparisons then cost only additions. `Metric.contribution` holds the rule
-that a missing reply never improves a value.
+that a failed request never improves a value, and `Metric.strict` the rule that giving no answer never does.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -41,7 +42,7 @@ class Contribution(NamedTuple):
     """If not, the metric has no value, and the tally is the lower of the two extremes."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Metric:
     name: str
     label: str
@@ -49,7 +50,7 @@ class Metric:
     tally: Callable[[Any], Tally | None]
     """What one item's replies add to the totals. None if the item does not count."""
     combine: Callable[[Numbers], Numbers] = percent
-    """From totals, along the last axis, to the value. NaN where it cannot be known."""
+    """From totals, along the last axis, to the value. It is not finite where it cannot be known."""
     _: KW_ONLY
     extremes: Extremes
     """The tallies of an item in doubt that would give the lowest value, and the highest."""
@@ -57,6 +58,8 @@ class Metric:
     """The questions whose replies decide what an item adds. By default, all that the model is asked."""
     in_doubt: Callable[[Any], bool] | None = None
     """Of the items that lack one of those replies, the ones it bears on. By default, those with a tally."""
+    escapes: Mapping[str, Callable[[Any], bool]] = field(default_factory=dict)
+    """The ways to do badly on an item and lose nothing here, each under its name: "unanswered turns"."""
     kind: Literal["rate", "mean", "total", "quantile"] = "rate"
     """A rate lies between 0 and 100 and gets Wilson's interval. A total gets none."""
     level: float = 0.5
@@ -92,6 +95,10 @@ class Metric:
         return self.name.partition(".")[2]
 
     @property
+    def unit(self) -> str:
+        return "%" if self.kind == "rate" else " s" * self.name.endswith("_s")
+
+    @property
     def is_tested(self) -> bool:
         """Whether it gets an interval, and a test between runs."""
         return self.kind in ("rate", "mean") or self.resolution > 0
@@ -101,12 +108,27 @@ class Metric:
         """Never speaking is never early, so only a score that must be earned gets a trivial one."""
         return self.better == "higher" and self.kind in ("rate", "mean")
 
+    @cached_property
+    def strict(self) -> "Metric":
+        """The same metric, with every item that escapes it counted as the worst. Gates and choices use it."""
+
+        def tally(outcome: Outcome) -> Tally | None:
+            if self.escape_of(outcome):
+                return self.extremes(outcome)[self.better == "lower"]
+            return self.tally(outcome)
+
+        return replace(self, tally=tally, escapes={}) if self.escapes else self
+
+    def escape_of(self, outcome: Outcome) -> str | None:
+        """Name the way in which an item escapes the metric, if it does."""
+        return next((name for name, holds in self.escapes.items() if holds(outcome)), None)
+
     def prefers(self, difference: float) -> bool:
         """Whether a change of this sign is for the better."""
         return (difference > 0) == (self.better == "higher")
 
     def contribution(self, outcome: Outcome) -> Contribution:
-        """What an item adds, given that its calls may have failed.
+        """Return what an item adds, given that its requests may have failed.
 
         Where higher is better, a missing reply is the worst that it could have been. Elsewhere it is no
         mistake of any one kind, so the value is unknown; only a quantile can rank it last and go on. A
@@ -151,7 +173,7 @@ def quantile(
     missing: Callable[[Any], int] = lambda _: 1,
     **details: Any,
 ) -> Metric:
-    """Each value that an item gives is kept, and `combine` gets them all instead of totals.
+    """Define a quantile. Each value that an item gives is kept, and `combine` gets them all.
 
     `missing` is the most values that an item in doubt can lack.
     """
@@ -163,7 +185,7 @@ def quantile(
     def combine(kept: Numbers) -> Numbers:
         below, above = (np.quantile(kept, level, method=side) for side in ("lower", "higher"))
         if np.isinf(below) or np.isinf(above):
-            return np.asarray(np.nan)
+            return np.asarray(np.inf)
         # Interpolation multiplies by the neighbours, and an infinite one would spoil it even at no weight.
         return np.asarray(np.quantile(kept.clip(below, above), level))
 

@@ -12,7 +12,7 @@ _RESAMPLES = 500
 
 
 def interval(values: Numbers, recordings: Groups, level: float) -> tuple[float, float]:
-    """Woodruff's: the interval of the share of values below the quantile, read back on the values."""
+    """Return Woodruff's interval: that of the share of values below the quantile, read back on the values."""
     units = units_of(recordings)
     sizes, below = (
         np.bincount(units),
@@ -30,9 +30,10 @@ def interval(values: Numbers, recordings: Groups, level: float) -> tuple[float, 
 
 
 def bootstrap_variance(sides: Sequence[tuple[Numbers, Groups]], level: float) -> tuple[float, float]:
-    """Of one side's quantile, or of the second's minus the first's, with its degrees of freedom.
+    """Return the variance of one side's quantile, or of the difference of two, and its degrees of freedom.
 
-    Both sides are resampled by the same units, so what an item does to both cancels out.
+    Both sides are resampled by the same units, so what an item does to both cancels out. The variance is
+    infinite if a resample falls on an item with no answer.
     """
     if any(len(set(own)) < 2 for _, own in sides):
         return np.nan, 0
@@ -42,17 +43,16 @@ def bootstrap_variance(sides: Sequence[tuple[Numbers, Groups]], level: float) ->
         _resampled(values, own, draws, level)
         for (values, _), own in zip(sides, np.split(codes, [len(sides[0][0])]), strict=False)
     )
-    with np.errstate(invalid="ignore"):  # Both sides can fall on a turn with no answer.
-        spread = second[0] - first if second else first
-    if not np.isfinite(spread[~np.isnan(spread)]).all():
-        return np.nan, 0
+    if np.isinf([first, *second]).any():
+        return np.inf, 1
+    spread = second[0] - first if second else first
     # A side with few values says little of its own spread, however many the other has.
     freedom = min(freedom_of(own) for _, own in sides)
     return float(np.nanvar(spread)) * len(names) / (len(names) - 1), freedom
 
 
 def _resampled(values: Numbers, units: Groups, draws: Groups, level: float) -> Numbers:
-    """The quantile of each draw, which says how often each unit is taken. NaN where it holds no value."""
+    """Return the quantile of each draw, which says how often each unit is taken. An empty draw gives NaN."""
     order = np.argsort(values)
     found = []
     # In batches, so that memory stays small on a large run.
@@ -61,6 +61,6 @@ def _resampled(values: Numbers, units: Groups, draws: Groups, level: float) -> N
         place = level * (ranks[:, -1:] - 1)
         below, above = (values[order][(ranks > side(place)).argmax(axis=1)] for side in (np.floor, np.ceil))
         with np.errstate(invalid="ignore"):
-            between = np.where(below == above, below, below + (above - below) * (place[:, 0] % 1))
+            between = np.where(np.isinf(above), above, below + (above - below) * (place[:, 0] % 1))
         found.append(np.where(ranks[:, -1] > 0, between, np.nan))
     return np.concatenate(found)

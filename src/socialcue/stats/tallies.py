@@ -58,7 +58,7 @@ class _Column:
         return estimate(self.metric, rows, recordings[items])
 
     def why_unknown(self) -> str:
-        """Missing calls are named only where the value could be had with them."""
+        """Say why the value is null. Failed requests are named only where it could be had with them."""
         metric, (rows, items) = self.metric, self.arrays()
         if not self._causes:
             return metric.unknown
@@ -99,7 +99,7 @@ class Tallies:
         return {name: column.estimate(recordings) for name, column in self._columns.items()}
 
     def why_unknown(self, name: str) -> str:
-        """For a metric whose value is null."""
+        """Say why a metric's value is null."""
         return self._columns[name].why_unknown()
 
     def slices(self) -> dict[str, dict[str, dict[str, Estimate]]]:
@@ -133,7 +133,7 @@ def measure(metric: Metric, outcomes: Iterable[Outcome]) -> Estimate:
 
 
 def count_in_doubt(metric: Metric, outcomes: Iterable[Outcome]) -> int:
-    """The items on which a failed or pending call bears on this metric."""
+    """Count the items on which a failed or pending request bears on this metric."""
     return sum(metric.contribution(outcome).cause is not None for outcome in outcomes)
 
 
@@ -142,7 +142,7 @@ def paired(metric: Metric, pairs: Iterable[tuple[Outcome, Outcome]]) -> Contrast
     if metric.kind == "quantile":
         both = list(pairs)
         units = units_of(recordings_of([first for first, _ in both]))
-        one, other = (_sample(metric, [pair[side] for pair in both], units) for side in (0, 1))
+        one, other = (sample_of(metric, [pair[side] for pair in both], units) for side in (0, 1))
         return one and other and sample_difference(metric, one, other, share_units=True)
     firsts, seconds, counted = [], [], []
     for first, second in pairs:
@@ -161,7 +161,7 @@ def paired(metric: Metric, pairs: Iterable[tuple[Outcome, Outcome]]) -> Contrast
 
 def unpaired(metric: Metric, first: Sequence[Outcome], second: Sequence[Outcome]) -> Contrast | None:
     """The second run minus the first, where they were asked different items."""
-    one, other = (_sample(metric, outcomes, recordings_of(outcomes)) for outcomes in (first, second))
+    one, other = (sample_of(metric, outcomes, recordings_of(outcomes)) for outcomes in (first, second))
     return one and other and sample_difference(metric, one, other, share_units=False)
 
 
@@ -169,8 +169,8 @@ def recordings_of(outcomes: Sequence[Outcome]) -> Groups:
     return np.unique([each.recording for each in outcomes], return_inverse=True)[1]
 
 
-def _sample(metric: Metric, outcomes: Sequence[Outcome], groups: Groups) -> Sample | None:
-    """None where a missing call leaves the metric unknown."""
+def sample_of(metric: Metric, outcomes: Sequence[Outcome], groups: Groups) -> Sample | None:
+    """Collect the items' tallies and groups. Return None where a failed request leaves the metric unknown."""
     column = _Column(metric)
     for item, outcome in enumerate(outcomes):
         column.add(item, outcome)

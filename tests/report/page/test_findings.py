@@ -1,7 +1,9 @@
 """What the page says in words must be no more than the intervals support."""
 
+import random
 import re
 from dataclasses import replace
+from itertools import product
 from statistics import correlation
 
 import pytest
@@ -38,9 +40,9 @@ def summary(*runs):
 @pytest.mark.parametrize(
     ("picks", "said"),
     [
-        ([RIGHT, WRONG_WORDS] * 2, "(15.0 to 85.0), not distinguishable from the floor of 25.0"),
-        ([RIGHT, WRONG_WORDS] * 20, "50.0% of questions (35.2 to 64.8), clearly above the floor"),
-        ([WRONG_WORDS] * 20, "0.0% of questions (0.0 to 16.1), clearly below the floor"),
+        ([RIGHT, WRONG_WORDS] * 2, "(15.0 to 85.0), not distinguishable from the baseline of 25.0"),
+        ([RIGHT, WRONG_WORDS] * 20, "50.0% of questions (35.2 to 64.8), clearly above the baseline"),
+        ([WRONG_WORDS] * 20, "0.0% of questions (0.0 to 16.1), clearly below the baseline"),
     ],
 )
 def test_a_score_is_set_against_the_baseline_by_its_interval(picks, said):
@@ -66,10 +68,10 @@ def test_a_loss_off_screen_is_claimed_only_if_its_interval_excludes_zero():
 def test_a_leader_is_named_only_if_the_paired_test_supports_it():
     best, close = who_run([RIGHT] * 20, "best"), who_run([RIGHT] * 19 + [WRONG_WORDS], "close")
     poor = who_run([RIGHT, WRONG_WORDS, WRONG_WORDS, WRONG_WORDS] * 5, "poor")
-    assert "best leads" in summary(poor, best)
-    assert "No clear leader" in summary(best, close)
+    assert "best 100.0% leads" in summary(poor, best)
+    assert "best 100.0% not distinguishable" in summary(best, close)
     assert "Choose close or best" in summary(poor, close, best)
-    assert "leads (" not in summary(poor, close, best)
+    assert "100.0% not distinguishable from close" in summary(poor, close, best)
 
 
 def test_early_entries_are_placed_where_they_gather():
@@ -86,11 +88,41 @@ def test_early_entries_are_placed_where_they_gather():
     assert "Early most often where pause is “inside”: 90.0%." in said
 
 
+@pytest.mark.parametrize(
+    ("gap_in_version_2", "metrics"),
+    [
+        (lambda turn, gap_s: gap_s, set()),
+        (lambda turn, gap_s: 2 * gap_s, {"when.gap_p50_s", "when.gap_p90_s"}),
+        (lambda turn, gap_s: gap_s if turn else None, {"when.no_response"}),
+    ],
+    ids=["the same", "twice as slow", "silent once in every call"],
+)
+def test_a_slow_or_silent_version_is_a_weak_spot(gap_in_version_2, metrics):
+    items, outcomes, dice = [], [], random.Random(0)
+    for call, turn in product(range(16), range(4)):
+        tags, gap_s = {"version": str(1 + call % 2)}, dice.uniform(0.5, 0.9)
+        gap_s = gap_in_version_2(turn, gap_s) if call % 2 else gap_s
+        items.append(WhenItem(**when(len(items), recording=str(call), tags=tags)))
+        timing = {"cut_off": False, "gap_s": gap_s, "entry": "perfect" if gap_s else "no_response"}
+        outcomes.append(outcome_of(items[-1], parts={"live": "answered"}, gold="yes", **timing))
+    run = write_run("run", items, outcomes, timing="live")
+    clear = [each for each in weakest_slices(open_runs([run])[0]) if each.is_clear]
+    assert {(each.metric.name, each.value) for each in clear} == {(name, "2") for name in metrics}
+    page = Page([run])
+    assert ("Clearly weak" in page.source) == bool(metrics)
+    assert "when.no_response" in page.text("tags")
+
+
 def test_the_worst_of_many_slices_is_listed_but_not_claimed():
     picks = [WRONG_WORDS if number % 20 == 0 or number // 20 % 2 else RIGHT for number in range(120)]
     run = who_run(picks, fields=lambda number: {"tags": {"room": str(number % 20)}})
     (worst,) = weakest_slices(open_runs([run])[0])
-    assert (worst.value, worst.found.value, worst.margin > 0, worst.is_clear) == ("0", 0, True, False)
+    assert (worst.value, worst.found.value, worst.found.high < worst.others, worst.is_clear) == (
+        "0",
+        0,
+        True,
+        False,
+    )
     assert "Worst where" not in summary(run)
     assert re.search("No weak spot stands out.*is no finding room: 0", Page([run]).text("weak_spots"))
 

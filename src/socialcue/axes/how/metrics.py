@@ -8,6 +8,7 @@ import numpy as np
 from socialcue.axes.how.judges import JudgedPart
 from socialcue.axes.how.records import HowOutcome
 from socialcue.axes.when.entry import ENTRY_PARTS
+from socialcue.axes.when.live_metrics import UNANSWERED
 from socialcue.core.outcomes import lacks
 from socialcue.stats.metric import Metric, Numbers, Tally, divide, mean, rate, ratio
 
@@ -145,6 +146,9 @@ METRICS = (
         "entry_score",
         "how_entry",
         f"{_NO_JUDGE}, and a reply at an entry, in a sweep or live",
+        escapes={
+            UNANSWERED: lambda each: each.has_reference and not each.no_judge and each.entry == "no_response"
+        },
         sentence="At its own entry, its replies score {} of 100",
     ),
     rate(

@@ -1,4 +1,4 @@
-"""How often an agent stops, for what, and how fast. A void trial is in `void` alone."""
+"""How often an agent stops, for what, and how fast. A void trial counts only in a gate or a choice."""
 
 from collections.abc import Callable
 from typing import Any
@@ -12,8 +12,17 @@ _FRAME_S = 0.02
 
 
 def _among(*kinds: Kind) -> dict[str, Any]:
-    """A trial that has no reply bears on the metrics of its kind."""
-    return {"rests_on": ("overlap",), "in_doubt": lambda outcome: outcome.kind in kinds}
+    """Give the details of a metric that a failed or void trial of these kinds bears on."""
+
+    def is_void(outcome: OverlapOutcome) -> bool:
+        # In a recorded call it is the recording that ends too soon, and the agent is not to blame.
+        return outcome.kind in kinds and outcome.void is not None and outcome.at_s is None
+
+    return {
+        "rests_on": ("overlap",),
+        "in_doubt": lambda outcome: outcome.kind in kinds,
+        "escapes": {} if "none" in kinds else {"void trials": is_void},
+    }
 
 
 def _stopped_for(*kinds: Kind) -> Callable[[OverlapOutcome], bool | None]:
@@ -29,8 +38,9 @@ def _time_to_stop(name: str, label: str, level: float, **details: Any) -> Metric
         return [outcome.stop_s] if outcome.kind == "interruption" and outcome.stop_s is not None else []
 
     unknown = "it needs an interruption that the agent stopped for"
-    details |= {"better": "lower", "resolution": _FRAME_S, "unknown": unknown}
-    return quantile(name, label, stops_s, level, **details, **_among("interruption"))
+    details |= {"better": "lower", "resolution": _FRAME_S, "unknown": unknown, **_among("interruption")}
+    details["escapes"]["interruptions talked over"] = lambda each: _stopped_for("interruption")(each) is False
+    return quantile(name, label, stops_s, level, **details)
 
 
 METRICS = (

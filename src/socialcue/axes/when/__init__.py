@@ -171,11 +171,6 @@ class When(Axis[WhenItem, WhenOutcome]):
                 "turn is a cut-off, and the gap runs from the end of the turn to the start of the reply."
             )
 
-    def gate_warnings(self, results: Results) -> Iterator[str]:
-        cut_off, silent = (results.metrics.get(f"when.{name}") for name in ("cut_off", "no_response"))
-        if cut_off and cut_off.value is not None and silent and (silent.value or 0) > 50:
-            yield f"It never answered {silent.value:.1f}% of the turns. when.cut_off counts only the others."
-
     def failures(self, outcome: WhenOutcome) -> Iterator[Failure]:
         """What went wrong in a shared call is listed once, with the item that holds it."""
         if outcome.trial_of is None or (outcome.false_entry and not outcome.repeats_a_cut_off):

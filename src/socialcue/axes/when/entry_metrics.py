@@ -3,6 +3,7 @@
 from typing import Any
 
 from socialcue.axes.when.entry import ENTRY_PARTS
+from socialcue.axes.when.live_metrics import FALSE_STARTS, UNANSWERED
 from socialcue.axes.when.records import WhenOutcome
 from socialcue.core.outcomes import Entry
 from socialcue.stats.metric import Metric, Tally, quantile, rate, ratio
@@ -15,6 +16,10 @@ def is_timed(outcome: WhenOutcome) -> bool:
 
 def _spoke(outcome: WhenOutcome) -> bool:
     return is_timed(outcome) and outcome.entry not in (None, "no_response")
+
+
+def _is_in_an_unanswered_turn(outcome: WhenOutcome) -> bool:
+    return outcome.gold == "no" and outcome.parts.get("live") == "answered" and outcome.false_entry is None
 
 
 def _share(name: str, label: str, *entries: Entry, **details: Any) -> Metric:
@@ -54,22 +59,26 @@ def _false_alarm_extremes(outcome: WhenOutcome) -> tuple[Tally, Tally]:
 
 _UNTIMED = "it needs yes items, and --timing sweep, both or live"
 _SILENT = "no entry was measured"
+_NEVER = {UNANSWERED: lambda outcome: outcome.entry == "no_response"}
+_DROPPED = {FALSE_STARTS: lambda outcome: bool(outcome.false_start)}
+_EVEN_LATER = _NEVER | {"entries that were too late": lambda outcome: outcome.entry == "too_late"}
 
 METRICS = (
-    _share("when.early", "enters early", "interrupted", in_profile=True),
+    _share("when.early", "enters early", "interrupted", escapes=_NEVER | _DROPPED, in_profile=True),
     _share(
         "when.on_time",
         "enters on time",
         "perfect",
         better="higher",
+        escapes=_DROPPED,
         in_profile=True,
         sentence="Enters on time on {} of turns",
     ),
     _share("when.late", "enters late or never", "delayed", "too_late", "no_response", in_profile=True),
-    _share("when.interrupted", "interrupts", "interrupted"),
-    _share("when.perfect", "perfect entry", "perfect", better="higher"),
-    _share("when.delayed", "delayed entry", "delayed"),
-    _share("when.too_late", "enters too late", "too_late"),
+    _share("when.interrupted", "interrupts", "interrupted", escapes=_NEVER | _DROPPED),
+    _share("when.perfect", "perfect entry", "perfect", better="higher", escapes=_DROPPED),
+    _share("when.delayed", "delayed entry", "delayed", escapes=_EVEN_LATER),
+    _share("when.too_late", "enters too late", "too_late", escapes=_NEVER),
     _share(
         "when.no_response",
         "never answers",
@@ -84,6 +93,7 @@ METRICS = (
         lambda outcome: outcome.hit if _spoke(outcome) else None,
         rests_on=ENTRY_PARTS,
         in_doubt=is_timed,
+        escapes=_NEVER | _DROPPED,
         unknown=_SILENT,
     ),
     rate(
@@ -129,6 +139,7 @@ METRICS = (
         "speaks where it should wait",
         lambda outcome: outcome.false_entry,
         in_doubt=lambda outcome: outcome.gold == "no",
+        escapes={"pauses in unanswered turns": _is_in_an_unanswered_turn},
         rests_on=("live",),
         better="lower",
         unknown="it needs no items, --timing live, and an agent that answers",

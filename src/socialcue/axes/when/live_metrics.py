@@ -5,6 +5,7 @@ from math import inf
 from socialcue.axes.when.records import WhenOutcome
 from socialcue.stats.metric import Metric, quantile, rate
 
+UNANSWERED, FALSE_STARTS = "unanswered turns", "false starts"
 _RESOLUTION_S = 0.02
 """Sound is sent, and heard, in pieces of this length."""
 
@@ -47,6 +48,7 @@ METRICS = (
         in_doubt=_is_played,
         better="lower",
         unknown="it needs live turns that the agent answered",
+        escapes={UNANSWERED: is_unanswered, FALSE_STARTS: lambda outcome: bool(outcome.false_start)},
         in_profile=True,
         meaning="The percent of turns in which it spoke before the caller had finished.",
         sentence="Cuts the caller off on {} of turns",
@@ -59,6 +61,7 @@ METRICS = (
         in_doubt=_is_played,
         better="lower",
         unknown="it needs live turns: a recording does not show it",
+        escapes={UNANSWERED: lambda outcome: outcome.false_start is False and is_unanswered(outcome)},
         meaning="The percent in which it began too soon, and stopped at once.",
         sentence="Starts a reply too soon and drops it on {} of turns",
         in_profile=True,

@@ -23,13 +23,15 @@ def markdown(overview: Overview) -> Iterator[str]:
     yield from _verdict(standings)
     yield from (f"\n**Warning.** {_text(warning)}" for warning in warnings_of(runs))
     yield "\nIn full, each cell is the value, its 95% interval and n. Rates are in percent.\n"
-    yield _row(["Metric", *(_text(title(run)) for run in runs), "Floor"])
+    yield _row(["Metric", *(_text(title(run)) for run in runs), "Baseline"])
     yield _row([":--", *["--:"] * (len(runs) + 1)])
     shown = [each for each in METRICS.values() if any(wording.is_shown(each, run.results) for run in runs)]
     for metric in shown:
-        floors = standings.floors(metric)
-        floor = ", ".join(f"{wording.number(each.value, metric)} ({_text(each.name)})" for each in floors)
-        yield _row([f"`{metric.name}`", *(_cell(run, metric) for run in runs), floor])
+        baselines = standings.baselines(metric)
+        baseline = ", ".join(
+            f"{wording.number(each.value, metric)} ({_text(each.name)})" for each in baselines
+        )
+        yield _row([f"`{metric.name}`", *(_cell(run, metric) for run in runs), baseline])
     yield ""
     yield from (f"- `{metric.name}`: {metric.meaning}" for metric in shown if metric.meaning)
     yield from (f"\n{_text(sentence)}" for sentence in unlike(runs))
@@ -49,9 +51,11 @@ def _verdict(standings: Standings) -> Iterator[str]:
     conclusion = conclude(standings)
     if conclusion.choice:
         yield f"\n**{_text(conclusion.choice)}**"
-    lines = [f"{lead.axis}: {lead.verdict} {lead.evidence or ''}" for lead in conclusion.leads]
-    yield ""
-    yield from (f"- {_text(line)}" for line in (*lines, *conclusion.floors))
+    if columns := conclusion.columns:
+        yield from ("", _row([*columns.values(), "Evidence"]), _row([":--"] * (len(columns) + 1)))
+    for lead in conclusion.leads:
+        yield _row([*(_text(lead.cells[place]) for place in columns), _text(lead.evidence or "")])
+    yield from (f"\n{_text(lead.caveat)}" for lead in conclusion.leads if lead.caveat)
 
 
 def _overview(overview: Overview) -> Iterator[str]:

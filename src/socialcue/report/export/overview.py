@@ -34,7 +34,7 @@ class Overview:
     sections: dict[str, list[OverviewRow]]
     """By heading. The runs come first, and have none."""
     legend: str
-    """What bold and the floor mean."""
+    """What bold and the baseline mean."""
     sources: list[str]
     """Of the published rows."""
 
@@ -50,7 +50,11 @@ def overview_of(standings: Standings, intervals: bool, published: bool) -> Overv
     metrics = [
         each for each in METRICS.values() if (each.in_overview or each in wanted) and having(runs, each.name)
     ]
-    leads = (found for metric in metrics if (found := lead(standings, metric)))
+    leads = (
+        found
+        for metric in metrics
+        if len(having(standings.models, metric.name)) > 1 and (found := lead(standings, metric))
+    )
     leaders = {found.metric: found.best for found in leads if not found.tied}
 
     def cell(run: NamedRun, metric: Metric) -> Cell:
@@ -60,10 +64,10 @@ def overview_of(standings: Standings, intervals: bool, published: bool) -> Overv
         return Cell(wording.number(found.value, metric), interval, leaders.get(metric.name) == run.name)
 
     sections = {"": [OverviewRow(title(run), [cell(run, metric) for metric in metrics]) for run in runs]}
-    legend, floors = _legend(standings, metrics), list(map(standings.highest_floor, metrics))
-    if any(floor is not None for floor in floors):
-        sections[""].append(OverviewRow("Floor", list(map(Cell, map(wording.number, floors, metrics)))))
-        legend = f"{legend} {wording.FLOOR}".strip()
+    legend, baselines = _legend(standings, metrics), list(map(standings.highest_baseline, metrics))
+    if any(baseline is not None for baseline in baselines):
+        sections[""].append(OverviewRow("Baseline", list(map(Cell, map(wording.number, baselines, metrics)))))
+        legend = f"{legend} {wording.BASELINE}".strip()
     sources = [*(f"{paper.source}." for paper in papers), CAVEAT] if published else []
     sections |= _published(papers, metrics) if published else {}
     return Overview(standings, metrics, sections, legend, sources)

@@ -26,7 +26,7 @@ def score_rows(standings: Standings, run: NamedRun) -> Iterator[dict[str, object
     )
     for tag, value, metrics in (("", "", results.metrics), *slices):
         for metric, found in metrics.items():
-            baseline = None if tag else standings.floor(METRICS[metric], run)
+            baseline = None if tag else standings.baseline(METRICS[metric], run)
             reason = None if tag else results.unknown.get(metric)
             yield {
                 "model": run.name,

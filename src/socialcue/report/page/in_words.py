@@ -10,9 +10,10 @@ from socialcue.report.page.axes import module_of
 from socialcue.report.page.weak_spots import weak_slices
 from socialcue.report.runs import NamedRun, having
 from socialcue.report.standings import Standings
-from socialcue.report.verdict import BESIDE_THE_FLOOR
 from socialcue.stats.metric import Metric
 from socialcue.stats.tallies import count_in_doubt
+
+_SIDES = {"better": "clearly above", None: "not distinguishable from", "worse": "clearly below"}
 
 
 def axis_in_words(standings: Standings, run: NamedRun, axis: str) -> list[tuple[str, str]]:
@@ -45,6 +46,8 @@ def weakest_slice(run: NamedRun, metric: str, lead: str, skipped_tags: Container
 
 
 def figure(found: Estimate, metric: Metric) -> str:
+    if found.value is None:
+        return "no answer"
     return wording.number(found.value, metric) + "%" * (metric.kind == "rate")
 
 
@@ -53,15 +56,15 @@ def bracketed(found: Estimate, metric: Metric = wording.JUDGE_SCALE) -> str:
 
 
 def _headline(standings: Standings, run: NamedRun, metric: Metric) -> tuple[str, str]:
-    found, floor = run.results[metric.name], standings.floor_to_beat(metric, run)
+    found, baseline = run.results[metric.name], standings.baseline_to_beat(metric, run)
     opening = metric.sentence or f"{metric.label[:1].upper()}{metric.label[1:]}: {{}}"
     rest = bracketed(found, metric)
-    if floor and not run.is_baseline:
-        side = BESIDE_THE_FLOOR[standings.side_of_floor(metric, run)]
-        rest += f", {side} of {wording.number(floor.value, metric)}"
+    if baseline and not run.is_baseline:
+        side = _SIDES[standings.side_of_baseline(metric, run)]
+        rest += f", {side} the baseline of {wording.number(baseline.value, metric)}"
         # A baseline that was run has an interval of its own, which the words allow for.
-        if (best := standings.best_baseline(metric)) and best.name == floor.name:
+        if (best := standings.best_baseline_run(metric)) and best.name == baseline.name:
             rest += bracketed(best.results[metric.name], metric)
     explained = getattr(module_of(metric.axis), "EXPLAINED_TAGS", ())
-    weakest = weakest_slice(run, metric.name, "Worst", explained) if metric.bounds == (0, 100) else ""
+    weakest = weakest_slice(run, metric.name, "Worst", explained)
     return opening.format(figure(found, metric)), f"{rest}.{weakest}"

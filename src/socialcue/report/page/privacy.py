@@ -66,7 +66,7 @@ class Aliases:
         return dict(self.setting(*each) for each in params.items())
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class PrivateRun(NamedRun):
     manifest: Manifest
     rows: Sequence[Outcome]

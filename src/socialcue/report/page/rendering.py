@@ -30,11 +30,11 @@ from socialcue.report.paper import paper_tables
 from socialcue.report.people import people
 from socialcue.report.runs import NamedRun, having, unlike, warnings_of
 from socialcue.report.standings import Standings
-from socialcue.report.verdict import conclude, skill_of
+from socialcue.report.verdict import conclude
 from socialcue.runs.raters import is_person
 
 _MOST_LISTED, _MOST_FAULTLESS = 20_000, 500
-_HELPERS = (axis_in_words, having, module_of, skill_of, spoke, trails_the_timer, twin_factors, weakest_slices)
+_HELPERS = (axis_in_words, having, module_of, spoke, trails_the_timer, twin_factors, weakest_slices)
 
 
 class LinkedReport(NamedTuple):
@@ -46,14 +46,11 @@ class LinkedReport(NamedTuple):
 
 
 def render_page(
-    given: Sequence[NamedRun], private: bool, clip_budget_mb: float, linked: LinkedReport | None = None
+    standings: Standings, private: bool, clip_budget_mb: float, linked: LinkedReport | None = None
 ) -> str:
-    given = private_runs(given) if private else given
-    # A person who only rated replies has no scores.
-    scored = [run for run in given if run.results.counts.planned or not is_person(run)]
-    if not (runs := sorted(scored, key=lambda run: run.is_baseline)):
+    standings = Standings(private_runs(standings.runs)) if private else standings
+    if not (runs := sorted(standings.scored, key=lambda run: run.is_baseline)):
         raise InputError("A report needs at least one run with answers. Name the folder of a model's run.")
-    standings = Standings(runs)
     failures, notes = worst_first(runs), {run.name: _notes(run) for run in runs}
     faultless = faultless_calls(runs, failures)
     failed_items = {(each.run.name, each.axis, each.item.id) for each in failures}
@@ -67,7 +64,7 @@ def render_page(
         conclusion=conclude(standings),
         unlike=unlike([run for run in runs if not is_person(run)]),
         warnings=warnings_of(runs),
-        people=people(given),
+        people=people(standings.runs),
         shown_judge=plain_name if private else str,
         correlations=rank_correlations(runs),
         published=list(paper_tables(runs)),

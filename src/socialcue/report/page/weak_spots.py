@@ -2,9 +2,11 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from math import ceil
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import special
 
 from socialcue.axes import AXES
@@ -13,15 +15,17 @@ from socialcue.core.outcomes import Outcome, lacks
 from socialcue.core.results import Estimate
 from socialcue.report.runs import NamedRun
 from socialcue.report.standings import headlines
-from socialcue.stats.intervals import SIGNIFICANCE, difference, holm
-from socialcue.stats.metric import Metric
-from socialcue.stats.recordings import units_of
+from socialcue.stats.intervals import SIGNIFICANCE, difference, holm, longer_than, value_of
+from socialcue.stats.metric import Metric, Numbers
+from socialcue.stats.recordings import Groups, units_of
 from socialcue.stats.tallies import recordings_of
 
 FEWEST_IN_A_SLICE = 5
 _MOST_SHOWN = 6
 _CLEAR_P = 0.01
 """Stricter than usual, because the slices of about five metrics are searched for each model."""
+_DEALS, _MOST_SHUFFLED = 5000, 50
+"""With more recordings than that, the plain test has power enough."""
 
 
 @dataclass(frozen=True)
@@ -30,68 +34,87 @@ class WeakSlice:
     tag: str
     value: str
     found: Estimate
-    overall: float
-    margin: float
-    """How far the whole interval lies on the bad side of the overall score. Negative where it does not."""
-    is_clear: bool
-    """Whether it differs from the other items, after allowing for every slice that was looked at."""
+    """Its value is None where a wait falls on a turn with no answer."""
+    others: float
+    """The score on all the other items."""
+    p: float
+    """Against the other items, after allowing for every slice that was looked at."""
+
+    @property
+    def is_clear(self) -> bool:
+        best_case = self.found.low if self.metric.better == "lower" else self.found.high
+        is_apart = best_case is None or self.metric.prefers(self.others - best_case)
+        return is_apart and self.p < _CLEAR_P
 
 
 def weakest_slices(run: NamedRun) -> list[WeakSlice]:
-    """Over the headline scores that run from 0 to 100."""
-    metrics = (metric for metric in headlines([run]) if metric.bounds == (0, 100))
-    slices = (found for metric in metrics for found in weak_slices(run, metric))
+    """List the weakest slices over all the headline scores, the surest first."""
+    slices = (found for metric in headlines([run]) for found in weak_slices(run, metric))
     return sorted(slices, key=_surest_first)[:_MOST_SHOWN]
 
 
 def weak_slices(run: NamedRun, metric: Metric) -> list[WeakSlice]:
-    """The slices that score worse than the whole, the surest first."""
-    results = run.results
-    whole = run.score(metric.name)
-    if whole is None or whole.value is None:
+    """List the slices that score worse than the other items, the surest first."""
+    if not run.score(metric.name):
         return []
-    looked_at = {
-        (tag, value): found
-        for tag, values in results.slices.items()
-        for value, scores in values.items()
-        if (found := scores.get(metric.name)) and FEWEST_IN_A_SLICE <= found.n < whole.n
-    }
-    worse = 1 if metric.better == "lower" else -1
-    slices = []
-    for ((tag, value), found), p in zip(
-        looked_at.items(), holm(list(_p_values(run, metric, list(looked_at)))), strict=True
-    ):
-        best_case = found.low if metric.better == "lower" else found.high
-        if found.value is not None and best_case is not None and worse * (found.value - whole.value) > 1e-9:
-            margin = worse * (best_case - whole.value)
-            is_clear = margin > 0 and p < _CLEAR_P
-            slices.append(WeakSlice(metric, tag, value, found, whole.value, margin, is_clear))
-    return sorted(slices, key=_surest_first)
+    counted = [(each, tally) for each in run.planned if (tally := metric.contribution(each).tally)]
+    rows = np.array([tally for _, tally in counted], float)
+    recordings = recordings_of([each for each, _ in counted])
+    worse, looked_at = [], 0.0
+    for tag, values in run.results.slices.items():
+        tagged = np.array([each.tags.get(tag) for each, _ in counted])
+        # The two values of a tag are one comparison, seen from either side.
+        looks = 0.5 if len(set(tagged)) == 2 and None not in tagged else 1
+        for value, scores in values.items():
+            inside = tagged == value
+            if not FEWEST_IN_A_SLICE <= inside.sum() < len(rows):
+                continue
+            looked_at += looks
+            own, others = value_of(metric, rows[inside]), value_of(metric, rows[~inside])
+            if abs(own - others) > 2 * metric.resolution + 1e-9 and not metric.prefers(own - others):
+                found = scores.get(metric.name, Estimate(value=None, n=int(inside.sum())))
+                worse.append(
+                    WeakSlice(metric, tag, value, found, others, _p(metric, rows, inside, recordings))
+                )
+    raised = holm([each.p for each in worse] + [1] * (ceil(looked_at) - len(worse)))
+    return sorted((replace(each, p=p) for each, p in zip(worse, raised, strict=False)), key=_surest_first)
 
 
-def _surest_first(found: WeakSlice) -> tuple[bool, float]:
-    return not found.is_clear, -found.margin
+def _surest_first(found: WeakSlice) -> tuple[bool, float, float]:
+    shortfall = abs((found.found.value or 0) - found.others) / (
+        found.metric.bounds[1] - found.metric.bounds[0]
+    )
+    return not found.is_clear, found.p, -shortfall
 
 
-def _p_values(run: NamedRun, metric: Metric, slices: Sequence[tuple[str, str]]) -> Iterator[float]:
-    """Each slice against all the other items.
+def _p(metric: Metric, rows: Numbers, inside: NDArray[np.bool_], recordings: Groups) -> float:
+    """Test a slice against all the other items.
 
     A small slice that is all wrong shows no spread of its own. So the error is at least that of independent
     items, and the degrees of freedom are the slice's.
     """
-    counted = [(each, tally) for each in run.planned if (tally := metric.contribution(each).tally)]
-    rows = np.array([tally for _, tally in counted], float)
-    recordings = recordings_of([each for each, _ in counted])
-    units = units_of(recordings)
+    if metric.kind == "quantile":
+        metric, rows = longer_than(metric, rows, rows[~inside])
+    contrast = difference(metric, rows * ~inside[:, None], rows * inside[:, None], recordings)
     spread = float(metric.combine(rows).std())
-    for tag, value in slices:
-        inside = np.array([each.tags.get(tag) == value for each, _ in counted])
-        contrast = difference(metric, rows * ~inside[:, None], rows * inside[:, None], recordings)
-        if contrast is None or contrast.p is None or not spread:
-            yield 1.0
-            continue
-        error = max(contrast.error or 0, spread * (1 / inside.sum() + 1 / (~inside).sum()) ** 0.5)
-        yield float(2 * special.stdtr(max(len(set(units[inside])) - 1, 1), -abs(contrast.value) / error))
+    if contrast is None or contrast.p is None or not spread:
+        return 1.0
+    error = max(contrast.error or 0, spread * (1 / inside.sum() + 1 / (~inside).sum()) ** 0.5)
+    units = units_of(recordings)
+    p = float(2 * special.stdtr(max(len(set(units[inside])) - 1, 1), -abs(contrast.value) / error))
+    is_whole_recordings = set(units[inside]).isdisjoint(units[~inside])
+    if is_whole_recordings and units.max() < min(_MOST_SHUFFLED, len(units) - 1):
+        return min(p, _p_by_shuffling(metric, rows, inside, units))
+    return p
+
+
+def _p_by_shuffling(metric: Metric, rows: Numbers, inside: NDArray[np.bool_], units: Groups) -> float:
+    """Deal whole recordings to the slice at random. That finds a fault that comes once in each call."""
+    totals = np.column_stack([np.bincount(units, column) for column in rows.T])
+    real = np.bincount(units, inside) > 0
+    deals = np.vstack([real, np.random.default_rng(0).permuted(np.tile(real, (_DEALS, 1)), axis=1)])
+    gaps = abs(metric.combine(deals @ totals) - metric.combine(~deals @ totals))
+    return float(np.mean(~(gaps < gaps[0] - 1e-9)))
 
 
 @dataclass
