@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from socialcue.cli.command import Command, Group
+from socialcue.cli.gate import GateCommand
 from socialcue.core.console import log, stderr
 
 # Each is a module of this package, with a function of the same name.
@@ -28,7 +29,8 @@ app = typer.Typer(
 for _panel, _names in _COMMANDS.items():
     for _name in _names:
         _command = getattr(import_module(f"{__name__}.{_name}"), _name)
-        app.command(_name.rstrip("_"), cls=Command, rich_help_panel=_panel)(_command)
+        _class = GateCommand if _name == "gate" else Command
+        app.command(_name.rstrip("_"), cls=_class, rich_help_panel=_panel)(_command)
 
 
 class _PlainHandler(logging.Handler):

@@ -36,9 +36,8 @@ def export(
     Example: socialcue export runs/a runs/b --format latex --intervals --out table.tex
     """
     from socialcue.report.export import export as export_runs
-    from socialcue.report.inputs import refuse_suite_input
     from socialcue.store.folder import holds_runs
-    from socialcue.suites import load_suite, save_suite
+    from socialcue.suites import save_suite
 
     additions = {"intervals": intervals, "published": published, "standalone": standalone}
     if (
@@ -49,7 +48,5 @@ def export(
     ):
         written = export_runs(sources, out, format, **additions)
     else:
-        suite = load_suite(sources[0])
-        refuse_suite_input(out, Path(sources[0]).expanduser(), suite)
-        written = save_suite(suite, out)
+        written = save_suite(sources[0], out)
     echo(f"Wrote {written}")

@@ -1,13 +1,39 @@
 """`socialcue gate`."""
 
+import argparse
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from socialcue.cli import options
+from socialcue.cli.command import Command
 from socialcue.core.console import echo, log, stdout
+
+
+class GateCommand(Command):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        # A mistyped option stops the real parser before it gives up the name of the JUnit file.
+        lenient = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+        lenient.add_argument("--junit", type=Path, nargs="?")
+        with _failing_in(lenient.parse_known_args(args)[0].junit):
+            return super().parse_args(ctx, args)
+
+
+@contextmanager
+def _failing_in(junit: Path | None) -> Iterator[None]:
+    """Put any error or interruption into the JUnit file as a failed test."""
+    try:
+        yield
+    except BaseException as error:
+        if junit and not isinstance(error, typer.Exit):
+            from socialcue.report.junit import write_no_verdict
+
+            write_no_verdict(str(error) or type(error).__name__, junit)
+        raise
 
 
 def _print_profile(name: str | None) -> None:
@@ -55,11 +81,12 @@ def gate(
     from socialcue.report.gate import gate as check_run
     from socialcue.report.junit import write_junit
 
-    result = check_run(run, require or (), profile=profile, against=against)
+    with _failing_in(junit):
+        result = check_run(run, require or (), profile=profile, against=against)
     for warning in result.warnings:
         log.warning(warning)
     if junit:
-        write_junit(result, junit)
+        write_junit(result.model, result.conditions, junit)
     if as_json:
         echo(json.dumps({"passed": result.passed, **result.model_dump()}, indent=2))
     else:

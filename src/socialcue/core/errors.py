@@ -144,3 +144,9 @@ def check_format(found: object, newest: int, where: object) -> None:
             f"{where} has format {found}, which is newer than this socialcue reads ({newest}). "
             "Upgrade socialcue."
         )
+
+
+def would_overwrite(path: Path, reason: str) -> InputError:
+    return InputError(
+        f"{path} {reason}, and would be overwritten. It is left as it is. Choose another name, or delete it."
+    )

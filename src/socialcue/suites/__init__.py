@@ -10,9 +10,10 @@ from socialcue.core.errors import InputError
 from socialcue.files.grids import is_workbook
 from socialcue.files.tables import read_table
 from socialcue.files.text import read_json
-from socialcue.suites.native import SUITE_FILE, ParsedSuite, validate, write_suite
+from socialcue.suites.native import SUITE_FILE, ParsedSuite, validate
 from socialcue.suites.outdated import with_staged_turns
-from socialcue.suites.sheet import is_sheet, read_sheet, write_sheet
+from socialcue.suites.output import write_exported
+from socialcue.suites.sheet import is_sheet, read_sheet
 from socialcue.suites.source import SuiteSource, benchmark_folder
 from socialcue.suites.suite import Suite
 
@@ -68,14 +69,14 @@ def load_suite(
 
 
 def save_suite(suite: str | Path | Suite, out: str | Path) -> Path:
-    """Write a .csv or .xlsx sheet, or else a folder with a suite.json."""
-    path, suite = Path(out), suite if isinstance(suite, Suite) else load_suite(suite)
-    if path.suffix.lower() not in (".csv", ".xlsx"):
-        if path.suffix and path.name != SUITE_FILE and not path.is_dir():
-            raise InputError(f"A suite is written as .csv, as .xlsx or into a folder, not as {path.name}.")
-        return write_suite(suite, path.parent if path.name == SUITE_FILE else path)
-    write_sheet(suite, path)
-    return path
+    """Write a .csv or .xlsx sheet, or else a folder with a suite.json.
+
+    A file that a person has edited is refused. A review is merged into the suite that it is of.
+    """
+    if isinstance(suite, Suite):
+        return write_exported(suite, None, Path(out).expanduser())
+    parsed = read_suite(suite)
+    return write_exported(parsed.checked(), parsed.path.resolve(), Path(out).expanduser())
 
 
 def _locate(suite: str | Path) -> Path:

@@ -9,7 +9,7 @@ import pytest
 from socialcue.report.rating import rate
 from socialcue.suites import load_suite
 from tests.support.browser import visit
-from tests.support.rating import APART, TURNS, answers_in, press, run_of, saved, start
+from tests.support.rating import APART, TURNS, answers_in, press, run_of, save_work, saved, start
 from tests.support.runs import who, write_items
 
 pytestmark = pytest.mark.slow
@@ -121,6 +121,22 @@ def test_without_storage_the_page_warns_and_goes_on_from_its_saved_file(browser,
         page.set_input_files("#earlier-file", path)
         page.wait_for_selector("#tally:has-text('2 of 6')")
         assert answers_in(page) == {"t1": ("A", "Sure"), "t2": ("B", "")}
+
+
+@pytest.mark.parametrize(("reply", "kept"), [("accept", "B"), ("dismiss", "A")])
+def test_the_page_asks_where_a_file_differs_from_the_browsers_answers(browser, reply, kept):
+    with visit(browser, rate(run_of(QUESTIONS), "page"), beside=True) as page:
+        start(page)
+        press(page, "1", "Enter", "1", "Enter", "1")
+        before = answers_in(page)
+        changed = dict(zip(before, "BA", strict=False))
+        asked = []
+        page.on("dialog", lambda dialog: asked.append(dialog.message) or getattr(dialog, reply)())
+        page.click("#switch")
+        page.set_input_files("#earlier-file", save_work(load_suite("suite"), "Zoë", answers=changed))
+        page.wait_for_selector("#tally:has-text('3 of 3')")
+        assert [choice for choice, _ in answers_in(page).values()] == [kept, "A", "A"]
+        assert ["differ on 1 answer of" in message for message in asked] == [True]
 
 
 def with_the_releases_storage(page):

@@ -15,7 +15,7 @@ from socialcue.report.export.markdown import markdown
 from socialcue.report.export.method import method
 from socialcue.report.export.overview import overview_of
 from socialcue.report.export.rows import item_row, score_rows
-from socialcue.report.inputs import refuse_run_input
+from socialcue.report.output import check_result_path
 from socialcue.report.runs import Runs, open_runs, unlike, warnings_of
 from socialcue.report.standings import Standings
 
@@ -47,7 +47,7 @@ def export(
     """
     opened = open_runs(runs)
     path = Path(out).expanduser()
-    refuse_run_input(path, opened)
+    check_result_path(path)
     format = format or _BY_SUFFIX.get(path.suffix.lower())
     if format not in get_args(Format):
         formats = wording.listed(get_args(Format), "or")

@@ -61,9 +61,24 @@ function goOnFrom(text) {
   const found = tasks.filter((task) => saved.has(identity(task)));
   if (!found.length) throw new Error("no task in common");
   work = new Work(rater);
+  const entryOf = (task) => {
+    const { choice, score, words = "" } = saved.get(identity(task));
+    return { value: choice ?? score, words };
+  };
+  const differing = done().filter(({ task, value, words }) => {
+    const entry = found.includes(task) && entryOf(task);
+    return entry && (entry.value !== value || (remark(task, value) && entry.words !== words));
+  });
+  // The clocks of two devices cannot say which answer is the newer, but the person can.
+  const takesFile =
+    differing.length > 0 &&
+    confirm(
+      `This browser and the file differ on ${counted(differing.length, "answer")} of ${work.rater}. ` +
+        "Choose OK to take the file's, or Cancel to keep this browser's.",
+    );
   for (const task of found) {
-    const { choice, score, words } = saved.get(identity(task));
-    work.adopt(task.key, { value: choice ?? score, words });
+    if (takesFile) work.update(task.key, entryOf(task));
+    else work.adopt(task.key, entryOf(task));
   }
   closeFor(tasks.indexOf(found.at(-1)));
   signIn(work);
