@@ -22,7 +22,7 @@ from socialcue.media.stills import (
 )
 from socialcue.media.unchanged import staying_unchanged, verified
 
-_METHOD = 2
+_METHOD = 3
 """Part of every cache key. Raise it when the same reference would give other bytes."""
 
 Made = TypeVar("Made")

@@ -20,6 +20,7 @@ from av.packet import Packet
 from av.stream import Stream
 from av.video.frame import PictureType, VideoFrame
 
+from socialcue.media import colour
 from socialcue.media.downmix import Block
 from socialcue.media.sound import Pcm, to_pcm, to_samples
 
@@ -55,6 +56,7 @@ def encode_picture(
     encoder = av.CodecContext.create("libx264", "w")
     encoder.width, encoder.height = size
     encoder.pix_fmt = "yuv420p"
+    colour.tag(encoder)
     encoder.time_base = Fraction(1, TICKS_PER_S)
     encoder.framerate = Fraction(fps).limit_denominator(1001)
     encoder.thread_count = 1

@@ -18,6 +18,7 @@ from av.video.stream import VideoStream
 from socialcue.core.errors import InputError
 from socialcue.core.record import Record
 from socialcue.media import boxes, timing
+from socialcue.media.colour import needs_mapping
 from socialcue.media.container import (
     RAW_FORMATS,
     UNSTATED_FORMATS,
@@ -51,7 +52,7 @@ class MediaInfo(Record):
     tracks: int = 0
     """All of them: subtitles, cover art and second languages too."""
     portable: bool = False
-    """Whether its streams can go to any service as they are: upright 8-bit H.264, and one plain AAC track."""
+    """Whether any service can take it as it is: upright 8-bit SDR H.264, and one plain AAC track."""
     sound_tracks: int | None = None
     """None in what an earlier version stored, whose other facts are then not trusted for cutting."""
 
@@ -157,7 +158,8 @@ def _displayed_size(
     """The size after rotation and pixel aspect, and whether it is H.264 that any service can take so."""
     aspect = picture.sample_aspect_ratio or 1
     if is_upright and _is_ordinary_h264(container, picture):
-        return (round(picture.width * aspect), picture.height), aspect == 1
+        is_plain = aspect == 1 and not needs_mapping(picture.codec_context)
+        return (round(picture.width * aspect), picture.height), is_plain
     if is_upright:
         container.seek(container.start_time or 0)
     picture.codec_context.thread_count, picture.codec_context.options = 1, {}
@@ -167,7 +169,7 @@ def _displayed_size(
     width, height = round(frame.width * aspect), frame.height
     size = (height, width) if round(frame.rotation / 90) % 2 else (width, height)
     is_usual = picture.name == "h264" and frame.format.name in ("yuv420p", "yuvj420p")
-    return size, is_usual and aspect == 1 and not frame.rotation
+    return size, is_usual and aspect == 1 and not frame.rotation and not needs_mapping(frame)
 
 
 def _is_ordinary_h264(container: InputContainer, picture: VideoStream) -> bool:

@@ -18,6 +18,7 @@ from av.video.frame import VideoFrame
 from av.video.reformatter import VideoReformatter
 from av.video.stream import VideoStream
 
+from socialcue.media import colour
 from socialcue.media.container import Media, opened, origin_s, picture_stream
 from socialcue.media.timing import can_seek_picture
 
@@ -73,15 +74,15 @@ def held(last: Showing, until_s: float, fps: float) -> list[Showing]:
 
 
 def decode(media: Media, showings: Sequence[Showing], size: tuple[int, int]) -> Iterator[VideoFrame]:
-    """An upright frame of the given size for each showing."""
+    """Yield an upright frame of the given size for each showing, in the colours that every clip has."""
     if not showings:
         return
-    scaler = VideoReformatter()
+    scalers = VideoReformatter(), VideoReformatter()
     frames = _wanted_frames(media, sorted({showing.frame_s for showing in showings}))
     upcoming, current = next(frames, None), black(size)
     for showing in showings:
         while upcoming is not None and upcoming[0] <= showing.frame_s:
-            current, upcoming = _upright(upcoming[1], size, scaler), next(frames, None)
+            current, upcoming = _upright(upcoming[1], size, scalers), next(frames, None)
         yield current
 
 
@@ -182,10 +183,12 @@ def _clock(stream: VideoStream) -> Callable[[int], float]:
     return lambda stamp: stamp * above / below - origin
 
 
-def _upright(frame: VideoFrame, size: tuple[int, int], scaler: VideoReformatter) -> VideoFrame:
+def _upright(
+    frame: VideoFrame, size: tuple[int, int], scalers: tuple[VideoReformatter, VideoReformatter]
+) -> VideoFrame:
+    """Each step has a scaler of its own, since one that changes its job must be set up again."""
     quarter_turns = round(frame.rotation / 90) % 4
-    if not quarter_turns:
-        return scaler.reformat(frame, *size, "yuv420p", threads=1)
-    width, height = size[::-1] if quarter_turns % 2 else size
-    pixels = scaler.reformat(frame, width, height, "rgb24", threads=1).to_ndarray()
-    return VideoFrame.from_ndarray(np.rot90(pixels, quarter_turns).copy()).reformat(format="yuv420p")
+    if quarter_turns or colour.needs_mapping(frame):
+        pixels = colour.rgb(frame, (size[1], size[0]) if quarter_turns % 2 else size, scalers[0])
+        frame = VideoFrame.from_ndarray(np.ascontiguousarray(np.rot90(pixels, quarter_turns)))
+    return colour.for_encoding(frame, size, scalers[1])

@@ -111,9 +111,9 @@ async def _write_clips(refs: Mapping[str, ClipRef], folder: Path) -> set[str]:
                     scratch.write_bytes(clip.mp4())
             advance()
 
-    missing = [name for name in refs if not (folder / name).is_file()]
-    with closing(cutter), progress("Cutting clips", len(missing)) as advance:
-        await asyncio.gather(*map(write, missing))
+    # An earlier release may have cut those that are there. The cutter's own cache knows which it can reuse.
+    with closing(cutter), progress("Cutting clips", len(refs)) as advance:
+        await asyncio.gather(*map(write, refs))
     return {name for name in refs if (folder / name).is_file()}
 
 
