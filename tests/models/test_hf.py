@@ -1,5 +1,6 @@
 from importlib.util import find_spec
 
+import numpy as np
 import pytest
 from safetensors.numpy import load_file
 
@@ -8,7 +9,7 @@ from socialcue.models.base import Needs, Request
 from tests.support.recordings import tones, write_recording
 from tests.support.runs import socialcue
 from tests.support.services.asking import ask, ask_all, clip_of, model_of
-from tests.support.services.tiny_omni import save_tiny_omni
+from tests.support.services.tiny_omni import save_tiny_listener, save_tiny_omni
 
 SMOL_VLM = "hf:HuggingFaceTB/SmolVLM2-256M-Video-Instruct"
 needs_torch = pytest.mark.skipif(not find_spec("torch"), reason="the hf extra is not installed")
@@ -25,6 +26,9 @@ def test_without_the_extra_the_message_says_how_to_get_it(monkeypatch):
     [
         ('{"vision_config": {}}', Needs(sound=True, picture=True), "takes no sound. Use --input video"),
         ('{"model_type": "llama"}', Needs(picture=True), "--input none --with-transcript heard"),
+        ('{"vision_config": {}, "audio_config": null}', Needs(sound=True), "takes no sound"),
+        ('{"audio_config": {}}', Needs(sound=True, picture=True), "takes no picture. Use --input audio"),
+        ('{"model_type": "phi4mm", "auto_map": {}}', Needs(sound=True), "own code can be served by vLLM"),
         ("not JSON", Needs(picture=True), "Cannot read the config.json"),
     ],
 )
@@ -91,3 +95,41 @@ def test_qwen_omni_gets_all_the_sound_woven_into_the_picture(family, tokens_per_
     assert av["video_second_per_grid"].tolist() == [1.0]
     tokens = av["input_ids"][0].tolist()
     assert config.video_token_id in tokens[tokens.index(config.audio_token_id) :]
+
+
+@pytest.mark.slow
+@needs_torch
+@pytest.mark.parametrize("family", ["Gemma3n", "Gemma4", "Phi4Multimodal", "Qwen2Audio"])
+def test_the_end_of_a_long_clip_reaches_any_model_that_takes_its_streams(family, tmp_path, monkeypatch):
+    from transformers import GenerationMixin
+
+    model = model_of(f"hf:{save_tiny_listener(tmp_path / 'model', family)}")
+    logits, adapters, generate = [], [], GenerationMixin.generate
+
+    def spy(self, **arguments):
+        made = generate(self, **arguments, output_logits=True, return_dict_in_generate=True)
+        logits.append(tuple(made.logits[0][0].tolist()))
+        layer = next((each for each in self.modules() if hasattr(each, "lora_A")), None)
+        adapters.append(layer and not layer.disable_adapters and layer.active_adapters)
+        return made.sequences
+
+    def clip(name, hertz=440, last_frame=0, streams="audio" if family == "Qwen2Audio" else "av"):
+        def draw(index, size):
+            return np.full((size[1], size[0], 3), last_frame if index == 32 else 0, np.uint8)
+
+        sound = tones(33, [(32, 33, hertz)])
+        return clip_of(write_recording(tmp_path / name, 33, fps=1, draw=draw, samples=sound), input=streams)
+
+    monkeypatch.setattr(GenerationMixin, "generate", spy)
+    clips = [clip("a.mkv"), clip("a.mkv"), clip("b.mkv", hertz=2000), clip("c.mkv", last_frame=255)]
+    clips += [clip("a.mkv", streams="audio"), None]
+    params = {"max_tokens": 1, "max_frames": 2, "temperature": 0}
+    for each in clips:
+        reply = ask(model, each, params=params)
+        assert ("sound in pieces of up to 30 s" in (reply.sent or "")) == bool(each)
+
+    plain, again, other_sound, other_picture, *_ = logits
+    assert plain == again != other_sound
+    assert (plain != other_picture) == (family != "Qwen2Audio")
+    if family == "Phi4Multimodal":
+        assert adapters[-3:] == [["vision"], ["speech"], False]
