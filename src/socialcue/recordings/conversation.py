@@ -77,7 +77,8 @@ class Conversation:
             self.lines, key=lambda line: (line.start_s, line.end_s, line.speaker or "")
         )
         self.speakers = sorted({line.speaker for line in lines if line.speaker})
-        self.punctuated = sum(ends_sentence(line.text) for line in lines) >= _PUNCTUATED_FROM * len(lines)
+        texts = [line.text for line in lines if line.text]
+        self.punctuated = sum(map(ends_sentence, texts)) >= _PUNCTUATED_FROM * (len(texts) or 1)
         self._longest_line_s = max((line.end_s - line.start_s for line in lines), default=0.0)
         self._dyads: dict[tuple[str | None, str], Dyad] = {}
         self._others: dict[str | None, Spans] = {}

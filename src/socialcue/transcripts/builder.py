@@ -7,7 +7,7 @@ from statistics import median
 
 from socialcue.core.errors import InputError, listing
 from socialcue.files.values import folded, parse_seconds
-from socialcue.transcripts.speech import spoken_text, tokens
+from socialcue.transcripts.speech import CROSSTALK, spoken_text, tokens
 from socialcue.transcripts.turns import Turn, Word
 
 _SLOWEST_WORD_S = 30
@@ -24,6 +24,8 @@ class TranscriptBuilder:
     problems: list[str] = field(default_factory=list)
     has_text: bool = False
     """Whether any cue has text, even if that is only markup."""
+    crosstalk: set[Turn] = field(default_factory=set)
+    """The turns that have no words, and are speech all the same."""
 
     def add(
         self,
@@ -41,7 +43,10 @@ class TranscriptBuilder:
             self.has_text |= bool(text.strip())
             name = " ".join((speaker or "").split()) or None
             said = tuple(replace(word, text=spoken) for word in words if (spoken := spoken_text(word.text)))
-            self.sessions.setdefault(session, []).append(Turn(name, *span, spoken_text(text), said))
+            turn = Turn(name, *span, spoken_text(text), said)
+            self.sessions.setdefault(session, []).append(turn)
+            if name and not turn.text and CROSSTALK in text.lower():
+                self.crosstalk.add(turn)
 
     def span(self, place: str, start: object, end: object) -> tuple[float, float] | None:
         start_s, end_s = self.seconds(place, "start", start), self.seconds(place, "end", end)
@@ -77,7 +82,7 @@ class TranscriptBuilder:
             raise InputError(f"{self.path}, {self.problems[0]}")
         if self.problems:
             raise InputError(listing(f"{self.path} has {len(self.problems)} problems:", self.problems))
-        turns = [turn for turn in self._session(recording) if turn.text or not self.has_text]
+        turns = [t for t in self._session(recording) if t.text or not self.has_text or t in self.crosstalk]
         return list(map(_from_milliseconds, turns)) if turns and _counts_milliseconds(turns) else turns
 
     def _session(self, recording: str | None) -> list[Turn]:

@@ -34,8 +34,8 @@ def _respelt(turns: Sequence[Turn]) -> list[Turn]:
 
 
 def _combined(files: Files) -> list[Turn]:
-    worded = _without_copies({path: turns for path, turns in files.items() if turns[0].text})
-    timed = {path: turns for path, turns in files.items() if not turns[0].text}
+    timed = {path: turns for path, turns in files.items() if not any(turn.text for turn in turns)}
+    worded = _without_copies({path: turns for path, turns in files.items() if path not in timed})
     speaker_times = _merged(_without_copies(timed))
     if not worded:
         return speaker_times

@@ -10,6 +10,9 @@ from socialcue.files.values import folded
 # Thai, Lao, kana, Chinese characters and their punctuation: scripts that put no space between words.
 UNSPACED = "\u0e00-\u0eff\u3001-\u30ff\u3400-\u9fff\uff01-\uff9f"
 
+CROSSTALK = "[crosstalk]"
+"""The text of a cue in which someone speaks, and whose words are lost under another's."""
+
 SOUNDS = (
     "laugh|chuckl|giggl|sigh|cough|gasp|groan|sob|cries|crying|music|applau|cheer|noise|silence|pause"
     "|inaudible|indistinct|unintelligible|crosstalk|clears throat|笑"

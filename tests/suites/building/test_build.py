@@ -144,6 +144,13 @@ def test_a_cast_names_people_and_a_row_for_one_recording_wins(call):
     assert "row 5: 'calller' speaks in no transcript. Did you mean 'caller'?" in built.warnings[-1]
 
 
+def test_a_cast_is_checked_only_against_the_recordings_that_its_rows_name(call):
+    rows = "agent,the florist,call\nnurse,the nurse,clinic\nnurse,the nurse,call"
+    built = build(call, "suite", cast=write("cast.csv", f"speaker,description,recording\n{rows}"))
+    (warning,) = (warning for warning in built.warnings if "cast.csv" in warning)
+    assert "row 4: 'nurse' does not speak in call." in warning
+
+
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
@@ -239,7 +246,13 @@ def test_one_mixed_channel_without_speakers_names_the_tool_to_run(tmp_path, reco
 def test_the_meetings_give_enough_items_of_each_kind():
     built = build(SHARED / "meetings", "suite")
     yes, no = len(cuts(built, True)), len(cuts(built, False))
-    assert sum(made.who for made in built.made) >= 12
+    assert sum(made.who for made in built.made) >= 8
+    for item in built.suite.items:
+        if item.axis == "who":
+            assert all(words in item.transcript for _, words in item.option_parts)
+        elif item.should_speak:
+            assert item.speech_end_s <= item.at_s
+            assert item.tags.get("mistake") != "cut_off"
     assert yes + no >= 12
     assert 0.35 <= yes / (yes + no) <= 0.65
     assert not [warning for warning in built.warnings if "does not fit" in warning]

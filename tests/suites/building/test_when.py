@@ -43,6 +43,7 @@ def test_a_yes_item_is_cut_at_the_reply_or_just_after_the_turn():
         ([("ben", 8.4, 9, "Mm-hmm, yeah.")], "only acknowledge"),
         ([("ben", 7.5, 11, "It is about the invoice.")], "overlap"),
         ([("ben", 8, 11, "It is about the invoice.")], "no silence divides"),
+        ([("ana", 8.2, 9, "Or is it the"), ("ben", 9.1, 11, "It is about the invoice.")], "cut the previous"),
         ([("ben", 15, 18, "It is about the invoice.")], "more than 5 s"),
         ([("cy", 8.4, 11, "It is about the invoice.")], "--cast"),
         ([("cy", 8.1, 8.5, "Hm."), ("ben", 8.6, 11, "It is about the invoice.")], "other speech"),
@@ -65,6 +66,21 @@ def test_an_opening_word_is_part_of_the_reply_but_an_earlier_acknowledgement_is_
     assert (yes.at_s, yes.reference) == (8.2, "Well, the invoice, really.")
 
 
+def test_what_the_listener_said_during_the_turn_is_no_cut_off_and_is_not_swept():
+    rows = [OPENING[0], ("ana", 4, 12, OPENING[1][3]), ("ben", 6, 7.5, "The big delivery, yes.")]
+    (yes,) = (i for i in items_of([*rows, ("ben", 12.5, 15, "It is about the invoice.")]) if i.should_speak)
+    assert (yes.tags, yes.sweep_from_s, yes.speech_end_s) == ({"follows": "question"}, 7.5, 12)
+
+
+def test_a_reference_stops_where_the_words_are_lost():
+    def references(*texts):
+        reply = [("ben", 8.5 + 2 * n, 10.5 + 2 * n, text) for n, text in enumerate(texts)]
+        return [item.reference for item in items_of([*OPENING, *reply]) if item.should_speak]
+
+    assert references("It is about the", "", "from last week.") == ["It is about the"]
+    assert references("Well,", "", "the invoice from last week.") == [None]
+
+
 def test_the_context_never_holds_the_reference_even_when_it_was_said_before():
     (yes,) = (i for i in items_of([*OPENING, ("ben", 8.5, 10, "I have a question")]) if i.should_speak)
     assert yes.context == "ana: Is it about the delivery?"
@@ -81,6 +97,14 @@ def test_pauses_are_told_apart_by_what_comes_before_them():
     ]
     bare = [(*row[:3], re.sub(r"[.,?]", "", row[3])) for row in CALL]
     assert pauses(bare) == [(7, "pause"), (14, "pause"), (20.5, "pause")]
+
+
+def test_a_pause_after_a_question_is_no_item():
+    def pauses(text):
+        rows = [OPENING[0], ("ana", 4, 8, text), ("ana", 10, 12, "Or about the invoice.")]
+        return [hold.stop_s for hold in holds(conversation(rows), None) if hold.pause_s]
+
+    assert (pauses("It is about the delivery."), pauses("Is it about the delivery?")) == ([8], [])
 
 
 def test_a_pause_in_which_someone_else_speaks_is_no_item():

@@ -53,6 +53,22 @@ def test_the_right_option_is_what_the_anchored_person_says_in_the_span(items):
         assert item.end_s - item.start_s <= 30.001
 
 
+def test_a_person_is_named_by_enough_of_their_voice(items):
+    samples = [times(speaker) for item in items for speaker, _ in item.option_parts]
+    assert min(round(last_s - first_s, 1) for first_s, last_s in samples) >= 1.5
+
+
+@pytest.mark.parametrize("turn_count", [6, 60])
+def test_both_utterances_are_in_the_clip_and_either_can_be_its_last(turn_count):
+    rows = chatter(turn_count, seed=1)
+    ends_with_the_answer = []
+    for item in items_of(rows):
+        heard = [said for _, a, b, said in rows if item.start_s <= a + 0.05 and b - 0.05 <= item.end_s]
+        assert {words for _, words in item.option_parts} <= set(heard)
+        ends_with_the_answer.append(heard[-1] == right_and_wrong(item)[0][1])
+    assert set(ends_with_the_answer) == {True, False}
+
+
 def test_gold_letters_are_even(items):
     counts = Counter(item.answer for item in items)
     assert sorted(counts) == list("ABCD")

@@ -12,13 +12,11 @@ from socialcue.axes.when.records import WhenItem
 from socialcue.axes.who.records import WhoItem
 from socialcue.core.calls import Channel
 from socialcue.core.console import log
-from socialcue.core.errors import suggestion
-from socialcue.files.values import folded
 from socialcue.recordings.conversation import Conversation
 from socialcue.recordings.files import RecordingFiles
 from socialcue.suites.building.live import live_items
 from socialcue.suites.building.overlaps import overlap_items
-from socialcue.suites.building.people import Role, Screen, Shot, descriptions, for_recording
+from socialcue.suites.building.people import Role, Screen, Shot, descriptions, for_recording, unknown_speakers
 from socialcue.suites.building.when import when_items
 from socialcue.suites.building.who import WhoDraft, balanced, most_beside, who_drafts
 
@@ -52,7 +50,7 @@ class ItemCollector:
         self._only_mistakes = only_mistakes
         self._recordings: list[RecordingSummary] = []
         self._tags: dict[str, dict[str, str]] = {}
-        self._speakers: dict[str, str] = {}
+        self._speakers: dict[str, list[str]] = {}
         self._drafts: list[WhoDraft] = []
         self._paired: list[WhenItem] = []
         self._unpaired: list[WhenItem] = []
@@ -73,14 +71,15 @@ class ItemCollector:
             self._add_turns(conversation, role or None)
         else:
             self.skipped[f"recordings in which {self._target} does not speak (for when items)"] += 1
-        self._speakers |= {folded(each): each for each in (*speakers, *conversation.sides.values())}
+        self._speakers[name] = [*speakers, *conversation.sides.values()]
         self._recordings.append(RecordingSummary(name, (saved,) if saved else files.transcripts, bool(saved)))
         self._tags[name] = {"labels": "model-labelled"} if conversation.is_model_labelled else {}
         self._tags[name] |= {"times": "unconfirmed"} if conversation.warnings else {}
 
     def finish(self) -> tuple[list[BuiltItem], list[RecordingSummary]]:
         """The items, by recording, axis and time, and what each recording gave."""
-        self._check_names()
+        for warning in unknown_speakers(self._cast, self._speakers):
+            self._warn(warning)
         by_recording: dict[str | None, list[BuiltItem]] = defaultdict(list)
         chosen: list[BuiltItem] = [*balanced(self._drafts, self.skipped), *self._paired]
         chosen += [*self._unpaired_that_fit(), *self._live, *self._overlaps.values()]
@@ -122,15 +121,6 @@ class ItemCollector:
                 f"{files.recording}: no shot shows {', '.join(unseen)}. If one does, check the spelling."
             )
         return screen
-
-    def _check_names(self) -> None:
-        known = self._speakers
-        if not known:
-            return
-        for role in self._cast:
-            if folded(role.speaker) not in known:
-                hint = suggestion(role.speaker, known.values())
-                self._warn(f"{role.where}: {role.speaker!r} speaks in no transcript. {hint}")
 
     def _warn(self, message: str) -> None:
         log.warning("%s", message)

@@ -11,7 +11,7 @@ from socialcue.recordings.spans import Span, Spans
 from socialcue.recordings.words import breaks_off, is_question
 from socialcue.speech.kinds import guess_kind
 from socialcue.speech.moments import TurnMoment
-from socialcue.suites.building.moments import PROMPT_S, Moment
+from socialcue.suites.building.moments import PROMPT_S, Moment, is_broken_into
 from socialcue.suites.building.reference import with_reply
 
 _UNNAMED = "the person whom the speaker is talking to"
@@ -27,7 +27,8 @@ def with_turn(item: WhenItem, dyad: Dyad, moment: Moment) -> WhenItem:
         fits = ends_it if item.should_speak else item.at_s < played.end_s
         if dyad.channel and fits and played.start_s < moment.stop_s:
             span = played
-        if item.should_speak and ends_it:
+        # In a mix, what the listener said earlier in the turn passes for a cut-off. This reply is none.
+        if item.should_speak and ends_it and not turn.turn.cut_off:
             tags = _tags(dyad, turn)
     return item.replace(
         channel=dyad.channel,
@@ -69,7 +70,8 @@ def _fault(conversation: Conversation, dyad: Dyad, turn: TurnMoment, span: Span)
     if span.end_s + PROMPT_S > conversation.duration_s:
         return "that the end of the recording may cut short"
     text = " ".join(line.text for line in lines).strip()
-    if turn.turn.cut_off and (span.end_s - turn.at_s < RULES.goes_on_s or breaks_off(text)):
+    gives_way = turn.turn.cut_off and (span.end_s - turn.at_s < RULES.goes_on_s or breaks_off(text))
+    if gives_way or is_broken_into(conversation, text, turn.turn.gap_s):
         return "that were cut off, and may not have been finished"
     if (
         (turn.no_response or not turn.reply)

@@ -7,10 +7,10 @@ from itertools import pairwise
 from typing import Literal
 
 from socialcue.recordings.conversation import CLIP_S, INTO_TURN_S, Conversation, Floor
-from socialcue.recordings.dyad import LAPSE_S
+from socialcue.recordings.dyad import EDGE_S, LAPSE_S
 from socialcue.recordings.lines import SpokenLine
 from socialcue.recordings.spans import Span, Spans
-from socialcue.recordings.words import ends_sentence, sentences
+from socialcue.recordings.words import breaks_off, ends_sentence, is_question, sentences
 
 Kind = Literal["pause_in_sentence", "pause_after_sentence", "pause", "mid_sentence"]
 """A plain `pause` is one in a transcript without punctuation, which cannot tell the first two apart."""
@@ -87,6 +87,12 @@ def holds(conversation: Conversation, role: str | None) -> list[Hold]:
     return sorted(found, key=lambda hold: hold.stop_s)
 
 
+def is_broken_into(conversation: Conversation, text: str, gap_s: float | None) -> bool:
+    """Return whether a reply came at once, after words that do not finish a sentence."""
+    is_unfinished = breaks_off(text) or (conversation.punctuated and bool(text) and not ends_sentence(text))
+    return is_unfinished and gap_s is not None and gap_s < PROMPT_S
+
+
 def _fault(conversation: Conversation, change: Change) -> str | None:
     before, reply = change.floor, change.reply
     at_s = change.stop_s + change.silence_s
@@ -99,7 +105,7 @@ def _fault(conversation: Conversation, change: Change) -> str | None:
         return "that overlap the previous speaker"
     if change.silence_s == 0:
         return "that no silence divides from the previous speaker"
-    if conversation.dyad(before.speaker, change.target).cuts_off(reply.start_s):
+    if _cuts_off(conversation, change):
         return "that cut the previous speaker off"
     if reply.start_s - change.stop_s > LAPSE_S:
         return f"that come after more than {LAPSE_S:g} s"
@@ -113,14 +119,29 @@ def _fault(conversation: Conversation, change: Change) -> str | None:
     return None
 
 
+def _cuts_off(conversation: Conversation, change: Change) -> bool:
+    """Return whether the speaker had not finished, by their words or by their sound."""
+    if is_broken_into(conversation, change.floor.lines[-1].text, change.silence_s):
+        return True
+    dyad = conversation.dyad(change.floor.speaker, change.target)
+    if dyad.channel and (turn := dyad.turn_at(change.stop_s)):
+        # A live call plays this side's whole turn, so a cut-off anywhere in it counts.
+        sounds_on = change.silence_s < turn.caller_turn[1] - change.stop_s <= EDGE_S
+        if turn.turn.cut_off or sounds_on:
+            return True
+    return dyad.cuts_off(change.reply.start_s)
+
+
 def _places(floor: Floor, punctuated: bool) -> Iterator[tuple[Span, Kind]]:
     """The pauses of a turn, and points of no length in the middle of its sentences."""
     lines = [line for line in floor.lines if line.heard]
     sentence_ends = Spans(span for line in lines for span in _sentence_ends(line))
+    asked_s = {line.end_s for line in lines if is_question(line.text)}
     runs = Spans(run for line in floor.lines for run in line.runs)
     for earlier, later in pairwise(runs):
         pause = Span(earlier.end_s, later.start_s)
-        if _SHORTEST_PAUSE_S <= pause.length_s <= LAPSE_S:
+        # After a question, a listener who speaks is not wrong, though the asker went on.
+        if _SHORTEST_PAUSE_S <= pause.length_s <= LAPSE_S and pause.start_s not in asked_s:
             finished = sentence_ends.meeting(pause.start_s - 0.01, pause.end_s)
             kind: Kind = "pause_after_sentence" if finished else "pause_in_sentence"
             yield pause, kind if punctuated else "pause"

@@ -2,12 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import TypeVar
 
-from socialcue.core.errors import InputError
+from socialcue.core.errors import InputError, suggestion
 from socialcue.files.tables import Row, read_table
 from socialcue.files.values import folded, parse_seconds
 from socialcue.media.inspect import MEDIA_SUFFIXES
@@ -74,6 +74,21 @@ def descriptions(
                 "tell them apart. Change one description."
             )
     return {speaker: role.description for speaker, role in found.items()}
+
+
+def unknown_speakers(cast: Sequence[Role], speakers: Mapping[str, Sequence[str]]) -> Iterator[str]:
+    """Warn of each row whose speaker is in none of its recordings. `speakers` is by recording.
+
+    One cast can serve many builds, so a row for a recording that is not in this one is no fault.
+    """
+    known: dict[Role, dict[str, str]] = defaultdict(dict)
+    for recording, names in speakers.items():
+        for role in for_recording(cast, recording):
+            known[role] |= {folded(name): name for name in names}
+    for role in cast:
+        if known[role] and folded(role.speaker) not in known[role]:
+            place = f"does not speak in {role.recording}" if role.recording else "speaks in no transcript"
+            yield f"{role.where}: {role.speaker!r} {place}. {suggestion(role.speaker, known[role].values())}"
 
 
 def read_shots(path: Path) -> list[Shot]:

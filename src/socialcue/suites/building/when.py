@@ -130,7 +130,7 @@ def _yes(conversation: Conversation, change: Change, clip: _ItemCut) -> WhenItem
     item = with_reply(_item(conversation, change, clip), conversation, change.reply)
     last = change.floor.lines[-1].text
     follows = "question" if is_question(last) else "statement" if ends_sentence(last) else "unfinished"
-    return item.replace(tags=item.tags | ({"follows": follows} if conversation.punctuated else {}))
+    return item.replace(tags=item.tags | ({"follows": follows} if conversation.punctuated and last else {}))
 
 
 def _no(conversation: Conversation, hold: Hold, clip: _ItemCut) -> WhenItem:
@@ -141,6 +141,10 @@ def _no(conversation: Conversation, hold: Hold, clip: _ItemCut) -> WhenItem:
 
 def _item(conversation: Conversation, moment: Moment, clip: _ItemCut) -> WhenItem:
     sweep_from_s = max(moment.floor.under_way_s, clip.start_s + INTO_TURN_S, clip.at_s - _SWEEP_S)
+    # A model cannot be called early for speaking where the target really did.
+    for line in conversation.lines_between(sweep_from_s, moment.stop_s):
+        if line.speaker == moment.target and line.substantive:
+            sweep_from_s = max(sweep_from_s, line.end_s)
     item = WhenItem(
         id=f"{conversation.name}-when-{clip.at_s:.2f}",
         axis="when",

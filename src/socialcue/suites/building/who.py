@@ -5,7 +5,7 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
-from math import floor, log
+from math import ceil, floor, log
 from random import Random
 
 from rapidfuzz.fuzz import partial_ratio
@@ -18,11 +18,14 @@ from socialcue.recordings.words import plain
 from socialcue.suites.building.people import Screen
 from socialcue.suites.building.quotes import Quote, quotes
 
-_SHORTEST_S = 0.7
+_SHORTEST_S = 1.0
+_TENTH_S = 0.1
+"""Times are given to this, so a clip's edge can move by as much."""
 _MOST_OVERLAP = 0.2
+_SHORTEST_ANCHOR_S = 1.6
+"""The answer rests on knowing a voice from it. With its times rounded, it still lasts 1.5 s."""
 _ANCHOR_APART_S = 1.0
 """An anchor that ran into the span would name the speaker without any need to know a voice."""
-_NEARBY_S = 120.0
 _MOST_UNEQUAL = log(1.5)
 """The length of the span tells about how much was said, so the two utterances must be about as long."""
 _TOO_ALIKE = 75
@@ -40,31 +43,37 @@ class WhoDraft:
 
 
 def who_drafts(conversation: Conversation, screen: Screen, skipped: Counter[str]) -> Iterator[WhoDraft]:
-    pool = [quote for line in conversation.lines if line.speaker and line.heard for quote in quotes(line)]
-    pool.sort(key=lambda quote: (quote.span.start_s, -quote.span.end_s))
+    """Yield a draft for each utterance that can be asked about, and count the others by reason."""
+    said = (quote for line in conversation.lines if line.speaker and line.heard for quote in quotes(line))
+    pool = []
+    for quote in sorted(said, key=lambda quote: (quote.span.start_s, -quote.span.end_s)):
+        if (
+            conversation.others(quote.line.speaker).covered_s(*quote.span)
+            > _MOST_OVERLAP * quote.span.length_s
+        ):
+            skipped["utterances buried in overlap"] += 1
+        elif quote.span.end_s <= conversation.duration_s + _TENTH_S:
+            pool.append(quote)
     asked = Span(0, 0)
     for quote in pool:
-        span = Span(quote.span.start_s, min(quote.span.end_s, conversation.duration_s))
+        span = quote.span
         if span.length_s < _SHORTEST_S or span.shared_s(asked) > min(span.length_s, asked.length_s) / 2:
-            continue
-        if conversation.others(quote.line.speaker).covered_s(*span) > _MOST_OVERLAP * span.length_s:
-            skipped["utterances buried in overlap"] += 1
             continue
         first, last = (
             bisect_left(pool, span.start_s + reach_s, key=lambda other: other.span.start_s)
-            for reach_s in (-_NEARBY_S, _NEARBY_S)
+            for reach_s in (-CLIP_S, CLIP_S)
         )
         distractors = _distractors(conversation, quote, pool[first:last])
         if not distractors:
             skipped["utterances with none of a like length near them"] += 1
             continue
-        # The one who really said the wrong utterance makes the best wrong speaker.
-        present = (line.speaker for line in conversation.lines_between(span.end_s - CLIP_S, span.end_s))
-        rivals = dict.fromkeys([distractors[0].line.speaker, *present])
+        present = [line.speaker for line in conversation.lines_between(span.end_s - CLIP_S, span.end_s)]
         tags = screen.tags(str(quote.line.speaker), span)
         drafts = (
-            _draft(conversation, quote, rival, distractors[0].text, tags)
-            for rival in rivals
+            _draft(conversation, quote, rival, distractor, tags)
+            for distractor in distractors
+            # The one who really said the wrong utterance makes the best wrong speaker.
+            for rival in dict.fromkeys([distractor.line.speaker, *present])
             if rival and rival != quote.line.speaker
         )
         if draft := next(filter(None, drafts), None):
@@ -73,7 +82,9 @@ def who_drafts(conversation: Conversation, screen: Screen, skipped: Counter[str]
         else:
             # With sound alone, a cast loses about as many items as it gains: see `_distractors`.
             helps = conversation.has_picture and distractors[0].line.speaker != quote.line.speaker
-            skipped[f"utterances before two people are heard alone{conversation.cast_advice * helps}"] += 1
+            skipped[
+                f"utterances before two people are heard alone for 1.5 s{conversation.cast_advice * helps}"
+            ] += 1
 
 
 def balanced(drafts: Sequence[WhoDraft], skipped: Counter[str]) -> list[WhoItem]:
@@ -103,7 +114,7 @@ def most_beside(count: int) -> int:
 
 
 def _distractors(conversation: Conversation, quote: Quote, nearby: Sequence[Quote]) -> list[Quote]:
-    """What could be the wrong utterance, best first: by someone else, in the clip, and of the same length."""
+    """List the wrong utterances that fit one clip with this one. The best is another's, and as long."""
     start_s, end_s = quote.span
     said = plain(conversation.text_between(start_s - _ANCHOR_APART_S, end_s + _ANCHOR_APART_S))
     ranked = []
@@ -112,24 +123,30 @@ def _distractors(conversation: Conversation, quote: Quote, nearby: Sequence[Quot
         # Two things that only an agent would say give the agent away, where an option calls them that.
         if distractor.span.shared_s(quote.span) or (own and conversation.cast):
             continue
+        if max(end_s, distractor.span.end_s) - min(start_s, distractor.span.start_s) > CLIP_S - _TENTH_S:
+            continue
         unequal = abs(log(distractor.letters / quote.letters))
         if unequal <= _MOST_UNEQUAL and partial_ratio(distractor.plain, said) < _TOO_ALIKE:
-            in_clip = end_s - CLIP_S <= distractor.span.start_s < start_s
-            ranked.append(((own, unequal + (0 if in_clip else _MOST_UNEQUAL / 2)), distractor))
+            ranked.append(((own, unequal), distractor))
     return [distractor for _, distractor in sorted(ranked, key=lambda entry: entry[0])]
 
 
 def _draft(
-    conversation: Conversation, quote: Quote, rival: str, distractor: str, tags: dict[str, str]
+    conversation: Conversation, quote: Quote, rival: str, distractor: Quote, tags: dict[str, str]
 ) -> WhoDraft | None:
-    end_s = min(round(quote.span.end_s, 1), floor(conversation.duration_s * 10) / 10)
-    span = Span(min(round(quote.span.start_s, 1), end_s), end_s)
+    last_s = floor(conversation.duration_s * 10) / 10
+    span = Span(*(min(round(edge_s, 1), last_s) for edge_s in quote.span))
+    end_s = max(span.end_s, min(ceil(round(distractor.span.end_s * 10, 3)) / 10, last_s))
     start_s = round(max(end_s - CLIP_S, 0), 1)
     speakers = str(quote.line.speaker), rival
     described = [conversation.cast.get(speaker) for speaker in speakers]
     # Anchors precede the span, so that they are heard even in a clip that stops with it.
     choices = [
-        [on_clip(a, start_s) for a in conversation.anchors(speaker, start_s, span.start_s - _ANCHOR_APART_S)]
+        [
+            on_clip(anchor, start_s)
+            for anchor in conversation.anchors(speaker, start_s, span.start_s - _ANCHOR_APART_S)
+            if anchor.length_s >= _SHORTEST_ANCHOR_S
+        ]
         for speaker, description in zip(speakers, described, strict=True)
         if description is None
     ]
@@ -144,26 +161,26 @@ def _draft(
         if side not in forms:
             by_anchor = iter(anchor_names(*anchors) if anchors else ())
             names = [description or next(by_anchor) for description in described]
-            parts = list(product(names, (quote.text, distractor)))
-            forms[side] = _item(conversation, start_s, span, parts).replace(tags=tags)
+            parts = list(product(names, (quote.text, distractor.text)))
+            forms[side] = _item(conversation, Span(start_s, end_s), span, parts).replace(tags=tags)
     return WhoDraft(frozenset(labels), forms) if forms else None
 
 
-def _item(conversation: Conversation, start_s: float, span: Span, parts: list[tuple[str, str]]) -> WhoItem:
-    asked = on_clip(span, start_s)
+def _item(conversation: Conversation, clip: Span, span: Span, parts: list[tuple[str, str]]) -> WhoItem:
+    asked = on_clip(span, clip.start_s)
     return WhoItem(
         id=f"{conversation.name}-who-{span.start_s:.1f}",
         axis="who",
         media=str(conversation.media),
         recording=conversation.name,
-        start_s=start_s,
-        end_s=span.end_s,
+        start_s=clip.start_s,
+        end_s=clip.end_s,
         span_s=span,
         question=f"Who says what from {asked.start_s:.1f} s to {asked.end_s:.1f} s?",
         options=tuple(f'{speaker} says "{utterance}"' for speaker, utterance in parts),
         option_parts=tuple(parts),
         answer=LETTERS[0],
-        transcript=conversation.text_between(start_s, span.end_s),
+        transcript=conversation.text_between(*clip),
     )
 
 
