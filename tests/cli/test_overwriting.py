@@ -42,6 +42,9 @@ def test_results_replace_nothing_that_was_typed_or_paid_for(run):
         assert [is_refused(f"{command} {path}", path) for command in WRITERS.values()] == [True, True], path
     assert is_refused("export run --out calls.csv", "calls.csv")
     assert is_refused("export suite --out calls.csv", "calls.csv")
+    assert is_refused("report run --out index.html", "index.html")
+    shutil.copy("index.html", "report.html")
+    assert is_refused("run suite --model baseline:random --model baseline:always-no --out .", "report.html")
 
 
 @pytest.mark.parametrize(

@@ -99,6 +99,17 @@ def test_fresh_that_fills_the_disk_loses_nothing_and_resumes_where_it_stopped(mo
     assert len(sql("SELECT * FROM calls")) == 6
 
 
+def test_an_interrupted_fresh_on_several_models_resumes_into_those_that_it_had_not_reached():
+    with ChatService("vllm") as service:
+        command = ["run", write_items(ITEMS), "--out", "runs", "--input", "none", "--concurrency", "1"]
+        command += ["--model", service.spec("first"), "--model", service.spec("second")]
+        socialcue(*command)
+        service.script = ["B", Response(401, "bad key")]
+        assert socialcue(*command, "--fresh").status == 2
+        service.calls.clear()
+        assert [(socialcue(*command).status, len(service.calls)) for _ in range(2)] == [(0, 5), (0, 5)]
+
+
 def test_new_code_that_never_answers_leaves_the_old_replies_stale():
     def make(letters):
         return lambda request: letters[number_of(request)]

@@ -12,10 +12,10 @@ from rich.table import Column, Table
 
 from socialcue.core.console import echo, log, stderr, stdout
 from socialcue.core.errors import ServiceError, StoppedError, listing
-from socialcue.core.paths import write_text
 from socialcue.core.settings import IMPORTED
 from socialcue.report import tables
 from socialcue.report.compare import comparison_of
+from socialcue.report.output import write_result
 from socialcue.report.profile import profile
 from socialcue.report.runs import open_runs
 from socialcue.report.standings import Standings
@@ -86,7 +86,7 @@ def _show_several(runs: Sequence[Run], out: Path, as_json: bool, linked: "Linked
 
     standings = Standings(open_runs(runs))
     comparison, page = comparison_of(standings), out / "report.html"
-    write_text(page, render_page(standings, False, CLIP_BUDGET_MB, linked))
+    write_result(page, render_page(standings, False, CLIP_BUDGET_MB, linked))
     for warning in comparison.warnings:
         log.warning(warning)
     if as_json:

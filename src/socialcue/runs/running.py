@@ -20,7 +20,7 @@ from socialcue.runs.calling.engine import execute
 from socialcue.runs.calling.hashing import Hashing
 from socialcue.runs.calling.probe import probe_once
 from socialcue.runs.planning.context import RunContext
-from socialcue.runs.planning.generations import is_deployed
+from socialcue.runs.planning.generations import OWED_FACT, is_deployed
 from socialcue.runs.planning.models import fully_named, judge_models
 from socialcue.runs.planning.outdated import refuse_mixing
 from socialcue.runs.planning.plan import Plan
@@ -49,18 +49,23 @@ async def run_plans(plans: Sequence[Plan], execution: Execution) -> list[Run]:
     budget = _budget(execution, spent_usd)
     runs: list[Run] = []
     hashed: Mapping[str, Source] = {}
-    for plan in plans:
+    for place, plan in enumerate(plans, 1):
         sources = {
             path: each if each.digest else hashed.get(path, each) for path, each in plan.sources.items()
         }
         with writing(plan.folder) as store, closing(Hashing(sources, store)) as hashing:
-            runs.append(await _run(plan, store, hashing, execution, budget))
+            runs.append(await _run(plan, store, hashing, execution, budget, plans[place:]))
         hashed = hashing.sources
     return runs
 
 
 async def _run(
-    plan: Plan, store: Store, hashing: Hashing, execution: Execution, budget: Budget | None
+    plan: Plan,
+    store: Store,
+    hashing: Hashing,
+    execution: Execution,
+    budget: Budget | None,
+    later: Sequence[Plan],
 ) -> Run:
     earlier = check_owner(store, plan.folder, plan.manifest.model)
     await refuse_mixing(plan, store)
@@ -71,6 +76,10 @@ async def _run(
 
     def admit_first_answer() -> None:
         nonlocal is_waiting
+        # If the command stops here, the runs that it has not reached are asked afresh when it resumes.
+        for owing in (each for each in later if each.asks_afresh):
+            with writing(owing.folder) as other:
+                other.set_fact(OWED_FACT, owing.manifest.generation)
         if is_waiting:
             store.set_contents(run.manifest, plan.items, plan.sources)
             remove_scores(plan.folder)

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from socialcue.core.errors import InputError
-from socialcue.core.paths import write_text
+from socialcue.report.output import write_result
 from socialcue.report.page.rendering import render_page
 from socialcue.report.runs import Runs, open_runs
 from socialcue.report.standings import Standings
@@ -29,5 +29,5 @@ def write_report(
         raise InputError(f"{path} is not an HTML file's name. Give one such as: --out report.html")
     if not clip_budget_mb >= 0:
         raise InputError(f"The clip budget must be 0 MB or more, not {clip_budget_mb:g}.")
-    write_text(path, render_page(Standings(opened), private, clip_budget_mb))
+    write_result(path, render_page(Standings(opened), private, clip_budget_mb))
     return path

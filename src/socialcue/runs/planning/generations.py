@@ -12,6 +12,8 @@ from socialcue.store.sqlite import Store
 
 _SAME_AGENT_FOR = timedelta(hours=1)
 """How long after its last call an unfinished run trusts that the agent behind a URL is the same."""
+OWED_FACT = "owed_generation"
+"""The generation that a command of several runs has yet to start in this folder."""
 
 
 def is_deployed(manifest: Manifest) -> bool:

@@ -19,7 +19,7 @@ from socialcue.core.spec import DEPLOYED_ROUTES
 from socialcue.media.clip import ClipRef, Rendering
 from socialcue.media.inspect import Source
 from socialcue.models.base import Model, Needs
-from socialcue.runs.planning.generations import may_have_been_redeployed
+from socialcue.runs.planning.generations import OWED_FACT, may_have_been_redeployed
 from socialcue.runs.planning.models import fully_named, judge_models
 from socialcue.runs.planning.prices import pricing_of
 from socialcue.runs.planning.selection import axes_of, manifest_of, select
@@ -64,7 +64,9 @@ def plan_run(
         known = {**known, **store.sources(), **{path: each for path, each in known.items() if each.digest}}
         answered = earlier if store.has_replies() else None
         asks_afresh = answered is not None and (
-            execution.fresh or may_have_been_redeployed(answered, store, is_unfinished)
+            execution.fresh
+            or store.fact(OWED_FACT) == answered.generation + 1
+            or may_have_been_redeployed(answered, store, is_unfinished)
         )
         resumed = None if asks_afresh else answered
         has_old_streams = resumed and store.has_live_replies_without_timelines(resumed.generation)
