@@ -31,7 +31,7 @@ PANEL = {"judges": ("vllm:qwen-judge", "openai:gpt"), "aspects": True, "tagger":
 PLANS = {
     "choices": (("who", "why"), ("who", "why"), PANEL | {"contradiction": True}),
     "point and sweep": (("when", "how"), ("when", "sweep", "how"), PANEL),
-    "live": (("when", "how"), ("live",), {"judges": ("similarity",), "timing": "live"}),
+    "live": (("when", "how"), ("live",), {"judges": ("similarity", "openai:gpt"), "timing": "live"}),
     "live, with every turn answered": (("when",), ("live",), {"timing": "live"}),
     "overlap": (("overlap",), ("overlap",), {"timing": "live"}),
 }

@@ -17,6 +17,8 @@ Next, your own voice agent or model:
   socialcue run phone --model twilio:bot@ws://127.0.0.1:8765/stream --out runs/bot
   socialcue run demo --model gemini:NAME --out runs/gemini
   socialcue run demo --model vllm:NAME@http://127.0.0.1:8000/v1 --out runs/mine
+Replies get a score only from a language model as judge:
+  socialcue score {out}/local --judge openai:NAME
 Then your own recordings, with their transcripts beside them:
   socialcue build FOLDER --out suite
   socialcue run suite --model local --out runs/local"""
@@ -55,4 +57,4 @@ def demo(
     stdout.print(wording.LOCAL)
     stdout.print(f"\n{_AGENTS_TITLE}", style="bold")
     showing.show_runs(agents, out / _AGENTS_FOLDER)
-    stdout.print(_NEXT, soft_wrap=True)
+    stdout.print(_NEXT.format(out=out), soft_wrap=True)
