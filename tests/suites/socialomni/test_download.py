@@ -1,6 +1,8 @@
+import os
 import re
 import shlex
 import shutil
+import time
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -69,6 +71,15 @@ def test_a_stopped_download_resumes_and_mends_a_damaged_clip(hub):
     assert socialcue("fetch", "socialomni", "--out", "all").status == 0
     assert sorted(Path(name).name for name in hub.downloads) == ["video_0002.mp4", "video_1.mp4"]
     assert len(ids("all")) == 5
+
+
+def test_labels_that_someone_corrected_are_not_fetched_again(hub):
+    socialcue("fetch", "socialomni", "--level", 1, "--out", "all")
+    [labels] = Path("all/data/level_1").glob("*.json")
+    labels.write_text(corrected := labels.read_text() + "\n\n")
+    os.utime(labels, (time.time() + 60,) * 2)
+    assert socialcue("fetch", "socialomni", "--out", "all").status == 0
+    assert labels.read_text() == corrected
 
 
 def test_a_clip_that_the_data_set_lacks_is_unavailable(hub):

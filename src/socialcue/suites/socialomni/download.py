@@ -44,7 +44,9 @@ def fetch(folder: Path, *, level: int | None = None, first: int | None = None) -
 
 def _clips(level: Level, folder: Path) -> list[tuple[str, str]]:
     """Each record's id, with its clip's path in the data set."""
-    path = _download(f"{level.folder}/{level.file}", folder)
+    # The hub's client would replace a file whose labels someone has corrected.
+    if not (path := folder / level.folder / level.file).is_file():
+        _download(f"{level.folder}/{level.file}", folder)
     if (held := records_of(read_json(path))) is None:
         raise InputError(f"{path} is not SocialOmni's level {level.number}. Delete it, and fetch again.")
     return [
