@@ -7,7 +7,7 @@ from socialcue.core.timeline import Timeline, TurnRules
 from socialcue.media.sound import to_pcm
 from socialcue.nets import voice_activity
 from socialcue.speech.activity import SideSpeech, clip_spans, speech_by_channel
-from socialcue.speech.audible import audible_spans
+from socialcue.speech.audible import spoken_spans
 from socialcue.speech.measures import measure_overlap, measure_turn
 from socialcue.speech.moments import moments
 from socialcue.speech.spans import joined
@@ -122,7 +122,7 @@ def test_observing_a_trials_sound_gives_its_own_gap_and_stop():
     caller = track(12, (0.5, talk()), (5.5, talk()))
     agent = track(12, (4.5, talk(words=("window", "music"))[: round(1.5 * RATE)]))
     timeline = heard(caller, agent)
-    live, found = timeline.replace(agent=audible_spans(agent, RATE)), moments(timeline, RULES)
+    live, found = timeline.replace(agent=spoken_spans(agent, RATE)), moments(timeline, RULES)
     assert found.turns[0].turn.gap_s == pytest.approx(measure_turn(live, opener, RULES).gap_s, abs=0.06)
     assert found.overlaps[0].overlap.stop_s == pytest.approx(
         measure_overlap(live, event, RULES).stop_s, abs=0.06

@@ -146,6 +146,8 @@ class Reply(Record):
     """On the timeline. A control has no length. None if the agent gave no reply to play it into."""
     is_cut_short: bool = False
     """Whether the call ended before the reply's words were known."""
+    no_answer: str | None = None
+    """Why the sound that the agent made was no answer, as a sentence with no full stop."""
     call: str | None = None
     """The path of the call's recording, inside the run folder."""
     wav: bytes | None = Field(None, exclude=True, repr=False)

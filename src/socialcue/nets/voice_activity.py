@@ -1,12 +1,18 @@
 """When someone is speaking, by the Silero network that faster-whisper carries. It needs no download."""
 
+from functools import cache
+
 import numpy as np
 from numpy.typing import NDArray
 
 from socialcue.media.sound import SPEECH_RATE, Samples
 
+_State = dict[str, NDArray[np.float32]]
+
 _FRAME = 512
 FRAME_S = _FRAME / SPEECH_RATE
+_CONTEXT = 64
+"""Silero takes each frame with this many samples of the one before."""
 
 _STARTS_AT, _STOPS_AT = 0.5, 0.35
 """Two thresholds, so that a probability that hovers does not chop a word up."""
@@ -56,3 +62,36 @@ def speech_spans(samples: Samples) -> list[tuple[float, float]]:
             start_s = spans.pop()[0]
         spans.append((round(start_s, 3), round(end_s, 3)))
     return [(start_s, end_s) for start_s, end_s in spans if end_s - start_s >= _SHORTEST_S]
+
+
+class Follower:
+    """Runs Silero on a stream, a piece at a time."""
+
+    def __init__(self) -> None:
+        self._before, self._state = np.zeros(_CONTEXT, np.float32), _state_in_silence()
+
+    def rest(self) -> None:
+        """Forget what has been heard, as if a silence had followed it."""
+        self._state = _state_in_silence()
+
+    def probabilities(self, samples: Samples) -> NDArray[np.float32]:
+        """Return the probability of speech in each frame of the next samples, which fill whole frames."""
+        heard = np.concatenate([self._before, samples], dtype=np.float32)
+        found, self._state = _step(heard, self._state)
+        self._before = heard[-_CONTEXT:]
+        return found
+
+
+def _step(heard: Samples, state: _State) -> tuple[NDArray[np.float32], _State]:
+    from faster_whisper.vad import get_vad_model
+
+    frames = [heard[at - _CONTEXT : at + _FRAME] for at in range(_CONTEXT, len(heard), _FRAME)]
+    found, h, c = get_vad_model().session.run(None, {"input": np.stack(frames), **state})
+    return np.ravel(found), {"h": h, "c": c}
+
+
+@cache
+def _state_in_silence() -> _State:
+    """Return Silero's state after two seconds of silence. From a blank one, tones pass for speech."""
+    blank = dict.fromkeys("hc", np.zeros((1, 1, 128), np.float32))
+    return _step(np.zeros(_CONTEXT + 64 * _FRAME, np.float32), blank)[1]

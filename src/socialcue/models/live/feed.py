@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -14,6 +14,9 @@ from socialcue.media.clip import ClipRef
 from socialcue.media.sound import SPEECH_RATE, Samples
 from socialcue.media.stills import as_jpeg
 from socialcue.models.base import Request
+
+if TYPE_CHECKING:
+    from socialcue.speech.copies import Original
 
 Frames = Sequence[tuple[float, bytes]]
 """JPEG pictures with their times, on the clip's clock."""
@@ -50,9 +53,13 @@ class Feed:
     """It loops without a seam."""
     event: Samples
     frames: Frames
+    original: "Original"
+    """The turn and the event, to know their echo by."""
 
     @classmethod
     def of(cls, request: LiveRequest, rate: int, takes_context: bool, frames_per_s: float | None) -> Self:
+        from socialcue.speech.copies import Original
+
         trial, ref, event = request.trial, request.turn, request.event
         start_s = min(ref.cut.start_s + trial.start_s, ref.end_s)
         from_s = max(start_s - _BACKGROUND_S, ref.cut.start_s)
@@ -65,6 +72,7 @@ class Feed:
             end_s = speech[-1][1]
         frames = request.clip.frames(frames_per_s) if request.clip else ()
         tone = sound.room_tone(sound.to_pcm(heard)[:, None], _ROOM_TONE_S * rate, rate)
+        over = _read(event, event.cut.start_s, event.end_s, rate, event.cut.channel) if event else _NOTHING
         return cls(
             request.prompt,
             request.system,
@@ -76,14 +84,13 @@ class Feed:
             speech=speech,
             speech_end_s=end_s,
             room_tone=sound.to_samples(tone[:, 0]),
-            event=_read(event, event.cut.start_s, event.end_s, rate, event.cut.channel)
-            if event
-            else _NOTHING,
+            event=over,
             frames=[(at_s, as_jpeg(image)) for at_s, image in frames],
+            original=Original(np.concatenate([turn, over]), rate),
         )
 
     def silent(self) -> Self:
-        """For a call in which nothing is said."""
+        """Return the feed of a call in which nothing is said."""
         return replace(self, context=_NOTHING, frames=())
 
     @property
@@ -98,11 +105,11 @@ def _read(ref: ClipRef, start_s: float, end_s: float, rate: int, channel: Channe
 
 
 def _speech(samples: Samples, rate: int, from_s: float) -> tuple[Span, ...]:
-    """Counted from `from_s`. Sound that is mostly no voice, such as a tone, stands for one."""
+    """Find the caller's speech, counted from `from_s`. Sound that is mostly no voice stands for speech."""
     from scipy.signal import resample_poly
 
     from socialcue.speech.activity import clip_spans
-    from socialcue.speech.audible import audible_spans
+    from socialcue.speech.audible import sound_spans
 
     if not len(samples):
         return ()
@@ -110,7 +117,7 @@ def _speech(samples: Samples, rate: int, from_s: float) -> tuple[Span, ...]:
         tuple((max(start_s - from_s, 0), end_s - from_s) for start_s, end_s in spans if end_s > from_s)
         for spans in (
             clip_spans(resample_poly(samples, SPEECH_RATE, rate).astype(np.float32)),
-            audible_spans(samples, rate),
+            sound_spans(samples, rate),
         )
     )
     return voice if _length_s(voice) >= _length_s(sounds) / 2 else sounds

@@ -8,17 +8,20 @@ from contextlib import asynccontextmanager
 
 import numpy as np
 
+from socialcue.core.timeline import Span
 from socialcue.media import sound
 from socialcue.media.sound import Samples
 from socialcue.models.live.connection import Connection
 from socialcue.models.live.feed import Feed, Frames
 from socialcue.models.live.playout import Playout
 from socialcue.models.live.stream import Chunk
-from socialcue.speech.audible import Listener
+from socialcue.speech.audible import STEP_S, Listener
+
+_AUDIBLE_RANGE_DB, _QUIETEST_DB = 30.0, -60.0
 
 
 class _Clock:
-    """Apart from the line, since a cycle would keep past calls' sound for one long collection."""
+    """Keeps a call's time. It is not part of `Line`, since a cycle would delay freeing past calls' sound."""
 
     sent_s = 0.0
     zero_s: float | None = None
@@ -29,7 +32,7 @@ class _Clock:
 
 
 class Line:
-    """Its times count from the start of the call."""
+    """Carries one call. Its times count from the start of that call."""
 
     def __init__(self, connection: Connection, feed: Feed, chunk_s: float, is_simulated: bool) -> None:
         self.connection = connection
@@ -44,8 +47,9 @@ class Line:
         self._sent = bytearray()
         self._lags_s = array("d")
         self._chunks = 0
-        self._listener, self._followed_s = Listener(feed.rate), 0.0
-        self._origin_s = 0.0
+        self.heard = Listener(feed.rate)
+        """Follows the agent's speech, a little behind."""
+        self._origin_s = self._followed_s = 0.0
 
     @property
     def sent_s(self) -> float:
@@ -53,7 +57,7 @@ class Line:
 
     @asynccontextmanager
     async def opened(self, origin_s: float) -> AsyncIterator[None]:
-        """`origin_s` is the start of the call on the clock that the agent is shown."""
+        """Keep the call open. `origin_s` is the start of the call on the clock that the agent is shown."""
         self._origin_s = origin_s
         self._listening = asyncio.create_task(self.connection.listen(self.playout))
         try:
@@ -67,7 +71,7 @@ class Line:
             await asyncio.gather(self._listening, return_exceptions=True)
 
     async def say(self, samples: Samples, frames: Frames = ()) -> None:
-        """The times of the frames count from the first sample."""
+        """Play a sound to the agent. The times of the frames count from the first sample."""
         coming = deque(frames)
         for first in range(0, len(samples), self._size):
             jpeg = None
@@ -84,19 +88,22 @@ class Line:
         end_s = round(self.sent_s + seconds, 6)
         await self.wait(lambda: self.sent_s >= end_s)
 
-    @property
-    def heard(self) -> Listener:
-        """The agent's speech so far. It is followed only when asked for, which spares the turn itself."""
-        if self._followed_s < self.sent_s:
-            self._listener.feed(self.playout.samples(self._followed_s, self.sent_s))
-            self._followed_s = self.sent_s
-        return self._listener
+    def speech(self) -> tuple[Span, ...]:
+        """Return the agent's speech up to this moment, which costs more than `heard` and is exact."""
+        return self.heard.exact_spans(self.playout.samples(0, self.sent_s))
 
     def has_been_quiet(self, seconds: float) -> bool:
-        return self.sent_s - (self.heard.last_s or 0) >= seconds and not self.playout.holds_speech()
+        """Return whether the agent has not spoken for this long, and has no speech queued."""
+        last_s = self.heard.spans[-1][1] if self.heard.spans else 0.0
+        return self.heard.heard_s - last_s >= seconds and not self.playout.holds_speech()
+
+    def has_sounded(self, seconds: float) -> bool:
+        """Return whether the agent lately made a sound that is loud enough to be its speech."""
+        recent = self.playout.samples(max(self.sent_s - seconds, 0), self.sent_s or seconds)
+        return bool(recent.std() > 10 ** (max(self.heard.voice_db - _AUDIBLE_RANGE_DB, _QUIETEST_DB) / 20))
 
     def lag_s(self, start_s: float, end_s: float) -> float:
-        """The furthest that a chunk of this stretch went out behind its time."""
+        """Return the furthest that a chunk of this stretch went out behind its time."""
         lags = enumerate(self._lags_s, 1)
         return max((lag_s for count, lag_s in lags if start_s < self._end_s(count) <= end_s), default=0.0)
 
@@ -113,7 +120,7 @@ class Line:
         return self._feed.room_tone.take(np.arange(first, first + self._size), mode="wrap")
 
     async def _send(self, samples: Samples, jpeg: bytes | None = None) -> None:
-        """A microphone hands a chunk over when it has ended, and never before."""
+        """Send a chunk once it has ended, as a microphone would."""
         due_s = self._end_s(self._chunks + 1)
         await asyncio.sleep(0 if self._clock.zero_s is None else due_s - self._clock.now_s())
         self._note_end()
@@ -126,9 +133,15 @@ class Line:
             for mark in self.playout.reached_marks():
                 await self.connection.echo(mark)
             self._note_end()
+        if due_s >= round(self.heard.heard_s + STEP_S, 6):
+            self._follow()
+
+    def _follow(self) -> None:
+        self.heard.feed(self.playout.samples(self._followed_s, self.sent_s))
+        self._followed_s = self.sent_s
 
     def _note_end(self) -> None:
-        """Also raises whatever broke the connection."""
+        """Note when the agent has hung up or finished, and raise whatever broke the connection."""
         if self.ended_s is None and self._listening.done():
             self._listening.result()
             self.ended_s, self._clock.zero_s = self._clock.now_s(), None

@@ -10,12 +10,16 @@ from socialcue.core import limits
 from socialcue.core.errors import CallError
 from socialcue.media.sound import Samples, to_samples
 from socialcue.models.live.wires import Audio, Mark
-from socialcue.speech.audible import audible_spans
+from socialcue.models.live.wires.samples import from_mulaw, to_mulaw
+from socialcue.speech.audible import spoken_spans
+from socialcue.speech.garbled import true_format
 
 _LONGEST_QUEUE_S = 120
 _MOST_MARKS = 20_000
-_BEHIND_S, _AHEAD_S = 1.5, 10.0
-"""Whether speech is queued is told from this much of the queue, and from the background before it."""
+_AHEAD_S, _AROUND_S = 10.0, 0.6
+"""Whether speech is queued is told from the sound around the loudest moment in this much of the queue."""
+_MULAW_RATE = 8_000
+_KEPT_BYTES = 1_000_000
 _SAME_CLEAR_S = 0.02
 _JITTER_S = 0.2
 """A stream that comes at the pace of speech can run dry for this long."""
@@ -32,6 +36,7 @@ class Playout:
         self._resampler: tuple[int, AudioResampler] | None = None
         self._speech_until_s = self._halted_until_s = 0.0
         self._characters = 0
+        self._received, self._received_rate = bytearray(), rate
         self.has_sound = False
         self.words: list[tuple[float, str]] = []
         """Pieces of text, each with the time at which it came."""
@@ -52,6 +57,9 @@ class Playout:
         self.has_sound, self._halted_until_s = True, 0.0
         self._pcm += bytes(max(self._place(self._now_s()) - len(self._pcm), 0))
         self._pcm += self._resampled(audio)
+        if len(self._received) < _KEPT_BYTES and audio.pcm.strip(b"\0"):
+            self._received += audio.pcm[: min(len(audio.pcm) // 2 * 2, _KEPT_BYTES)]
+            self._received_rate = audio.rate
 
     def write(self, text: str) -> None:
         self._characters += len(text)
@@ -86,24 +94,44 @@ class Playout:
             yield self._marks.popleft()[1]
 
     def holds_speech(self) -> bool:
-        """Some agents keep the queue filled with silence, or with a background."""
+        """Return whether speech is queued. Some agents keep the queue filled with silence or music."""
         now_s = self._now_s()
         if self._speech_until_s <= now_s and self.queued_s:
-            from_s = max(now_s - _BEHIND_S, 0)
-            spans = audible_spans(self.samples(from_s, now_s + min(self.queued_s, _AHEAD_S)), self._rate)
-            self._speech_until_s = from_s + spans[-1][1] if spans else 0.0
+            ahead = np.abs(self.samples(now_s, now_s + min(self.queued_s, _AHEAD_S)))
+            if ahead.any():
+                self._speech_until_s = self._end_of_speech_s(now_s + int(ahead.argmax()) / self._rate)
         return self._speech_until_s > now_s
+
+    def forget_received(self) -> None:
+        """Leave what has come so far out of `wrong_format`, since a greeting may be made in another way."""
+        self._received.clear()
+
+    def wrong_format(self) -> str | None:
+        """Say how the agent's sound seems to be encoded, if that is not how it was played."""
+        readings, rate = _readings(bytes(self._received), self._received_rate), self._received_rate
+        if not self._received or (found := true_format(readings, rate)) is None:
+            return None
+        return (
+            f"Its sound seems to be {found[0]} at {found[1] / 1000:g} kHz, "
+            f"but the line takes {next(iter(readings))} at {rate / 1000:g} kHz"
+        )
 
     def samples(self, start_s: float, end_s: float) -> Samples:
         first, last = self._place(start_s), self._place(end_s)
         return to_samples(np.frombuffer(self._pcm[first:last].ljust(last - first, b"\0"), "<i2"))
 
     def _is_streaming_speech(self) -> bool:
-        """Whether sound is still coming, and has lately held speech."""
+        """Return whether sound is still coming, and has lately held speech."""
         now_s = self._now_s()
         if not self.has_sound or len(self._pcm) < self._place(now_s - _JITTER_S) or self._halted_until_s:
             return False
-        return bool(audible_spans(self.samples(max(now_s - _BEHIND_S, 0), now_s), self._rate))
+        return bool(self._end_of_speech_s(now_s - _AROUND_S))
+
+    def _end_of_speech_s(self, around_s: float) -> float:
+        """Return when the speech around a moment ends, or 0 if there is none."""
+        from_s = max(around_s - _AROUND_S, 0)
+        spans = spoken_spans(self.samples(from_s, from_s + 2 * _AROUND_S), self._rate)
+        return from_s + spans[-1][1] if spans else 0.0
 
     def _place(self, at_s: float) -> int:
         return 2 * round(at_s * self._rate)
@@ -120,3 +148,24 @@ class Playout:
             frame.sample_rate = audio.rate
             resampled += [each.to_ndarray().tobytes() for each in self._resampler[1].resample(frame)]
         return b"".join(resampled)
+
+
+def _readings(pcm: bytes, rate: int) -> dict[str, Samples]:
+    """Read the bytes that came in each usual encoding, starting with the one that was played."""
+    # Only sound that came as μ-law passes through μ-law unchanged.
+    is_mulaw = rate == _MULAW_RATE and from_mulaw(to_mulaw(pcm)) == pcm
+    data = to_mulaw(pcm) if is_mulaw else pcm
+    codes = np.frombuffer(data, np.uint8).astype(np.int32)
+    exponent, mantissa = (codes ^ 0x55) >> 4 & 7, (codes ^ 0x55) & 15
+    a_law = np.where(exponent, (mantissa * 16 + 264) << np.maximum(exponent - 1, 0), mantissa * 16 + 8)
+    floats = np.frombuffer(data, "<f4", len(data) // 4)
+    readings = {
+        "16-bit PCM": np.frombuffer(data, "<i2", len(data) // 2) / 32768,
+        "μ-law": np.frombuffer(from_mulaw(data), "<i2") / 32768,
+        "A-law": np.where(codes & 128, a_law, -a_law) / 32768,
+        "16-bit PCM with its bytes swapped": np.frombuffer(data, ">i2", len(data) // 2) / 32768,
+        "8-bit PCM": (codes - 128) / 128,
+        "32-bit floats": np.nan_to_num(floats).clip(-1, 1),
+    }
+    played = "μ-law" if is_mulaw else "16-bit PCM"
+    return {name: readings[name].astype(np.float32) for name in (played, *readings)}

@@ -19,6 +19,7 @@ from socialcue.models.live.wires import Audio
 from socialcue.models.user_code import failing_the_call
 
 if TYPE_CHECKING:
+    from socialcue.models.live.answer import SilentCall
     from socialcue.models.live.playout import Playout
 
 Agent = Callable[[Stream], AsyncGenerator[Any, None]]
@@ -41,12 +42,14 @@ class PythonAgent(LiveModel):
     def is_simulated(self, params: Mapping[str, Any]) -> bool:
         return bool(params.get("clock") == "simulated")
 
-    async def greets(self, feed: Feed) -> bool:
-        """An agent may need the context or picture that a silent call lacks. A true fault shows in trials."""
+    async def silent_call(self, feed: Feed, listen_s: float) -> "SilentCall":
+        """Let the agent fail, since it may need the context or picture. A true fault shows in the trials."""
+        from socialcue.models.live.answer import SilentCall
+
         try:
-            return await super().greets(feed)
+            return await super().silent_call(feed, listen_s)
         except CallError:
-            return False
+            return SilentCall(greets=False)
 
     @asynccontextmanager
     async def connect(self, feed: Feed) -> AsyncIterator[Connection]:
