@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy.signal import resample_poly
 
+from socialcue.core.results import WARNING
 from socialcue.media.sound import pcm_bytes, to_pcm, wav_bytes
 from socialcue.models.live.playout import Playout
 from socialcue.models.live.wires import Audio
@@ -63,6 +64,7 @@ def test_other_sound_is_no_response_and_the_reason_is_given(name, reason):
     run = play(MUTE[name])
     assert values(run)["when.no_response"] == 100
     assert reason in next(run.outcomes()).replies[0].no_answer
+    assert reason in str(run.results.notes[WARNING])
 
 
 def test_an_agent_that_never_stops_talking_fails_its_calls():

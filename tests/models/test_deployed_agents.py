@@ -110,9 +110,7 @@ def test_both_sides_are_recorded_and_the_recorded_agent_is_never_heard(agent):
     runs = call_each([turn(0)], {route: agent.spec(route) for route in ("twilio", "pipecat", "pcm")})
     for route, run in runs.items():
         caller, heard, rate = recording(run, outcome := first(run))
-        sent = max(
-            (each for each in agent.calls if route in each.path), key=lambda each: each.heard_s
-        ).samples
+        sent = [each for each in agent.calls if route in each.path][-1].samples
         assert abs(sent - caller).max() < 0.02
         assert strength(sent, CALLER_HERTZ, rate) > 0.03 > 100 * strength(sent, RECORDED_AGENT_HERTZ, rate)
         entry = round((outcome.replies[0].turn[1] + outcome.gap_s) * rate)

@@ -256,11 +256,13 @@ def _apart_from_other_sound(core: Mask, note: Mask, audible: Mask, levels: Value
     """Return the frames in and around Silero's speech that are not the music or typing next to it."""
     near, sure = widened(core, _REACH_FRAMES), np.zeros_like(core)
     for first, last in runs(core):
-        sure[max(first - _LAG_FRAMES, 0) : last if last == len(core) else last - _HANGOVER_FRAMES] = True
+        end = last if last == len(core) else max(last - _HANGOVER_FRAMES, 0)
+        sure[max(first - _LAG_FRAMES, 0) : end] = True
     other_db = maximum_filter1d(np.where(audible & ~near, levels, SILENCE_DB), 2 * _OTHER_SOUND_FRAMES)
     # A note counts as speech only if it lies within it, as a drawn-out vowel does.
     music = touching(note, ~widened(core, _HANGOVER_FRAMES))
-    return (sure | near & (levels > other_db + _OVER_OTHER_SOUND_DB)) & ~music
+    apart: Mask = (sure | near & (levels > other_db + _OVER_OTHER_SOUND_DB)) & ~music
+    return apart
 
 
 def _onset(frame: Samples) -> int:

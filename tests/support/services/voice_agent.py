@@ -128,6 +128,8 @@ class VoiceAgent:
 
     def __enter__(self):
         started = threading.Event()
+        for side in SIDES.values():
+            voice(0, side.reply_rate)  # Decoding it in a call would make the first reply late.
 
         async def run():
             self._loop, self._stopped = asyncio.get_running_loop(), asyncio.Event()

@@ -185,6 +185,7 @@ class When(Axis[WhenItem, WhenOutcome]):
             return found._replace(kind="Missed its turn" if missed else OUT_OF_TURN, badness=not missed)
         if outcome.offset_s is None:
             summary = "Never entered" if outcome.at_s is None else "Gave no reply, and the caller spoke again"
+            summary = live.why_no_answer(outcome) or summary
             return Failure(part, ENTRIES["no_response"], summary, inf) if outcome.entry else None
         side = "before" if outcome.offset_s < 0 else "after"
         summary = f"Entered {abs(outcome.offset_s):.1f} s {side} the labelled moment"
@@ -219,7 +220,8 @@ class When(Axis[WhenItem, WhenOutcome]):
         """A sweep has too many replies for one cell."""
         cells = {part: text for part, text in super().export_cells(outcome).items() if part != "sweep"}
         words = next((reply.words for reply in outcome.replies if reply.words), None)
-        return cells | ({"words": words} if words else {})
+        extras = {"words": words, "no_answer": live.why_no_answer(outcome)}
+        return cells | {name: text for name, text in extras.items() if text}
 
 
 def refuse_given_transcript(settings: Settings) -> None:

@@ -87,6 +87,11 @@ def entry_in_words(outcome: WhenOutcome) -> str | None:
     return None
 
 
+def why_no_answer(outcome: WhenOutcome) -> str | None:
+    """Say why the sound that the agent made in this item's call was no answer, if it made any."""
+    return next((reply.no_answer for reply in outcome.replies if reply.no_answer), None)
+
+
 def _question(item: WhenItem, context: ItemContext, hears_reply: bool) -> Question:
     settings = context.settings
     cut = cut_of(item, settings)

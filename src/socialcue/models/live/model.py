@@ -111,7 +111,7 @@ class LiveModel(Model[Feed]):
         trial, task = feed.trial, self._silent
         if task is None or (task.done() and (task.exception() or task.result().heard_s < until_s)):
             whole_trial_s = self.lead_in_s + len(feed.turn) / feed.rate + trial.no_response_s
-            listen_s = max(whole_trial_s, 2 * trial.greeting_wait_s, 2 * until_s)
+            listen_s = max(whole_trial_s, trial.greeting_wait_s, 1.5 * until_s)
             task = self._silent = asyncio.create_task(self.silent_call(feed, listen_s))
         return await asyncio.shield(task)
 

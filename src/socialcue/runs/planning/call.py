@@ -75,11 +75,11 @@ class Call:
 
     @property
     def longest_stream_s(self) -> float:
-        """The most that a live call can take, with the silent call that it may have to wait for."""
+        """The most that a live call can take, if it waits for two silent calls and is played twice."""
         if (trial := self.question.trial) is None:
             return 0.0
         clips_s = sum(ref.duration_s for ref in (self.clip, self.event) if ref)
-        return clips_s + trial.longest_waits_s + trial.greeting_wait_s
+        return 4 * (clips_s + trial.longest_waits_s)
 
     def needs(self) -> Needs:
         if self.clip is None:

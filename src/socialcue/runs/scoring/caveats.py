@@ -22,6 +22,7 @@ class Caveats:
         self._flaws: dict[str, None] = {}
         self._served_by: Counter[str] = Counter()
         self._agent_spoke: set[bool] = set()
+        self._no_answers: Counter[str] = Counter()
 
     def add(self, outcome: Outcome) -> None:
         if len(self._recordings[outcome.axis]) < FEWEST_RECORDINGS:
@@ -32,6 +33,8 @@ class Caveats:
                 errors[reply.error[:300]] += 1
             if reply.timeline:
                 self._agent_spoke.add(bool(reply.timeline.agent))
+            if reply.no_answer:
+                self._no_answers[reply.no_answer] += 1
             if reply.flaw:
                 self._flaws[reply.flaw] = None
             if reply.served_by:
@@ -55,7 +58,12 @@ class Caveats:
             f"The service says that {name} gave {count:,} of the replies, in place of the model asked for."
             for name, count in self._served_by.most_common(3)
         ]
-        if self._agent_spoke == {False} and manifest.model.partition(":")[0] in DEPLOYED_ROUTES:
+        notes[WARNING] += [
+            f"Calls in which the agent's sound was no answer: {count:,}. {reason}."
+            for reason, count in self._no_answers.most_common(3)
+        ]
+        is_mute = self._agent_spoke == {False} and not self._no_answers
+        if is_mute and manifest.model.partition(":")[0] in DEPLOYED_ROUTES:
             notes[WARNING].append(f"The agent spoke in no call, so the route is likely wrong. {WHICH_ROUTE}")
         for subject, note in manifest.suite_notes.items():
             if subject == "all" or subject.split(".")[0] in manifest.axes:
