@@ -14,7 +14,7 @@ import pytest
 
 from socialcue import gate
 from socialcue.core.record import fingerprint
-from socialcue.models.python import PythonModel
+from socialcue.store.folder import writing
 from tests.support.runs import number_of, run_items, socialcue, when, who, write_items
 
 
@@ -75,6 +75,7 @@ def local_class(letter):
         lambda letter: holding({"prompts": [Path(letter)]}),
         lambda letter: holding(np.full(2000, ord(letter))),
         lambda letter: holding(Random(letter)),
+        lambda letter: eval("lambda request: letter", {"letter": letter, "__name__": __name__}),
     ],
 )
 def test_old_replies_pass_no_gate_for_another_model_of_the_same_name(make):
@@ -100,8 +101,7 @@ def test_a_model_is_not_changed_by_its_own_calls_and_is_by_its_owner():
     speaker = Speaker("A")
     for items in (1, 2, 3):
         assert (is_stale(make(), items, "closure"), is_stale(speaker, items, "object")) == (False, False)
-    asked.clear()
-    assert (is_stale(make(), 3, "closure"), count) == (False, 3)
+    assert count == 3
     options["letter"] = speaker._letter = "B"
     assert (is_stale(make(), 3, "closure"), is_stale(speaker, 3, "object")) == (True, True)
 
@@ -113,7 +113,7 @@ def test_replies_of_two_revisions_pass_for_neither():
 
 
 SCRIPT = """
-import functools, logging, threading, openai, socialcue
+import functools, logging, threading, httpx2, socialcue
 
 def answer(request, letters, client):
     print("called")
@@ -123,7 +123,7 @@ def make(letters):
     calls, lock, log = [], threading.Lock(), logging.getLogger()
     return lambda request: calls.append((lock, log, request)) or answer(request, letters, None)
 
-client = openai.OpenAI(api_key="none", base_url="http://127.0.0.1:9")
+client = httpx2.Client(base_url="http://127.0.0.1:9")
 models = [functools.partial(answer, letters=set("ABCD"), client=client), make(set("ABCD"))]
 for number, model in enumerate(models):
     print(socialcue.run("suite", model, f"run{number}", socialcue.Settings(input="none")).results.is_stale)
@@ -140,12 +140,21 @@ def test_the_same_partial_and_closure_resume_in_another_process():
     assert [each.split() for each in printed] == [[b"called", b"False"] * 2, [b"False"] * 2]
 
 
-def test_a_plain_function_keeps_the_revision_that_stored_runs_have():
-    def only_one_of_its_name(request):
-        return "A"
-
-    stored = fingerprint(inspect.getsource(sys.modules[__name__]))
-    assert [PythonModel.around(each).revision for each in (says, only_one_of_its_name)] == [stored] * 2
+@pytest.mark.parametrize(
+    ("model", "stored", "was_stale", "is_stale"),
+    [
+        (says, fingerprint(inspect.getsource(sys.modules[__name__])), False, False),
+        (says, "0" * 32, False, True),
+        (closure("A"), "0" * 32, False, False),
+        (closure("A"), "0" * 32, True, True),
+    ],
+)
+def test_a_run_with_a_revision_of_the_older_kind_resumes_as_it_stood(model, stored, was_stale, is_stale):
+    run_items([who(0)], model)
+    with writing(Path("run")) as store:
+        store.set_manifest(store.manifest().replace(revision=stored, is_stale=was_stale))
+    assert run_items([who(0)], model).results.is_stale == is_stale
+    assert model is says or run_items([who(0)], closure("B")).results.is_stale
 
 
 def test_a_named_partial_changes_with_its_module():

@@ -13,7 +13,7 @@ from socialcue.core.errors import InputError, described
 from socialcue.core.spec import Spec
 from socialcue.models.base import Access, Model, Needs, Request
 from socialcue.models.live.python import PythonAgent
-from socialcue.models.revision import Revision
+from socialcue.models.revision import note_calls, revision_of
 from socialcue.models.user_code import contain_exits_in_tasks, failing_the_call, in_thread
 
 
@@ -21,9 +21,8 @@ class PythonModel(Model[Request]):
     def __init__(self, spec: Spec, access: Access, function: Callable[..., Any] | None = None) -> None:
         super().__init__(spec, access)
         self.is_importable = function is None
-        self.function, module = _imported(spec) if function is None else (function, None)
-        self._revision = Revision(self.function, module)
-        self.revision = self._revision.hash
+        self.function, self._module = _imported(spec) if function is None else (function, None)
+        self.revision: str = revision_of(self.function, self._module)
         called = self.function if inspect.isroutine(self.function) else type(self.function).__call__
         self.answers = not (inspect.isasyncgenfunction(self.function) or inspect.isasyncgenfunction(called))
 
@@ -48,7 +47,7 @@ class PythonModel(Model[Request]):
         contain_exits_in_tasks()
 
     async def close(self) -> None:
-        self._revision.note_calls()
+        note_calls(self.revision, revision_of(self.function, self._module))
 
     def pack(self, request: Request) -> Request:
         return request

@@ -14,6 +14,7 @@ from socialcue.core.results import Results
 from socialcue.core.settings import Execution, Settings
 from socialcue.media.inspect import Source
 from socialcue.models.base import Model
+from socialcue.models.revision import upgraded
 from socialcue.runs.calling.budget import Budget
 from socialcue.runs.calling.clients import open_clients
 from socialcue.runs.calling.engine import execute
@@ -129,7 +130,8 @@ async def _run(
 async def _doubt_earlier_replies(plan: Plan, earlier: Manifest, store: Store) -> None:
     """Mark the stored run as stale if its model may have changed, in case no new reply comes."""
     log.info("Asking afresh. The earlier replies stay in %s.", plan.folder)
-    if not earlier.is_stale and (is_deployed(earlier) or earlier.revision != plan.manifest.revision):
+    revision = upgraded(earlier.revision, earlier.is_stale, plan.manifest.revision)
+    if not earlier.is_stale and (is_deployed(earlier) or revision != plan.manifest.revision):
         earlier = earlier.replace(is_stale=True, notes=(*earlier.notes, _UNANSWERED))
         remove_scores(plan.folder)
         store.set_manifest(earlier)

@@ -19,6 +19,7 @@ from socialcue.core.spec import DEPLOYED_ROUTES
 from socialcue.media.clip import ClipRef, Rendering
 from socialcue.media.inspect import Source
 from socialcue.models.base import Model, Needs
+from socialcue.models.revision import upgraded
 from socialcue.runs.planning.generations import OWED_FACT, may_have_been_redeployed
 from socialcue.runs.planning.models import fully_named, judge_models
 from socialcue.runs.planning.prices import pricing_of
@@ -73,7 +74,7 @@ def plan_run(
     is_renewing = asks_afresh or (resumed and not resumed.takes_older_replies and is_unfinished)
     if not model.answers and "timing" not in settings.model_fields_set:
         settings = settings.replace(timing="live")
-    revision = resumed.revision if resumed else model.revision
+    revision = upgraded(resumed.revision, resumed.is_stale, model.revision) if resumed else model.revision
     _warn_of_ignored(settings)
     settings, is_outdated = _at_paper_rate(settings, model, resumed)
     suite = parsed.suite if parsed.suite.items else parsed.checked()
