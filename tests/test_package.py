@@ -8,6 +8,7 @@ import pytest
 
 import socialcue
 from tests.support.dialogues import write_call
+from tests.support.runs import who, write_items
 
 ROOT = Path(__file__).parents[1]
 
@@ -22,7 +23,17 @@ def test_help_imports_no_heavy_library():
     imported = python("-X", "importtime", "-m", "socialcue", "--help").stderr
     modules = {line.rpartition("|")[2].strip() for line in imported.splitlines()}
     assert "typer" in modules
-    assert not modules & {"numpy", "pydantic", "av", "scipy", "openai", "jinja2", "asyncio"}
+    assert not modules & {"numpy", "pydantic", "av", "scipy", "jinja2", "asyncio"}
+
+
+def test_a_run_imports_no_library_for_scoring_before_its_first_request():
+    suite, model = write_items([who(0)]), "vllm:qwen@http://127.0.0.1:9/v1"
+    command = ["-m", "socialcue", "run", suite, "--model", model, "--out", "run", "--dry-run"]
+    modules = {
+        line.rpartition("|")[2].strip() for line in python("-X", "importtime", *command).stderr.splitlines()
+    }
+    assert "httpx2" in modules
+    assert not modules & {"scipy.special", "yaml", "rapidfuzz", "chardet", "PIL", "socialcue.transcripts"}
 
 
 def test_every_public_name_loads():

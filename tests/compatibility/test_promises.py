@@ -4,6 +4,8 @@ import inspect
 import json
 import re
 import shutil
+import subprocess
+import sys
 from collections import defaultdict
 from pathlib import Path
 from typing import Literal, get_args, get_origin, get_type_hints
@@ -106,7 +108,15 @@ def readable(objects, owner, member):
 
 
 def schema():
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema"} | socialcue.Suite.model_json_schema()
+    """Reading the fields' docstrings would slow every command, so it is done only here, in a new process."""
+    script = (
+        "import json, socialcue.core.record as records\n"
+        "records.Record.model_config['use_attribute_docstrings'] = True\n"
+        "from socialcue import Suite\n"
+        "print(json.dumps(Suite.model_json_schema()))"
+    )
+    found = json.loads(subprocess.check_output([sys.executable, "-c", script]))
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema"} | found
 
 
 def test_the_names_arguments_flags_and_routes_are_the_promised_ones():

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from socialcue.core.audit import Finding
 from socialcue.core.items import LETTERS, ChoiceItem
-from socialcue.transcripts.speech import tokens
 
 _TELLING_WORDS = 4
 """Fewer words than this recur by chance."""
@@ -34,4 +33,6 @@ def holds(text: str, part: str, fewest_words: int = _TELLING_WORDS) -> bool:
 
 
 def _words(text: str) -> str:
+    from socialcue.transcripts.speech import tokens
+
     return " ".join(tokens(text))

@@ -1,5 +1,6 @@
 """`socialcue run`."""
 
+import gc
 import json
 from itertools import zip_longest
 from pathlib import Path
@@ -42,11 +43,15 @@ def run(
 
     Example: socialcue run suite --model local --out runs/local
     """
+    # Imports make many objects and no garbage. Looking for some would add a third to their time.
+    gc.disable()
     from socialcue import api
     from socialcue.cli import showing
     from socialcue.core.settings import Execution, Settings
     from socialcue.suites import read_suite
 
+    gc.freeze()
+    gc.enable()
     settings = options.fill(Settings, flags, preset="paper" if "paper" in flags else None)
     execution = options.fill(
         Execution, flags, probe="no_probe" not in flags, recordings="no_recordings" not in flags

@@ -14,8 +14,8 @@ class Record(BaseModel):
         frozen=True,
         extra="forbid",
         allow_inf_nan=False,
-        use_attribute_docstrings=True,
         defer_build=True,
+        protected_namespaces=(),
     )
 
     def replace(self, **changes: Any) -> Self:

@@ -117,9 +117,13 @@ def _warn_once_of_guess(path: Path, encoding: str) -> None:
 
 def _decode(data: bytes, errors: str) -> tuple[str, str]:
     """The text, and the name of its encoding."""
+    encoding = "utf-8" if data.isascii() and b"\0" not in data else _likely_encoding(data)
+    return re.sub(r"\r\r?\n|\r", "\n", data.decode(encoding, errors).lstrip("\ufeff")), encoding
+
+
+def _likely_encoding(data: bytes) -> str:
     import chardet
 
     found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, prefer_superset=True)
     # chardet names no encoding for text that starts as a binary format does, such as with "BM".
-    encoding = found["encoding"] or "utf-8"
-    return re.sub(r"\r\r?\n|\r", "\n", data.decode(encoding, errors).lstrip("\ufeff")), encoding
+    return found["encoding"] or "utf-8"

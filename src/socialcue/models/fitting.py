@@ -4,12 +4,11 @@ import io
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import cycle
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import av
 import numpy as np
 from av.container import OutputContainer
-from PIL.Image import Image
 
 from socialcue.core.errors import CallError, InputError
 from socialcue.media import picture, sound, stills
@@ -23,6 +22,9 @@ from socialcue.media.encode import (
     mux,
     write_mp4,
 )
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 from socialcue.models.base import Needs
 from socialcue.models.params import ClipParams
 
@@ -72,7 +74,7 @@ def fitted_sound(clip: Clip, most_bytes: int | None) -> EncodedSound:
     return EncodedSound(mp3.getvalue(), "mp3", note)
 
 
-def fitted_frames(clip: Clip, most: int) -> tuple[list[tuple[float, Image]], str | None]:
+def fitted_frames(clip: Clip, most: int) -> tuple[list[tuple[float, "Image"]], str | None]:
     """Every frame, or `most` of them spread evenly from the first to the last."""
     times = frame_times(clip)
     picked = [times[pick] for pick in stills.picks(len(times), most)]

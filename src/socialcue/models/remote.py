@@ -7,7 +7,7 @@ from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
-from ssl import SSLContext
+from ssl import PROTOCOL_TLS_CLIENT, SSLContext
 from typing import Any, Generic, TypeVar
 from urllib.parse import urlsplit
 
@@ -57,7 +57,9 @@ class RemoteModel(VendorModel[EncodedRequest[Body]]):
         await super().start()
         # The engine limits calls, and `send` their time. A redirect would take the headers elsewhere.
         unlimited = httpx2.Limits(max_connections=None, max_keepalive_connections=None)
-        self._http = httpx2.AsyncClient(limits=unlimited, timeout=None, follow_redirects=False, verify=tls())
+        self._http = httpx2.AsyncClient(
+            limits=unlimited, timeout=None, follow_redirects=False, verify=tls(self.url)
+        )
         self.connect(self._http)
 
     async def close(self) -> None:
@@ -131,8 +133,10 @@ class RemoteModel(VendorModel[EncodedRequest[Body]]):
         raise error
 
 
-def tls() -> SSLContext:
-    """Give the certificates to trust. They are loaded once, since that takes 60 ms."""
+def tls(url: str) -> SSLContext:
+    """Give the certificates to trust at a URL. They take 60 ms to load, so a plain one gets none."""
+    if urlsplit(url).scheme in ("http", "ws"):
+        return SSLContext(PROTOCOL_TLS_CLIENT)
     return _certificates(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR"))
 
 

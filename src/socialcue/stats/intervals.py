@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import special
+import scipy
 
 from socialcue.core.results import Estimate
 from socialcue.stats import quantiles
@@ -48,7 +48,7 @@ class Contrast:
                 if contrast.is_significant or not self.value
                 else replace(contrast, low=None, high=None)
             )
-        half = float(special.stdtrit(self.freedom, 1 - SIGNIFICANCE / factor / 2)) * self.error
+        half = float(scipy.special.stdtrit(self.freedom, 1 - SIGNIFICANCE / factor / 2)) * self.error
         if half >= self.bounds[1] and not contrast.is_significant:
             # An interval as wide as the whole scale says nothing.
             return replace(contrast, low=None, high=None)
@@ -71,7 +71,7 @@ class _Spread:
 
     @property
     def t(self) -> float:
-        return float(special.stdtrit(self.units - 1, 0.975))
+        return float(scipy.special.stdtrit(self.units - 1, 0.975))
 
 
 def estimate(metric: Metric, rows: Numbers, recordings: Groups) -> Estimate:
@@ -216,7 +216,7 @@ def _tested(metric: Metric, value: float, variance: float, freedom: float, count
     error = max(float(variance) ** 0.5, metric.resolution)
     if np.isnan(variance) or not error:
         return Contrast(value, None, None, None, count)
-    p = float(2 * special.stdtr(freedom, -abs(value) / error))
+    p = float(2 * scipy.special.stdtr(freedom, -abs(value) / error))
     return Contrast(value, None, None, p, count, error, freedom, metric.bounds).scaled(1)
 
 
@@ -233,7 +233,7 @@ def _rate_interval(metric: Metric, value: float, rows: Numbers, spread: _Spread)
     share = value / 100
     counted = metric.combine is percent
     trials = float(rows[:, 1].sum()) if counted else len(rows)
-    critical = float(special.ndtri(0.975)) if spread.independent else spread.t
+    critical = float(scipy.special.ndtri(0.975)) if spread.independent else spread.t
     is_binomial = counted and spread.independent and trials == len(rows)
     if not is_binomial and spread.variance > 1e-18 and 0 < share < 1:
         trials = min(trials, share * (1 - share) / (spread.variance / 100**2))

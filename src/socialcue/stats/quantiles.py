@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import special
+import scipy
 
 from socialcue.stats.metric import Numbers
 from socialcue.stats.recordings import Groups, freedom_of, units_of
@@ -19,11 +19,11 @@ def interval(values: Numbers, recordings: Groups, level: float) -> tuple[float, 
         np.bincount(units, values <= np.quantile(values, level, method="lower")),
     )
     variance = level * (1 - level) / len(values)
-    critical = float(special.ndtri(0.975))
+    critical = float(scipy.special.ndtri(0.975))
     if len(sizes) < len(values):
         shares_without_one = (below.sum() - below) / (len(values) - sizes)
         variance = max(variance, float(shares_without_one.var()) * (len(sizes) - 1))
-        critical = float(special.stdtrit(len(sizes) - 1, 0.975))
+        critical = float(scipy.special.stdtrit(len(sizes) - 1, 0.975))
     half = critical * variance**0.5
     low = np.quantile(values, max(level - half, 0), method="lower")
     return float(low), float(np.quantile(values, min(level + half, 1), method="higher"))

@@ -7,11 +7,8 @@ them, and `weighing` settles on one or on none.
 from collections.abc import Sequence
 from typing import Literal
 
-from socialcue.axes.reader.claims import claims_in, claims_of_speaking
 from socialcue.axes.reader.cleaning import answer_text, json_objects, unquoted
 from socialcue.axes.reader.option_text import contradicts, option_named
-from socialcue.axes.reader.weighing import settle
-from socialcue.axes.reader.wording import marked
 from socialcue.core.calls import Reply
 from socialcue.core.items import LETTERS
 
@@ -23,12 +20,15 @@ _YES_NO: dict[str | None, Literal["yes", "no"]] = {"A": "yes", "B": "no"}
 
 def read_choice(reply: Reply, options: Sequence[str], prompt: str = "") -> str | None:
     """The letter of the one option that a reply chose."""
+    # Their patterns take 30 ms to compile, which need not delay the first request.
+    from socialcue.axes.reader import claims, weighing, wording
+
     text = read_utterance(reply, prompt)
     letter = _bare_letter(text)
     if letter is None:
-        wording, is_cut = marked(text, options), reply.finish == "truncated"
-        if claims := claims_in(wording):
-            letter = settle(claims, wording, is_cut)
+        marked, is_cut = wording.marked(text, options), reply.finish == "truncated"
+        if found := claims.claims_in(marked):
+            letter = weighing.settle(found, marked, is_cut)
             letter = None if letter and contradicts(text, letter, options) else letter
         else:
             letter = None if is_cut else option_named(text, options)
@@ -37,12 +37,14 @@ def read_choice(reply: Reply, options: Sequence[str], prompt: str = "") -> str |
 
 def read_yes_no(reply: Reply, prompt: str = "") -> Literal["yes", "no"] | None:
     """Whether the target should speak, in words or as a letter: A is yes, and B is no."""
+    from socialcue.axes.reader import claims, weighing, wording
+
     text = read_utterance(reply, prompt)
     if letter := _bare_letter(text):
         return _YES_NO.get(letter)
-    wording = marked(text, yes_no=True)
-    claims = claims_in(wording) + claims_of_speaking(wording)
-    return _YES_NO.get(settle(claims, wording, reply.finish == "truncated"))
+    marked = wording.marked(text, yes_no=True)
+    found = claims.claims_in(marked) + claims.claims_of_speaking(marked)
+    return _YES_NO.get(weighing.settle(found, marked, reply.finish == "truncated"))
 
 
 def read_utterance(reply: Reply, prompt: str = "") -> str:

@@ -19,7 +19,6 @@ from socialcue.core.timeline import Timeline, TurnRules
 from socialcue.media.inspect import MediaInfo
 from socialcue.speech.moments import Moments
 from socialcue.speech.recorded import RecordedCall
-from socialcue.transcripts.speech import tokens
 
 OUT_OF_TURN, CUT_OFF, FALSE_START = "Spoke out of turn", "Cut the caller off", "False start"
 ENTRIES: dict[Entry, str] = {
@@ -74,6 +73,8 @@ class When(Axis[WhenItem, WhenOutcome]):
 
     def audit(self, item: WhenItem) -> Iterator[Finding]:
         """The target is the only text of the item that a model is shown."""
+        from socialcue.transcripts.speech import tokens
+
         reference, shown = item.reference or "", [item.target]
         if len(tokens(reference)) < 2:
             shown = re.split(r"[\"“‘:]|\s'|\bsa(?:ys?|id)\b", item.target, maxsplit=1)[1:]

@@ -4,8 +4,6 @@ from functools import cache
 from importlib import resources
 from typing import Literal
 
-import yaml
-
 from socialcue.axes.why.quotations import plain_words
 
 WordList = Literal["cues", "emotions"]
@@ -30,6 +28,8 @@ def kinds_in(text: str, word_list: WordList) -> set[str]:
 @cache
 def _load(word_list: WordList) -> tuple[dict[str, set[str]], set[str]]:
     """Each phrase with its headings, and the words that open a phrase."""
+    import yaml
+
     text = resources.files(__package__).joinpath(f"{word_list}.yaml").read_text(encoding="utf-8")
     phrases: dict[str, set[str]] = {}
     for kind, entries in yaml.safe_load(text).items():

@@ -6,7 +6,6 @@ from contextlib import suppress
 from itertools import chain, repeat
 from typing import Any
 
-import yaml
 from pydantic_core import from_json
 
 from socialcue.axes.reader import DECLINED, answer_text, json_objects, read_choice
@@ -91,6 +90,8 @@ def _readings(text: str, length: int) -> Iterator[object]:
         if not _first(_plain_keys(each), _TAG_KEYS + _TEXT_KEYS[:1], (str, list)) or "steps" in each:
             yield each
             yield from (inner for inner in each.values() if isinstance(inner, dict))
+    import yaml
+
     # YAML takes single quotes, bare keys and trailing commas.
     with suppress(yaml.YAMLError, ValueError, RecursionError):
         yield yaml.safe_load(text[:length])

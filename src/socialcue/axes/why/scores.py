@@ -4,8 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from rapidfuzz.distance import Levenshtein
-
 from socialcue.axes.why.alignment import Alignment
 from socialcue.axes.why.lexicon import kinds_in
 from socialcue.axes.why.quotations import plain_words, quotations, without_quoted_words
@@ -36,6 +34,8 @@ def text_scores(steps: Sequence[Step], reference: Sequence[Step], alignment: Ali
 
 def tag_scores(steps: Sequence[Step], reference: Sequence[Step]) -> dict[str, float]:
     """None of them can be known where the reference has no tags."""
+    from rapidfuzz.distance import Levenshtein
+
     given, wanted = (
         [tag for step in trace for tag in dict.fromkeys(step.tags)] for trace in (steps, reference)
     )

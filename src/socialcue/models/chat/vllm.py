@@ -124,7 +124,7 @@ class VllmModel(ChatModel):
         url = self.url.removesuffix("/chat/completions").removesuffix("/v1") + "/tokenize"
         try:
             headers = openai_headers(url, self.vendor.credentials(self.spec, self.access))
-            async with httpx2.AsyncClient(timeout=self.access.timeout_s, verify=tls()) as http:
+            async with httpx2.AsyncClient(timeout=self.access.timeout_s, verify=tls(url)) as http:
                 response = await http.post(url, json=fields, headers=headers)
             return dict(response.raise_for_status().json())
         except (httpx2.HTTPError, SocialcueError, TypeError, ValueError):

@@ -109,7 +109,7 @@ class DeployedAgent(LiveModel):
         if self.spec.route == "twilio":
             self._key = self._key or optional_key(TOKEN_VARIABLE)
         self._http = httpx2.AsyncClient(
-            limits=httpx2.Limits(max_connections=None), timeout=None, verify=tls()
+            limits=httpx2.Limits(max_connections=None), timeout=None, verify=tls(self._url)
         )
 
     async def close(self) -> None:

@@ -40,7 +40,7 @@ def open_socket(url: str, headers: Mapping[str, str]) -> connect:
         max_size=LARGEST_MESSAGE_BYTES,
         max_queue=4,
         close_timeout=_CLOSING_S,
-        ssl=tls() if is_secure else None,
+        ssl=tls(url) if is_secure else None,
     )
 
 
