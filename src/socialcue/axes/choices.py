@@ -7,6 +7,8 @@ from socialcue.core.items import LETTERS
 from socialcue.core.outcomes import Outcome
 from socialcue.stats.metric import Metric, Numbers, Tally, divide, rate
 
+UNREAD = "unread replies"
+
 
 def lettered(options: Sequence[str]) -> str:
     return "\n".join(f"{letter}. {option}" for letter, option in zip(LETTERS, options, strict=False))
@@ -52,7 +54,10 @@ def over_classes(
     def extremes(outcome: Outcome) -> tuple[Tally, Tally]:
         return counts(outcome, set(classes) - {outcome.gold}), counts(outcome, [outcome.gold])
 
-    return Metric(name, label, tally, combine, extremes=extremes, rests_on=(part,), **details)
+    escapes = {UNREAD: lambda outcome: outcome.parts.get(part) == "unread"}
+    return Metric(
+        name, label, tally, combine, extremes=extremes, rests_on=(part,), escapes=escapes, **details
+    )
 
 
 def macro_f1(totals: Numbers) -> Numbers:

@@ -30,11 +30,10 @@ _HASTE = ("when.cut_off", "when.false_start", "when.false_entry", "when.early", 
 _OPPOSITES = {
     "when.cut_off <= 50": ("when.gap_p50_s", "when.gap_p90_s", "when.false_start"),
     "when.early <= 50": (*_SLOWNESS, *_OFFSETS),
-    "when.too_late <= 50": (*_HASTE, "when.false_alarm_per_look"),
+    "when.too_late <= 50": _HASTE,
     "when.no_response <= 20": _HASTE,
     "when.recall >= 50": ("when.precision",),
-    "when.macro_f1 >= 50": ("when.recall", "when.f1", "how.coverage"),
-    "how.coverage >= 50": ("how.q_ens", "how.q_ens_no_family"),
+    "when.macro_f1 >= 50": ("when.recall", "when.f1", "how.coverage", "how.joint"),
     "who.accuracy >= 50": ("who.consistency_gap",),
     "overlap.yields >= 50": ("overlap.false_yields",),
     "overlap.false_yields < 100": (

@@ -37,6 +37,7 @@ class NamedRun(Run):
     is_baseline: bool
     """A built-in baseline or a person, among real models."""
     # These are kept, since many runs make many pairs.
+    _escapes: dict[Metric, Counter[str]] = dataclasses.field(default_factory=dict, init=False, repr=False)
     _standings: dict[Metric, float | None] = dataclasses.field(default_factory=dict, init=False, repr=False)
     _keys_counted: dict[Metric, set[str]] = dataclasses.field(default_factory=dict, init=False, repr=False)
 
@@ -92,7 +93,12 @@ class NamedRun(Run):
 
     def escapes(self, metric: Metric) -> Counter[str]:
         """Count the items that escape a metric, by the way in which they do."""
-        return Counter(filter(None, map(metric.escape_of, self.planned if metric.escapes else ())))
+        if metric not in self._escapes:
+            is_asked = metric.escapes and metric.name in self.results.metrics
+            self._escapes[metric] = Counter(
+                filter(None, map(metric.escape_of, self.planned if is_asked else ()))
+            )
+        return self._escapes[metric]
 
     def strict_score(self, metric: Metric) -> Estimate | None:
         """Estimate a metric, if it was planned, with the items that escape it counted as the worst."""

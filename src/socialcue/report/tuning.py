@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from socialcue.axes import METRICS
+from socialcue.axes import AXES, METRICS
 from socialcue.report import wording
 from socialcue.report.rules import broken_opposites, why_unfit
 from socialcue.report.runs import NamedRun
-from socialcue.report.standings import Standings
+from socialcue.report.standings import Standings, ranked
+from socialcue.stats.metric import Metric
 
 CUT_OFF, FALSE_START = METRICS["when.cut_off"], METRICS["when.false_start"]
 GAP, LONG_GAP = METRICS["when.gap_p50_s"], METRICS["when.gap_p90_s"]
@@ -39,7 +40,11 @@ class Tuning:
     def choose(self, standings: Standings) -> tuple[str, NamedRun | None]:
         """Choose the quickest setting within the limit, against which false starts and silence count."""
         limit, settings = self.limit or 0, {run: setting for setting, run in self.runs.items()}
-        fit = {run: found for run in settings if (found := run.strict_score(CUT_OFF)) and not why_unfit(run)}
+        fit = {
+            run: found
+            for run in settings
+            if (found := run.strict_score(CUT_OFF)) and not (why_unfit(run) or _is_too_slow(run))
+        }
         within = [run for run in self.curve.values() if run in fit and round(fit[run].value or 0, 9) <= limit]
         allowed = f"cuts off at most {limit:g}% of turns, counting false starts and unanswered turns"
 
@@ -49,13 +54,13 @@ class Tuning:
         def faults(run: NamedRun) -> tuple[float, ...]:
             """Rank the settings that are equally quick by how they do otherwise."""
             extremes = sum(len(broken_opposites([each], run)) for each in standings.headlines)
-            sides = [standings.side(each, run, other) for each in standings.headlines for other in within]
-            return extremes, fit[run].value or 0, sides.count("worse"), run.standing(LONG_GAP) or 0
+            scores = (each for each in METRICS.values() if each.better and each.axis in AXES)
+            return extremes, fit[run].value or 0, sum(_trails(each, run, within) for each in scores)
 
         if not within:
             closest = min(fit, key=lambda run: fit[run].value or 0, default=None)
             hint = f" The closest is {settings[closest]}, at {figures(closest)}." if closest else ""
-            return f"No setting of {self.agent} {allowed}.{hint}", None
+            return f"No setting of {self.agent} answers its callers and {allowed}.{hint}", None
         best = min((run for run in within if _gap_s(run) <= _gap_s(within[0]) + GAP.resolution), key=faults)
         text = (
             f"Choose {settings[best]}, the quickest setting of {self.agent} that {allowed}: {figures(best)}, "
@@ -80,6 +85,14 @@ def tunings(runs: Sequence[NamedRun]) -> Iterator[Tuning]:
         ]
         if differing and len(set(labels)) == len(labels):
             yield Tuning(tuned[0].record.manifest.name, dict(zip(labels, tuned, strict=True)))
+
+
+def _is_too_slow(run: NamedRun) -> bool:
+    return bool(broken_opposites([CUT_OFF], run))
+
+
+def _trails(metric: Metric, run: NamedRun, others: Sequence[NamedRun]) -> bool:
+    return run.standing(metric) not in (None, *(each.standing(metric) for each in ranked(metric, others)[:1]))
 
 
 def _gap_s(run: NamedRun) -> float:

@@ -88,8 +88,7 @@ def conclude(standings: Standings) -> Conclusion:
 
 def lead(standings: Standings, metric: Metric) -> Lead | None:
     """Make a metric's row. There is none where no model has the metric, or it cannot rank them."""
-    scored = ranked(metric, standings.models)
-    if not scored or not metric.better or metric.why_unranked:
+    if not metric.better or metric.why_unranked or not (scored := ranked(metric, standings.models)):
         return None
     best, *others = scored
     tied = [run for run in others if standings.side(metric, best, run) != "better"]
@@ -254,7 +253,7 @@ def _counted_against(metric: Metric, runs: Sequence[NamedRun]) -> Iterator[str]:
             yield f"{run.name} has no score: {reason}."
         elif not run.results.complete and (count := count_in_doubt(metric, run.planned)):
             yield f"{run.name} loses by failed or pending requests on {count:,} of its items."
-        elif metric.name in run.results.metrics and (escapes := run.escapes(metric)):
+        elif escapes := run.escapes(metric):
             yield f"{run.name} has {wording.number(run.standing(metric), metric)} {wording.escaped(escapes)}."
 
 

@@ -61,6 +61,9 @@ def _over_covered(name: str, label: str, score: str, **details: Any) -> Metric:
         lambda outcome: getattr(outcome, score) if _covered(outcome) else None,
         rests_on=("when", "how", "judges"),
         in_doubt=partial(_covered_in_doubt, score),
+        escapes={
+            "turns that it let pass": lambda outcome: not outcome.no_judge and _covered(outcome) is False
+        },
         is_judged=True,
         **details,
     )

@@ -22,6 +22,12 @@ def _is_in_an_unanswered_turn(outcome: WhenOutcome) -> bool:
     return outcome.gold == "no" and outcome.parts.get("live") == "answered" and outcome.false_entry is None
 
 
+def _may_have_interrupted(outcome: WhenOutcome) -> bool:
+    """Tell whether an early look chose nothing. It is taken as no, so refusing it would pay."""
+    early = outcome.looks[: outcome.early_looks]
+    return outcome.entry not in (None, "interrupted") and not all(look.choice for look in early)
+
+
 def _share(name: str, label: str, *entries: Entry, **details: Any) -> Metric:
     def holds(outcome: WhenOutcome) -> bool | None:
         return outcome.entry in entries if is_timed(outcome) else None
@@ -54,29 +60,32 @@ def _false_alarm_extremes(outcome: WhenOutcome) -> tuple[Tally, Tally]:
     """At worst, the missing look was a yes, and ended the sweep."""
     seen = len(outcome.looks)
     none = (0, outcome.early_looks)
+    if not outcome.missing_looks:
+        return none, (1, 1)
     return none, (1, seen + 1) if seen < outcome.early_looks else none
 
 
 _UNTIMED = "it needs yes items, and --timing sweep, both or live"
 _SILENT = "no entry was measured"
 _NEVER = {UNANSWERED: lambda outcome: outcome.entry == "no_response"}
-_DROPPED = {FALSE_STARTS: lambda outcome: bool(outcome.false_start)}
+_HIDDEN_LOOKS = {"sweeps with an unread early look": _may_have_interrupted}
+_HIDDEN_HASTE = {FALSE_STARTS: lambda outcome: bool(outcome.false_start), **_HIDDEN_LOOKS}
 _EVEN_LATER = _NEVER | {"entries that were too late": lambda outcome: outcome.entry == "too_late"}
 
 METRICS = (
-    _share("when.early", "enters early", "interrupted", escapes=_NEVER | _DROPPED, in_profile=True),
+    _share("when.early", "enters early", "interrupted", escapes=_NEVER | _HIDDEN_HASTE, in_profile=True),
     _share(
         "when.on_time",
         "enters on time",
         "perfect",
         better="higher",
-        escapes=_DROPPED,
+        escapes=_HIDDEN_HASTE,
         in_profile=True,
         sentence="Enters on time on {} of turns",
     ),
     _share("when.late", "enters late or never", "delayed", "too_late", "no_response", in_profile=True),
-    _share("when.interrupted", "interrupts", "interrupted", escapes=_NEVER | _DROPPED),
-    _share("when.perfect", "perfect entry", "perfect", better="higher", escapes=_DROPPED),
+    _share("when.interrupted", "interrupts", "interrupted", escapes=_NEVER | _HIDDEN_HASTE),
+    _share("when.perfect", "perfect entry", "perfect", better="higher", escapes=_HIDDEN_HASTE),
     _share("when.delayed", "delayed entry", "delayed", escapes=_EVEN_LATER),
     _share("when.too_late", "enters too late", "too_late", escapes=_NEVER),
     _share(
@@ -93,7 +102,7 @@ METRICS = (
         lambda outcome: outcome.hit if _spoke(outcome) else None,
         rests_on=ENTRY_PARTS,
         in_doubt=is_timed,
-        escapes=_NEVER | _DROPPED,
+        escapes=_NEVER | _HIDDEN_HASTE,
         unknown=_SILENT,
     ),
     rate(
@@ -101,6 +110,7 @@ METRICS = (
         "turns entered within the tolerance",
         lambda outcome: outcome.hit if is_timed(outcome) else None,
         rests_on=ENTRY_PARTS,
+        escapes=_HIDDEN_HASTE,
         unknown=_UNTIMED,
     ),
     Metric(
@@ -110,6 +120,7 @@ METRICS = (
         lambda totals: 100 * ratio(totals),
         extremes=lambda _: ((0, 2), (2, 2)),
         rests_on=ENTRY_PARTS,
+        escapes=_NEVER | _HIDDEN_HASTE,
         unknown=_UNTIMED,
     ),
     _offset("when.offset_median_s", "median offset, s", 0.5),
@@ -121,6 +132,8 @@ METRICS = (
             (outcome.entry == "interrupted", outcome.early_looks) if outcome.early_looks else None
         ),
         extremes=_false_alarm_extremes,
+        escapes={UNANSWERED: lambda outcome: outcome.early_looks and outcome.entry == "no_response"}
+        | _HIDDEN_LOOKS,
         rests_on=("sweep",),
         better="lower",
         unknown="it needs a sweep with looks before the perfect window",

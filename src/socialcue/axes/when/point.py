@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, Literal
 
 from socialcue.axes.base import ItemContext
-from socialcue.axes.choices import macro_f1, over_classes, unread
+from socialcue.axes.choices import UNREAD, macro_f1, over_classes, unread
 from socialcue.axes.reader import read_yes_no
 from socialcue.axes.when.records import WhenItem
 from socialcue.core.calls import Question, Reply
@@ -50,6 +50,7 @@ METRICS = (
         lambda outcome: outcome.gold == "yes" if outcome.choice == "yes" else None,
         in_doubt=lambda _: True,
         extremes=lambda outcome: ((), (1, 1)) if outcome.gold == "yes" else ((0, 1), ()),
+        escapes={UNREAD: lambda outcome: outcome.gold == "no" and outcome.parts.get("when") == "unread"},
         unknown="the model never said yes at the point",
     ),
     _rate(
