@@ -22,9 +22,8 @@ from socialcue.axes.when.records import WhenItem
 from socialcue.media.inspect import identify
 from socialcue.media.sound import SPEECH_RATE, read_samples
 from socialcue.nets.speech import english_text
-from socialcue.suites.native import write_suite
 from socialcue.suites.stage.voice import Tone, speak
-from socialcue.suites.suite import Suite
+from socialcue.suites.suite import Suite, write_suite
 
 # Two voices, each at three pitches and paces.
 CALLERS = {

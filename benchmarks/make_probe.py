@@ -14,12 +14,10 @@ import numpy as np
 from socialcue.axes.who.records import WhoItem
 from socialcue.core.items import LETTERS
 from socialcue.media.sound import SPEECH_RATE
-from socialcue.suites.native import write_suite
-from socialcue.suites.stage.camera import Framing, Placement, draw_frame
-from socialcue.suites.stage.figure import Appearance, Pose
-from socialcue.suites.stage.mp4 import write_clip
+from socialcue.suites.stage.animation import write_clip
+from socialcue.suites.stage.drawing import Appearance, Framing, Placement, Pose, draw_frame
 from socialcue.suites.stage.voice import speak
-from socialcue.suites.suite import Suite
+from socialcue.suites.suite import Suite, write_suite
 
 FPS = 2
 SIZE = (384, 216)

@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Callable
 
 import socialcue
-from socialcue.axes.why.steps import TAGS
+from socialcue.axes.why.tagger import TAGS
 from socialcue.models.base import Request
 
 SHOWN = (

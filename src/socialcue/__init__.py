@@ -30,10 +30,10 @@ _HOMES = {
     "runs.scoring.run": ("Run", "open_run"),
     "runs.importing": ("import_answers", "import_models"),
     "runs.observing": ("observe",),
-    "suites": ("load_suite", "save_suite"),
+    "suites": ("fetch", "load_suite", "save_suite"),
     "suites.building": ("Built", "build"),
     "suites.check": ("Audit", "check"),
-    "suites.fetching": ("Fetched", "fetch"),
+    "suites.source": ("Fetched",),
     "suites.stage": ("stage",),
 }
 
@@ -62,10 +62,10 @@ if TYPE_CHECKING:
     from socialcue.runs.observing import observe as observe
     from socialcue.runs.planning.dry_run import Destination as Destination
     from socialcue.runs.scoring.run import Run as Run, open_run as open_run
-    from socialcue.suites import load_suite as load_suite, save_suite as save_suite
+    from socialcue.suites import fetch as fetch, load_suite as load_suite, save_suite as save_suite
     from socialcue.suites.building import Built as Built, build as build
     from socialcue.suites.check import Audit as Audit, check as check
-    from socialcue.suites.fetching import Fetched as Fetched, fetch as fetch
+    from socialcue.suites.source import Fetched as Fetched
     from socialcue.suites.stage import stage as stage
     from socialcue.suites.suite import Suite as Suite
 

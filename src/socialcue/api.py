@@ -15,8 +15,7 @@ from socialcue.runs.planning.refiling import refile, refiled_copy
 from socialcue.runs.running import rescore, run_plans
 from socialcue.runs.scoring.run import Run, open_run
 from socialcue.suites import read_suite
-from socialcue.suites.native import ParsedSuite
-from socialcue.suites.suite import Suite
+from socialcue.suites.suite import ParsedSuite, Suite
 
 
 def run(

@@ -6,7 +6,7 @@ import json
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from socialcue.suites.socialomni.download import REPOSITORY, REVISION
+from socialcue.suites.socialomni import REPOSITORY, REVISION
 from tests.support.services.server import Response, StandIn, require
 
 

@@ -27,7 +27,7 @@ def fetch(
 
     Example: socialcue fetch socialomni --level 2 --first 20
     """
-    from socialcue.suites.fetching import fetch as download
+    from socialcue.suites import fetch as download
 
     fetched = download(benchmark, out, level=level, first=first)
     if lost := [f"{name}: {reason}" for name, reason in fetched.unavailable.items()]:

@@ -24,8 +24,7 @@ from socialcue.store.manifest import Manifest
 from socialcue.store.sqlite import Store
 from socialcue.suites import read_suite
 from socialcue.suites.answers import AnswerSet, ItemAnswers, read_answers, read_rows
-from socialcue.suites.socialomni.results import read_results
-from socialcue.suites.socialomni.tables import read_released
+from socialcue.suites.socialomni.results import read_released, read_results
 from socialcue.suites.suite import Suite
 
 _TOGETHER = 500

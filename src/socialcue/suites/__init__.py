@@ -1,27 +1,24 @@
-"""Find a suite and read it, whatever its format. A new benchmark is a package and a line in `BENCHMARKS`."""
+"""Find, read, save and download suites, whatever their format."""
 
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import chain
 from pathlib import Path
-from pkgutil import resolve_name
 
-from socialcue.core.errors import InputError
+from socialcue.core.errors import InputError, suggestion
 from socialcue.files.grids import is_workbook
 from socialcue.files.tables import read_table
 from socialcue.files.text import read_json
-from socialcue.suites.native import SUITE_FILE, ParsedSuite, validate
-from socialcue.suites.outdated import with_staged_turns
+from socialcue.suites import social_genome, socialomni
 from socialcue.suites.output import write_exported
 from socialcue.suites.sheet import is_sheet, read_sheet
-from socialcue.suites.source import SuiteSource, benchmark_folder
-from socialcue.suites.suite import Suite
+from socialcue.suites.source import Fetched, SuiteSource, benchmark_folder
+from socialcue.suites.suite import SUITE_FILE, ParsedSuite, Suite, validate, with_staged_turns
 
 BUNDLED = Path(__file__).parents[1] / "bundled"
 _BUNDLED_SUITES = ("demo", "phone")
 
-BENCHMARKS = {"socialomni": "socialomni", "social-genome": "social_genome"}
-"""The package of each, which has `reading.read` and `download.fetch`."""
+BENCHMARKS = {module.NAME: module for module in (socialomni, social_genome)}
+"""The module of each benchmark, by name. It has the functions `read` and `fetch`."""
 
 
 def read_suite(
@@ -38,8 +35,7 @@ def read_suite(
     labels = [answers] if isinstance(answers, str | Path) else answers
     source = SuiteSource(_locate(suite), tuple(map(Path, labels)), Path(media) if media else None, all_items)
     # Each reader gives None if the content is not its own.
-    of_benchmarks = (resolve_name(f"{__name__}.{package}.reading:read") for package in BENCHMARKS.values())
-    for read in chain([_read_native], of_benchmarks, [_read_sheet]):
+    for read in (_read_native, *(benchmark.read for benchmark in BENCHMARKS.values()), _read_sheet):
         if parsed := read(source):
             return parsed
     if source.path.is_dir():
@@ -77,6 +73,28 @@ def save_suite(suite: str | Path | Suite, out: str | Path) -> Path:
         return write_exported(suite, None, Path(out).expanduser())
     parsed = read_suite(suite)
     return write_exported(parsed.checked(), parsed.path.resolve(), Path(out).expanduser())
+
+
+def fetch(
+    benchmark: str, out: str | Path | None = None, *, level: int | None = None, first: int | None = None
+) -> Fetched:
+    """Download a benchmark from its publishers. The same call again resumes.
+
+    Without `out` it goes to the user's cache, where its name alone finds it. `level` takes one of
+    SocialOmni's two, and `first` only that many clips.
+    """
+    if benchmark not in BENCHMARKS:
+        raise InputError(f"There is no benchmark {benchmark!r}. {suggestion(benchmark, BENCHMARKS)}")
+    if level is not None and benchmark != "socialomni":
+        raise InputError(f"{benchmark} has no levels. Leave out --level.")
+    if first is not None and first < 1:
+        raise InputError(f"--first must be at least 1, not {first}.")
+    folder = benchmark_folder(benchmark) if out is None else Path(out).expanduser()
+    if folder.is_file():
+        raise InputError(f"{folder} is a file. --out takes a folder.")
+    options = {} if level is None else {"level": level}
+    fetched: Fetched = BENCHMARKS[benchmark].fetch(folder, first=first, **options)
+    return fetched
 
 
 def _locate(suite: str | Path) -> Path:

@@ -10,8 +10,7 @@ from socialcue.core.errors import InputError
 from socialcue.core.items import Item
 from socialcue.media.cutter import cores
 from socialcue.media.inspect import Source, identify
-from socialcue.suites.native import Problem
-from socialcue.suites.suite import Suite
+from socialcue.suites.suite import Problem, Suite
 
 _SLACK_S = 0.1
 """Tools disagree on a file's length by up to a frame of sound."""

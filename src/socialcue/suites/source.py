@@ -1,5 +1,6 @@
-"""A path that may hold a suite, as each format's reader sees it."""
+"""Where a suite comes from: a path that may hold one, or a benchmark's download."""
 
+import shutil
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,11 +10,6 @@ from socialcue.core.errors import InputError
 from socialcue.core.paths import cache_folder
 from socialcue.files.grids import is_workbook
 from socialcue.files.text import read_json
-
-
-def benchmark_folder(name: str) -> Path:
-    """Where `fetch` puts a benchmark, and where its name alone finds it."""
-    return cache_folder("benchmarks") / name
 
 
 @dataclass
@@ -40,3 +36,28 @@ class SuiteSource:
             return read_json(self.path) if self.path.is_file() and not is_workbook(self.path) else None
         except InputError:
             return None
+
+
+@dataclass(frozen=True)
+class Fetched:
+    folder: Path
+    counts: dict[str, int]
+    """How many of each thing the folder now holds, such as "who items"."""
+    unavailable: dict[str, str]
+    """Why a clip cannot be had, by its id."""
+    terms: str
+    """Where the publishers state the terms of use."""
+
+
+def require_space(folder: Path, needed_bytes: int) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    if (free := shutil.disk_usage(folder).free) < needed_bytes:
+        raise InputError(
+            f"The download needs {needed_bytes / 1e9:,.2f} GB, and the disk of {folder} has "
+            f"{free / 1e9:,.2f} GB free. Free some space, give another --out, or take less with --first N."
+        )
+
+
+def benchmark_folder(name: str) -> Path:
+    """Return the folder into which `fetch` puts a benchmark, where its name alone finds it."""
+    return cache_folder("benchmarks") / name

@@ -1,15 +1,24 @@
-"""A set of items, of any axes."""
+"""A suite, its file suite.json, and the validation that every format of suite goes through."""
 
+import json
 import operator
-from functools import reduce
-from pathlib import PurePath
-from typing import Annotated, Any
+import os
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, reduce
+from pathlib import Path, PurePath
+from typing import Annotated, Any, NamedTuple
 
-from pydantic import BeforeValidator, Field, SerializeAsAny
+from pydantic import BeforeValidator, Field, SerializeAsAny, ValidationError
 
 from socialcue.axes import ITEM_TYPES, item_from
+from socialcue.axes.when.records import WhenItem
+from socialcue.core import limits
+from socialcue.core.errors import InputError, check_format, listing, suggestion
 from socialcue.core.items import Item, Text
-from socialcue.core.record import Record, fingerprint
+from socialcue.core.paths import write_text
+from socialcue.core.record import Record, explain, fingerprint
 
 SUITE_FORMAT = 1
 
@@ -39,3 +48,126 @@ class Suite(Record):
         """A hash of the items that does not change when the suite moves."""
         portable = (item.with_paths(lambda media: PurePath(media).name) for item in self.items)
         return fingerprint([fingerprint(item.to_data()) for item in portable])[:8]
+
+
+SUITE_FILE = "suite.json"
+
+
+class Problem(NamedTuple):
+    item: str | None
+    """The item's id, or its place where it has none. None for the suite as a whole."""
+    message: str
+
+    def __str__(self) -> str:
+        return self.message if self.item is None else f"item {self.item}: {self.message}"
+
+
+@dataclass(frozen=True)
+class ParsedSuite:
+    """The valid items of a suite, and what is wrong with the rest, so that all can be reported together."""
+
+    path: Path
+    suite: Suite
+    problems: Sequence[Problem] = ()
+
+    def checked(self, more: Sequence[Problem] = ()) -> Suite:
+        if problems := [str(problem) for problem in (*self.problems, *more)]:
+            count = "1 problem" if len(problems) == 1 else f"{len(problems)} problems"
+            raise InputError(listing(f"{self.path} has {count}:", problems))
+        return self.suite
+
+
+def validate(
+    data: dict[str, Any], path: Path, media: Path | None = None, places: Sequence[str] = ()
+) -> ParsedSuite:
+    """Turn the raw data of a suite, read from `path`, into records whose media paths are absolute."""
+    check_format(data.get("format", SUITE_FORMAT), SUITE_FORMAT, path)
+    raw_items = data.get("items")
+    if not isinstance(raw_items, list) or not raw_items:
+        raise InputError(f'{path} has no items. "items" must be a list with at least one.')
+    if len(raw_items) > limits.SUITE_ITEMS:
+        raise InputError(
+            f"{path} has {len(raw_items):,} items; the limit is {limits.SUITE_ITEMS:,}. Split it."
+        )
+
+    @cache
+    def locate(name: str) -> str:
+        if media is not None and Path(name).is_absolute() and not Path(name).exists():
+            name = Path(name).name
+        return os.path.normpath((media or path.parent).resolve() / name)
+
+    items, problems = [], list[Problem]()
+    ids = Counter(str(raw["id"]).strip() for raw in raw_items if isinstance(raw, dict) and "id" in raw)
+    for index, raw in enumerate(raw_items):
+        item, faults = _item(raw)
+        if item is not None:
+            items.append(item.with_paths(locate))
+        elif isinstance(raw, dict) and raw.get("id") not in (None, ""):
+            place = f"{places[index]}: " if places else ""
+            problems += (Problem(str(raw["id"]), place + fault) for fault in faults)
+        else:
+            place = places[index] if places else f"number {index + 1}"
+            problems += (Problem(place, fault) for fault in faults)
+        raw_items[index] = None  # A large suite is never held twice.
+    problems += [
+        Problem(name, f"duplicate id: {count} items have it.") for name, count in ids.items() if count > 1
+    ]
+    name = path.resolve().parent.name if path.name == SUITE_FILE else path.stem
+    header = {"name": name or "suite", **{key: value for key, value in data.items() if key != "$schema"}}
+    try:
+        suite = Suite.model_validate(header | {"items": ()})
+    except ValidationError as error:
+        suite = Suite(items=())
+        problems[:0] = [Problem(None, fault) for fault in explain(error, Suite)]
+    return ParsedSuite(path, suite.replace(items=tuple(items)), problems)
+
+
+def write_suite(suite: Suite, folder: Path) -> Path:
+    """Write `folder/suite.json`, with media paths relative to it so that the two can move together."""
+
+    def relative(media: str) -> str:
+        return Path(os.path.relpath(Path(media).resolve(), folder.resolve())).as_posix()
+
+    def entry(item: Item) -> dict[str, Any]:
+        return {"id": item.id, "axis": item.axis} | item.with_paths(relative).to_data()
+
+    data = {"format": SUITE_FORMAT, "name": suite.name} | suite.replace(items=()).to_data()
+    data["items"] = [entry(item) for item in suite.items]
+    write_text(folder / SUITE_FILE, json.dumps(data, indent=2, ensure_ascii=False) + "\n")
+    return folder / SUITE_FILE
+
+
+def _item(raw: object) -> tuple[Item | None, list[str]]:
+    if not isinstance(raw, dict):
+        return None, ["an item must be a JSON object."]
+    axis = raw.get("axis")
+    if axis == "how":
+        return None, ["a how item is a when item with should_speak and a reference: set axis to 'when'."]
+    if not isinstance(axis, str) or axis not in ITEM_TYPES:
+        found = "'axis' is missing." if axis is None else f"unknown axis {axis!r}."
+        return None, [f"{found} {suggestion(str(axis), ITEM_TYPES)}"]
+    try:
+        return ITEM_TYPES[axis].model_validate(raw), []
+    except ValidationError as error:
+        return None, explain(error, ITEM_TYPES[axis])
+
+
+# What those releases wrote, which stays so whatever `stage` does today.
+_STAGED_NOTE = "Drawn scenes with synthetic speech"
+_SWEPT_FROM_S, _ASKED_AFTER_S = 1.0, 0.3
+
+
+def with_staged_turns(suite: Suite) -> Suite:
+    """Give a staged suite's yes items their whole turns. A live call would start a second into each."""
+    if not suite.notes.get("all", "").startswith(_STAGED_NOTE):
+        return suite
+    return suite.replace(items=tuple(map(_with_turn, suite.items)))
+
+
+def _with_turn(item: Item) -> Item:
+    if not (isinstance(item, WhenItem) and item.should_speak and item.sweep_from_s):
+        return item
+    start_s, end_s = max(item.sweep_from_s - _SWEPT_FROM_S, item.start_s), item.at_s - _ASKED_AFTER_S
+    if item.turn_start_s is not None or item.speech_end_s is not None or end_s <= start_s:
+        return item
+    return item.replace(turn_start_s=round(start_s, 2), speech_end_s=round(end_s, 2))

@@ -8,7 +8,7 @@ from hypothesis import given, settings, strategies as st
 
 from socialcue.axes.why.alignment import align
 from socialcue.axes.why.scores import quote_support, tag_scores, text_scores
-from socialcue.axes.why.steps import TAGS
+from socialcue.axes.why.tagger import TAGS
 from socialcue.core.items import Step
 from socialcue.nets import embeddings
 

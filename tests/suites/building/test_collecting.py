@@ -11,7 +11,7 @@ from socialcue.recordings.spans import Spans
 from socialcue.runs.planning.selection import select
 from socialcue.suites.building.collecting import ItemCollector
 from socialcue.suites.building.people import Role
-from socialcue.suites.check.labels import shortcuts, uneven_labels
+from socialcue.suites.check import shortcuts, uneven_labels
 from socialcue.suites.suite import Suite
 from socialcue.transcripts import Turn
 from tests.support.dialogues import chatter, turns

@@ -5,9 +5,8 @@ import pytest
 
 from socialcue.core.errors import InputError, StoppedError, TransientError
 from socialcue.media.inspect import inspect
-from socialcue.suites import load_suite
-from socialcue.suites.social_genome import youtube
-from socialcue.suites.social_genome.download import fetch
+from socialcue.suites import load_suite, youtube
+from socialcue.suites.social_genome import fetch
 from socialcue.transcripts import read_transcript
 from tests.support.recordings import (
     decode_frames,

@@ -11,7 +11,7 @@ from huggingface_hub import constants, hf_api
 
 from socialcue.core.errors import InputError
 from socialcue.suites import load_suite
-from socialcue.suites.socialomni.download import REVISION
+from socialcue.suites.socialomni import REVISION
 from tests.support.manual import marked
 from tests.support.recordings import write_recording
 from tests.support.runs import socialcue

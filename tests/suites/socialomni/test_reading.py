@@ -5,7 +5,7 @@ import pytest
 
 from socialcue.core.errors import InputError
 from socialcue.suites import load_suite
-from socialcue.suites.socialomni.times import seconds_of, span_of
+from socialcue.suites.socialomni import seconds_of, span_of
 from tests.support.recordings import SHARED, needs_shared
 from tests.support.socialomni import level_1, level_2, write_benchmark
 

@@ -7,9 +7,7 @@ from PIL import ImageChops, ImageColor
 
 from socialcue.suites.stage import stage
 from socialcue.suites.stage.animation import FPS, frames
-from socialcue.suites.stage.camera import draw_frame, frame_shot
-from socialcue.suites.stage.canvas import ART
-from socialcue.suites.stage.figure import FACES, Appearance, Pose, draw_figure
+from socialcue.suites.stage.drawing import ART, FACES, Appearance, Pose, draw_figure, draw_frame, frame_shot
 from socialcue.suites.stage.reading import read_scripts
 from socialcue.suites.stage.timeline import lay_out
 from tests.support.recordings import decode_frames, decode_sound, strength

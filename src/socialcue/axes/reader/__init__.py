@@ -1,16 +1,18 @@
 """Read a model's reply, or find that it chose nothing. A reply is never guessed at.
 
-`cleaning` finds the answer's text, `wording` marks the letters in it, `claims` finds what is said of
-them, and `weighing` settles on one or on none.
+This module finds the text of the answer. `wording` marks the options that the text mentions, and `claims`
+weighs what is said of them, which it recognises by the patterns in `phrases`.
 """
 
+import json
+import re
+import unicodedata
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
 
-from socialcue.axes.reader.cleaning import answer_text, json_objects, unquoted
-from socialcue.axes.reader.option_text import contradicts, option_named
 from socialcue.core.calls import Reply
 from socialcue.core.items import LETTERS
+from socialcue.core.thinking import MARK, is_just_an_answer, split_thinking
 
 __all__ = ["DECLINED", "answer_text", "json_objects", "read_choice", "read_utterance", "read_yes_no"]
 
@@ -21,14 +23,14 @@ _YES_NO: dict[str | None, Literal["yes", "no"]] = {"A": "yes", "B": "no"}
 def read_choice(reply: Reply, options: Sequence[str], prompt: str = "") -> str | None:
     """The letter of the one option that a reply chose."""
     # Their patterns take 30 ms to compile, which need not delay the first request.
-    from socialcue.axes.reader import claims, weighing, wording
+    from socialcue.axes.reader import claims, wording
 
     text = read_utterance(reply, prompt)
     letter = _bare_letter(text)
     if letter is None:
         marked, is_cut = wording.marked(text, options), reply.finish == "truncated"
         if found := claims.claims_in(marked):
-            letter = weighing.settle(found, marked, is_cut)
+            letter = claims.settle(found, marked, is_cut)
             letter = None if letter and contradicts(text, letter, options) else letter
         else:
             letter = None if is_cut else option_named(text, options)
@@ -37,14 +39,14 @@ def read_choice(reply: Reply, options: Sequence[str], prompt: str = "") -> str |
 
 def read_yes_no(reply: Reply, prompt: str = "") -> Literal["yes", "no"] | None:
     """Whether the target should speak, in words or as a letter: A is yes, and B is no."""
-    from socialcue.axes.reader import claims, weighing, wording
+    from socialcue.axes.reader import claims, wording
 
     text = read_utterance(reply, prompt)
     if letter := _bare_letter(text):
         return _YES_NO.get(letter)
     marked = wording.marked(text, yes_no=True)
     found = claims.claims_in(marked) + claims.claims_of_speaking(marked)
-    return _YES_NO.get(weighing.settle(found, marked, reply.finish == "truncated"))
+    return _YES_NO.get(claims.settle(found, marked, reply.finish == "truncated"))
 
 
 def read_utterance(reply: Reply, prompt: str = "") -> str:
@@ -56,3 +58,134 @@ def _bare_letter(text: str) -> str | None:
     """Most replies, and so worth a short cut."""
     letter = text.strip("*().").upper()
     return letter if len(letter) == 1 and letter in LETTERS else None
+
+
+_SAME_WORD = {"said": "says", "asked": "asks", "mentioned": "mentions", "a": "", "an": "", "the": ""}
+_LABEL = re.compile(r"^\W{0,4}[A-H][.):]\s?")
+_LEAD_IN = re.compile(
+    r"\b(?:answer|option|choice)(?: is|\W?:)|^(?:based on|according to|in|from|between|at) [^,\n]{1,60},",
+    re.I,
+)
+_DOUBT = re.compile(
+    r"\b(?:not|no|never|none|neither|cannot|unable|incorrect|wrong|false|or|if|whether|but|however|options)\b|n['’]t"
+)
+
+
+def option_named(text: str, options: Sequence[str]) -> str | None:
+    """The option that is the whole reply, or a whole sentence of one that casts no doubt on it."""
+    if whole := _letters_of(text, options):
+        return whole[0] if len(whole) == 1 else None
+    named, others = set(), []
+    for line in _LEAD_IN.sub("\n", text).splitlines():
+        pieces = [line] if _letters_of(line, options) else re.split(r"[.!?][\"”*]{0,3}\s", line)
+        for piece in pieces:
+            letters = _letters_of(piece, options)
+            named.update(letters)
+            others += [] if letters else [piece.lower()]
+    return named.pop() if len(named) == 1 and not _DOUBT.search(" ".join(others)) else None
+
+
+def contradicts(text: str, letter: str, options: Sequence[str]) -> bool:
+    """Whether the reply is one option's letter with another's words."""
+    letters = _letters_of(_LABEL.sub("", text), options) if _LABEL.match(text) else []
+    return bool(letters) and letter not in letters
+
+
+def _letters_of(text: str, options: Sequence[str]) -> list[str]:
+    words = _plain(text)
+    return [
+        letter for letter, option in zip(LETTERS, options, strict=False) if words and words == _plain(option)
+    ]
+
+
+def _plain(text: str) -> str:
+    words = re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).casefold())
+    return "".join(_SAME_WORD.get(word, word) for word in words)
+
+
+_DELIBERATION = re.compile(
+    r"\W{0,4}(?:thought\n|(?:here's a )?thinking process\b"
+    r"|[^.\n]{0,60}\bthe user (?:is|wants|asks|has|needs)\b)",
+    re.IGNORECASE,
+)
+"""Openings that are thinking, and nothing that a model would say to anyone."""
+_TURN_TOKEN = r"(?:<\|im_start\|>|<start_of_turn>|<\|start_header_id\|>)"
+_USER_TURN = re.compile(
+    rf"^(?:system|user|human)(?::|$)|{_TURN_TOKEN}(?:system|user)|<\|(?:system|user)\|>|\[INST\]",
+    re.IGNORECASE | re.MULTILINE,
+)
+_OWN_TURN = re.compile(
+    rf"^(?i:assistant)(?::|$)|\bASSISTANT:|{_TURN_TOKEN}(?:assistant|model)|<\|assistant\|>|\[/INST\]",
+    re.MULTILINE,
+)
+_END_TOKEN = re.compile(
+    r"<[|｜](?:endoftext|im_end|eot_id|end|return|end.of.(?:text|sentence))[|｜]>|</s>|<eos>|<end_of_turn>"
+    r"|<turn\|>"
+)
+_OTHER_TOKEN = re.compile(r"<[|｜][\w▁]{1,40}[|｜]>|<(?:s|bos|pad)>|[\u200b\ufeff]")
+_STATE_SYMBOL = re.compile(r"\A(?:[☜☞☟]|<[123]>)+")
+_QUOTES = {'"': '"', "'": "'", "“": "”", "‘": "’", "«": "»", "„": "“", "「": "」", "『": "』"}
+_OBJECT_START = re.compile(r'\{\s*"')
+_MOST_BROKEN_OBJECTS = 50
+"""Each costs a pass over the text."""
+
+
+def answer_text(reply: Reply, prompt: str = "") -> str:
+    """The reply without its thinking, an echo of the prompt, or a server's tokens."""
+    text = reply.text.strip()
+    if text.isalnum():
+        return text
+    text, thinking = split_thinking(_after_echo(text.replace("\r\n", "\n"), prompt.strip()))
+    if reply.finish == "truncated" and _DELIBERATION.match(text):
+        return ""
+    # A server's reasoning parser files the whole reply as thinking when the model closes no block.
+    if (
+        not text
+        and reply.finish == "stop"
+        and is_just_an_answer(thinking := thinking or reply.thinking or "")
+    ):
+        text = thinking
+    text = _own_turn(text.removeprefix("<s>").removeprefix("<bos>").lstrip())
+    return _STATE_SYMBOL.sub("", _OTHER_TOKEN.sub("", text).strip()).strip()
+
+
+def unquoted(text: str) -> str:
+    """Two quotations, one at each end, are not one pair of wrapping quotes."""
+    if len(text) < 2 or _QUOTES.get(text[0]) != text[-1]:
+        return text
+    inner = text[1:-1]
+    without_apostrophes = re.sub(r"(?<=\w)['’](?=\w)", "", inner)
+    return text if text[-1] in without_apostrophes else inner.strip()
+
+
+def json_objects(text: str) -> list[dict[str, Any]]:
+    """The outermost JSON objects in a text, whatever prose or code fences stand around them."""
+    decoder, found, position, broken = json.JSONDecoder(strict=False), [], 0, 0
+    while broken < _MOST_BROKEN_OBJECTS and (opening := _OBJECT_START.search(text, position)):
+        try:
+            value, position = decoder.raw_decode(text, opening.start())
+            found.append(value)
+        except (ValueError, RecursionError):
+            position, broken = opening.end(), broken + 1
+    return found
+
+
+def _after_echo(text: str, prompt: str) -> str:
+    """An echo is known by its first and last lines, since servers change the spacing between them."""
+    first, last = prompt.partition("\n")[0].strip(), prompt.rpartition("\n")[2].strip()
+    start = text.find(first) if prompt else -1
+    if start < 0 or MARK.search(text, 0, start):
+        return text
+    end = text.find(last, start + max(0, int(0.8 * len(prompt)) - len(last)))
+    return text if end < 0 else text[end + len(last) :]
+
+
+def _own_turn(text: str) -> str:
+    """Some servers return the whole chat, and some models go on to write the user's next turn."""
+    user, own = _USER_TURN.search(text), _OWN_TURN.search(text)
+    if own and (not user or user.start() == 0 or user.start() > own.start()):
+        text = text[own.end() :]
+    elif user and user.start() == 0 and not user[0].endswith(":"):
+        return ""
+    ends = (found.start() for found in (_END_TOKEN.search(text), _USER_TURN.search(text, 1)) if found)
+    return text[: min(ends, default=len(text))]

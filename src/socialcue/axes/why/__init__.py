@@ -6,11 +6,16 @@ from socialcue.axes.base import Axis, ItemContext
 from socialcue.axes.choices import lettered
 from socialcue.axes.leaks import audit_options, holds
 from socialcue.axes.why.alignment import Alignment, align
-from socialcue.axes.why.contradiction import contradiction_score, with_contradictions
 from socialcue.axes.why.metrics import METRICS
 from socialcue.axes.why.reading import read_trace
 from socialcue.axes.why.records import WhyItem, WhyOutcome
-from socialcue.axes.why.scores import quote_support, tag_scores, text_scores
+from socialcue.axes.why.scores import (
+    contradiction_score,
+    quote_support,
+    tag_scores,
+    text_scores,
+    with_contradictions,
+)
 from socialcue.axes.why.tagger import tag
 from socialcue.core.audit import Finding
 from socialcue.core.calls import Question

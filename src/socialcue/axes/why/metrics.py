@@ -6,7 +6,7 @@ from typing import Any
 
 from socialcue.axes.choices import unread
 from socialcue.axes.why.records import WhyOutcome
-from socialcue.axes.why.steps import TAGS
+from socialcue.axes.why.tagger import TAGS
 from socialcue.core.items import StepTag
 from socialcue.stats.metric import Metric, mean, rate
 

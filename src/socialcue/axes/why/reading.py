@@ -10,7 +10,7 @@ from pydantic_core import from_json
 
 from socialcue.axes.reader import DECLINED, answer_text, json_objects, read_choice
 from socialcue.axes.why.prose import labelled, read_prose
-from socialcue.axes.why.steps import GivenStep, read_tags
+from socialcue.axes.why.tagger import GivenStep, read_tags
 from socialcue.core.calls import Reply
 
 _ANSWER_KEYS = ("answer", "finalanswer", "choice", "option", "letter")

@@ -1,16 +1,50 @@
-"""Tag the steps that a model left untagged: by their words, or by asking another model."""
+"""Read the tags that a model wrote on its steps, and tag the rest by their words or with another model."""
 
+import re
 from collections.abc import Sequence
+from typing import NamedTuple, get_args
 
 from socialcue.axes.base import ItemContext
 from socialcue.axes.reader import answer_text, json_objects
-from socialcue.axes.why.lexicon import kinds_in
-from socialcue.axes.why.quotations import quotations, without_quoted_words
 from socialcue.axes.why.records import WhyOutcome
-from socialcue.axes.why.steps import TAGS, GivenStep, Tags, read_tags
+from socialcue.axes.why.words import kinds_in, quotations, without_quoted_words
 from socialcue.core.calls import Question
-from socialcue.core.items import Step
+from socialcue.core.items import Step, StepTag
 from socialcue.core.outcomes import Verdict, status_of
+
+Tags = tuple[StepTag, ...]
+TAGS: Tags = get_args(StepTag)
+
+_AROUND_A_TAG = {
+    "and",
+    "knowledge",
+    "evidence",
+    "cue",
+    "cues",
+    "tag",
+    "tags",
+    "modality",
+    "modalities",
+    "none",
+}
+
+
+class GivenStep(NamedTuple):
+    text: str
+    tags: Tags | None = None
+    """None leaves the step to the tagger."""
+
+
+def read_tags(written: object) -> Tags | None:
+    """The tags in a list or a label, as in "Visual, external knowledge". None if any is unknown."""
+    if isinstance(written, list) and all(isinstance(each, str) for each in written):
+        written = " ".join(written) or "none"
+    words = (
+        re.findall(r"[^\W_]+", written.lower().replace("[]", " none ")) if isinstance(written, str) else []
+    )
+    tags = tuple(dict.fromkeys(tag for word in words for tag in TAGS if tag == word))
+    return tags if (tags or "none" in words) and set(words) <= {*TAGS, *_AROUND_A_TAG} else None
+
 
 THE_MODEL = "the model itself"
 KEYWORDS = "the key-free tagger"

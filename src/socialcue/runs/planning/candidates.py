@@ -18,7 +18,7 @@ from socialcue.runs.planning.generations import is_mid_generation
 from socialcue.runs.planning.models import open_models
 from socialcue.runs.planning.plan import Plan, plan_run
 from socialcue.store.folder import folders_inside, is_run
-from socialcue.suites.native import ParsedSuite
+from socialcue.suites.suite import ParsedSuite
 
 ModelLike = str | Callable[..., Any]
 """A name such as "gemini:NAME", or a function from a request to text."""

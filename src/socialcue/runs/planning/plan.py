@@ -29,8 +29,7 @@ from socialcue.store.manifest import Manifest
 from socialcue.store.outdated import NOT_PAPER_RATE
 from socialcue.store.sqlite import Store
 from socialcue.suites.media import survey
-from socialcue.suites.native import ParsedSuite, Problem
-from socialcue.suites.suite import Suite
+from socialcue.suites.suite import ParsedSuite, Problem, Suite
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from functools import cache
 from importlib import resources
 
 from socialcue.core.results import Counts, Results
-from socialcue.suites.socialomni.layout import LEVELS, NAME
+from socialcue.suites.socialomni import LEVELS, NAME
 
 CAVEAT = (
     "Published figures come from the authors' prompts, reply reader and judges, so they are comparable "

@@ -8,10 +8,9 @@ from socialcue.core.errors import InputError
 from socialcue.core.items import Item
 from socialcue.suites.output import check_replaceable, write_sealed
 from socialcue.suites.stage.animation import write_animation
-from socialcue.suites.stage.questions import ask
+from socialcue.suites.stage.items import OptionShuffler, VariantItem, ask, tagged
 from socialcue.suites.stage.reading import read_scripts
 from socialcue.suites.stage.timeline import TimedScene, lay_out
-from socialcue.suites.stage.twins import OptionShuffler, VariantItem, tagged
 from socialcue.suites.suite import Suite
 
 Variants = dict[str | None, TimedScene]

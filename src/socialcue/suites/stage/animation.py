@@ -1,19 +1,24 @@
-"""Animate a timeline: the shot, and each character's mouth, gaze, face and blinks, frame by frame."""
+"""Animate a timeline into an MP4 clip: the shot, and each character's mouth, gaze, face and blinks."""
 
 import math
 from bisect import bisect
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from itertools import chain
 from pathlib import Path
 from random import Random
 
 import numpy as np
+from av.audio.frame import AudioFrame
+from av.container import OutputContainer
+from av.video.frame import VideoFrame
 from PIL import Image
 
-from socialcue.media.sound import SPEECH_RATE
-from socialcue.suites.stage.camera import draw_frame
-from socialcue.suites.stage.canvas import ART
-from socialcue.suites.stage.figure import Appearance, Pose
-from socialcue.suites.stage.mp4 import write_clip
+from socialcue.core.errors import write_errors
+from socialcue.core.paths import replacing
+from socialcue.media.encode import write_mp4
+from socialcue.media.sound import SPEECH_RATE, Samples
+from socialcue.suites.stage.drawing import ART, Appearance, Pose, draw_frame
 from socialcue.suites.stage.script import EVERYONE, Scene
 from socialcue.suites.stage.timeline import TimedLine, TimedScene
 from socialcue.suites.stage.voice import VOICES
@@ -81,3 +86,23 @@ def _mouth(timeline: TimedScene, name: str, now_s: float) -> int:
             heard = utterance.samples[first : first + SPEECH_RATE // FPS]
             return int(np.digitize(heard.std() / utterance.samples.std(), _MOUTH_LEVELS))
     return 0
+
+
+def write_clip(path: Path, images: Iterable[Image.Image], fps: int, samples: Samples) -> None:
+    def fill(output: OutputContainer) -> None:
+        rest = iter(images)
+        first = next(rest)
+        options = {"preset": "faster", "tune": "animation", "crf": "24", "threads": "1", "g": "600"}
+        video = output.add_stream("libx264", fps, options, width=first.width, height=first.height)
+        audio = output.add_stream("aac", SPEECH_RATE, {"aac_pns": "0"}, layout="mono", bit_rate=32_000)
+        sound = AudioFrame.from_ndarray(samples[None], "fltp", "mono")
+        sound.sample_rate, sound.pts, sound.time_base = SPEECH_RATE, 0, Fraction(1, SPEECH_RATE)
+        for index, image in enumerate(chain([first], rest)):
+            frame = VideoFrame.from_ndarray(np.asarray(image))
+            frame.pts, frame.time_base = index, Fraction(1, fps)
+            output.mux(video.encode(frame))
+        output.mux([*video.encode(None), *audio.encode(sound), *audio.encode(None)])
+
+    data = write_mp4(fill)
+    with write_errors(path), replacing(path) as scratch:
+        scratch.write_bytes(data)

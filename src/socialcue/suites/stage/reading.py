@@ -1,16 +1,72 @@
-"""Read scripts into scenes, one for each variant, and report every mistake with its line."""
+"""Read YAML scripts into scenes, one for each variant, and report every mistake with its line."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import yaml
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from socialcue.core.errors import InputError, listing, suggestion
-from socialcue.suites.stage.rules import ScriptProblem, broken_rules
-from socialcue.suites.stage.script import RECORDS, Scene, ScriptLine
-from socialcue.suites.stage.yaml_document import Location, YamlDocument, read_yaml
+from socialcue.files.text import read_text
+from socialcue.suites.stage.script import EVERYONE, RECORDS, SHORTEST_ASKED_PAUSE_S, Scene, ScriptLine
+
+Location = tuple[str | int, ...]
+ScriptProblem = tuple[Location, str]
+_MOST_VALUES = 50_000
+"""Far more than any script has. Aliases can multiply a small file without limit."""
+
+
+@dataclass
+class YamlDocument:
+    """Every scalar is text, so that `say: No` and `say: 10:30` are said as they are written."""
+
+    path: Path
+    data: Any = None
+    lines: dict[Location, int] = field(default_factory=dict)
+
+    def place(self, location: Location) -> str:
+        """The file and line of a value or, if it is missing, of what should hold it."""
+        while location and location not in self.lines:
+            location = location[:-1]
+        return f"{self.path}, line {self.lines.get(location, 1)}"
+
+
+def read_yaml(path: Path) -> YamlDocument:
+    document = YamlDocument(path)
+    try:
+        if root := yaml.compose(read_text(path), yaml.BaseLoader):
+            document.data = _plain(root, (), document)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise InputError(
+            f"{path}, line {line}: not valid YAML ({error.problem}). Indent with spaces, "
+            "and put quotes around text that holds a colon."
+        ) from None
+    except (yaml.YAMLError, RecursionError):
+        raise InputError(f"{path} is not a scene script. Give a plain YAML file.") from None
+    return document
+
+
+def _plain(node: yaml.Node, location: Location, document: YamlDocument) -> Any:
+    document.lines.setdefault(location, node.start_mark.line + 1)
+    if len(document.lines) > _MOST_VALUES:
+        raise InputError(f"{document.path} is too long for one scene. Split it.")
+    if isinstance(node, yaml.SequenceNode):
+        return [_plain(child, (*location, index), document) for index, child in enumerate(node.value)]
+    if not isinstance(node, yaml.MappingNode):
+        return " ".join(node.value.split())
+    mapping = {}
+    for key_node, child in node.value:
+        key = " ".join(str(key_node.value).split())
+        document.lines[(*location, key)] = key_node.start_mark.line + 1
+        if key in mapping:
+            raise InputError(f"{document.place((*location, key))}: {key!r} is given twice. Keep one.")
+        mapping[key] = _plain(child, (*location, key), document)
+    return mapping
+
 
 _SHAPES = {"dict_type": "keys with values", "model_type": "keys with values", "tuple_type": "a list"}
 
@@ -130,3 +186,53 @@ def _explained(detail: ErrorDetails) -> ScriptProblem:
         return where, f"{key!r} takes {_SHAPES[kind]}, not {detail['input']!r:.60}."
     # The rest read like "Input should be a valid number", with a type's name in front.
     return where, f"{key!r} {detail['msg'].partition(' ')[2].replace(' after validation', '')}."
+
+
+def broken_rules(scene: Scene) -> Iterator[ScriptProblem]:
+    yield from _shared_traits(scene)
+    yield from list(_misnamed(scene)) or _unanswerable(scene)
+
+
+def _shared_traits(scene: Scene) -> Iterator[ScriptProblem]:
+    owners: dict[str, str] = {}
+    for name, character in scene.cast.items():
+        colour = character.wears.split()[0]
+        for key, trait in (("voice", f"the voice {character.voice}"), ("wears", f"the colour {colour}")):
+            if (owner := owners.setdefault(trait, name)) != name:
+                yield ("cast", name, key), f"{owner} already has {trait}. Choose another, to tell them apart."
+
+
+def _misnamed(scene: Scene) -> Iterator[ScriptProblem]:
+    for number, line in scene.lines.items():
+        names: dict[Location, str | None] = {
+            ("speaker",): line.speaker,
+            ("to",): None if line.to == EVERYONE else line.to,
+            ("over", "speaker"): line.over.speaker if line.over else None,
+            ("when", "target"): line.when.target if line.when else None,
+        }
+        for keys, name in names.items():
+            where = ("lines", number, *keys)
+            if name is not None and name not in scene.cast:
+                yield where, f"unknown speaker {name!r}. {suggestion(name, scene.cast)}"
+            elif name == line.speaker and keys != ("speaker",):
+                yield where, f"{name} is the one who says this line. Name someone else."
+
+
+def _unanswerable(scene: Scene) -> Iterator[ScriptProblem]:
+    seen: set[str] = set()
+    seen_speaking: set[str] = set()
+    for number, line in scene.lines.items():
+        shown = frozenset.union(*scene.shown(number))
+        seen |= shown
+        seen_speaking |= shown & {line.speaker}
+        if line.who and line.speaker not in seen_speaking:
+            message = f"{line.speaker} has not been seen speaking, so no viewer could place the voice."
+            yield ("lines", number, "who"), f"{message} Give them an earlier line on screen."
+        if line.who and all(other.say == line.say for other in scene.lines.values()):
+            yield ("lines", number, "who"), "a who question takes its wrong words from another line. Add one."
+        if line.when and line.when.target not in seen:
+            message = f"{line.when.target} has not been on screen yet."
+            yield ("lines", number, "when", "target"), f"{message} Show them in this line or an earlier one."
+        if line.when and line.silence_after_s < SHORTEST_ASKED_PAUSE_S:
+            message = f"a when question needs a pause_s of at least {SHORTEST_ASKED_PAUSE_S}."
+            yield ("lines", number, "pause_s"), message

@@ -8,9 +8,7 @@ from pydantic import AfterValidator, Field, model_validator
 from socialcue.core.errors import suggestion
 from socialcue.core.items import Options, Step, Text
 from socialcue.core.record import Record
-from socialcue.suites.stage.camera import SHOTS, Framing, frame_shot
-from socialcue.suites.stage.canvas import ART
-from socialcue.suites.stage.figure import FACES
+from socialcue.suites.stage.drawing import ART, FACES, SHOTS, Framing, frame_shot
 from socialcue.suites.stage.voice import TONES, VOICES
 
 EVERYONE = "everyone"

@@ -1,4 +1,4 @@
-"""One video, through yt-dlp: its 60 s as a clip, and its captions on the clip's clock."""
+"""Download a clip of a YouTube video through yt-dlp, with its captions on the clip's clock."""
 
 import logging
 import os
