@@ -1,9 +1,10 @@
 """The CPU time and memory of `socialcue observe`, as a whole process.
 
-    python benchmarks/observe_cost.py CALL... [--minutes 60] [--calls 20]
+    python benchmarks/observe_cost.py CALL... [--minutes 60] [--calls 20] [--hours 3]
 
 The two-channel calls are repeated into one long file, and copied into two folders, one ten times the other.
 Silero alone gets the long file's sound in memory, so decoding, start-up and scoring all count against us.
+Scoring alone is timed on a call of some hours and on one a tenth as long, once both have been heard.
 """
 
 import argparse
@@ -18,6 +19,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 MOST_CPU, MOST_MB, MOST_TIME, MOST_GROWTH = 1.5, 500, 11, 1.3
+MOST_SCORING = 11
 PHONE_RATE = 8000
 
 
@@ -62,6 +64,27 @@ def silero_cpu_s(path):
     return total_s
 
 
+def scoring_cpu_s(path, out):
+    """The least of three tries, in this process, so that neither start-up nor hearing hides the growth."""
+    import socialcue
+
+    def once():
+        started_s = time.process_time()
+        socialcue.observe(path, out, target="right")
+        return time.process_time() - started_s
+
+    once()
+    return min(once() for _ in range(3))
+
+
+def scoring_growth(scratch, calls, hours):
+    costs_s = []
+    for minutes in (6 * hours, 60 * hours):
+        write_long(scratch / f"{minutes}.wav", calls, minutes)
+        costs_s.append(scoring_cpu_s(scratch / f"{minutes}.wav", scratch / f"scored-{minutes}"))
+    return costs_s[1] / costs_s[0]
+
+
 def copies(folder, calls, count):
     folder.mkdir()
     for number, call in zip(range(count), cycle(calls)):
@@ -74,6 +97,7 @@ def main():
     parser.add_argument("files", type=Path, nargs="+", metavar="CALL")
     parser.add_argument("--minutes", type=int, default=60)
     parser.add_argument("--calls", type=int, default=20)
+    parser.add_argument("--hours", type=int, default=3)
     options = parser.parse_args()
     with TemporaryDirectory() as name:
         scratch, count = Path(name), options.calls
@@ -86,6 +110,8 @@ def main():
         write_long(scratch / "long.wav", options.files, options.minutes)
         cpu_s, _, long_mb = observed(scratch / "long.wav", scratch / "long")
         ratio = cpu_s / silero_cpu_s(scratch / "long.wav")
+        growth = scoring_growth(scratch, options.files, options.hours)
+    print(f"Scoring {options.hours} hours against a tenth of that: {growth:.1f} times the CPU")
     print(
         f"{options.minutes} minutes: {cpu_s:.1f} s of CPU, {ratio:.2f} times Silero alone, {long_mb:.0f} MB"
     )
@@ -95,7 +121,11 @@ def main():
     )
     print(f"Again: {again_s / many_s:.2f} times the time. One file at once: {alone_s / many_s:.2f} times")
     sys.exit(
-        ratio > MOST_CPU or long_mb > MOST_MB or many_s > MOST_TIME * few_s or many_mb > MOST_GROWTH * few_mb
+        growth > MOST_SCORING
+        or ratio > MOST_CPU
+        or long_mb > MOST_MB
+        or many_s > MOST_TIME * few_s
+        or many_mb > MOST_GROWTH * few_mb
     )
 
 

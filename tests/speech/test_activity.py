@@ -1,17 +1,18 @@
 import tracemalloc
+from importlib.resources import files
 
 import numpy as np
 import pytest
 
-from socialcue.core.timeline import Timeline, TurnRules
-from socialcue.media.sound import to_pcm
+from socialcue.core.timeline import TurnRules
+from socialcue.media.sound import read_samples, to_pcm
 from socialcue.nets import voice_activity
-from socialcue.speech.activity import SideSpeech, clip_spans, speech_by_channel
+from socialcue.speech.activity import SideSpeech, call_timeline, clip_spans, speech_by_channel
 from socialcue.speech.audible import spoken_spans
 from socialcue.speech.measures import measure_overlap, measure_turn
 from socialcue.speech.moments import moments
 from socialcue.speech.spans import joined
-from tests.speech.sounds import hiss, hum, music, span, talk, tone, track
+from tests.speech.sounds import at_level, hiss, hum, murmur, music, span, talk, tone, track
 from tests.support.speech import RATE
 
 RULES = TurnRules()
@@ -20,13 +21,11 @@ RULES = TurnRules()
 def heard(caller, agent):
     noise = hiss(len(caller) / RATE, -72)
     left, right = speech_by_channel([np.stack([caller + noise, agent + noise[::-1]], axis=1)], 2)
-    return Timeline(
-        caller=left.spans, agent=right.spans, duration_s=len(caller) / RATE, cleared_s=right.broken_off_s
-    )
+    return call_timeline(left, right, len(caller) / RATE)
 
 
-def assert_spans(found, *expected):
-    assert np.array(joined(found, 0.5)) == pytest.approx(np.array(expected), abs=0.1)
+def assert_spans(found, *expected, within_s=0.1):
+    assert np.array(joined(found, 0.5)) == pytest.approx(np.array(expected), abs=within_s)
 
 
 @pytest.mark.parametrize(("leak_db", "delay_s"), [(-100, 0), (-15, 0), (-20, 0.25)])
@@ -47,6 +46,72 @@ def test_a_soft_backchannel_is_found_under_the_agents_speech():
 def test_hold_music_is_not_speech(note_s, rest_s):
     agent = track(20, (1, talk()), (5, music(14, -22, note_s, rest_s)), (16, talk()))
     assert_spans(heard(track(20), agent).agent, span(1, talk()), span(16, talk()))
+
+
+def keys(count):
+    return np.tile(np.pad(tone(0.1, -20, hz=770) + tone(0.1, -20, hz=1336), (0, RATE // 4)), count)
+
+
+NO_SPEECH = {
+    "a beep": lambda: tone(0.3, hz=1000),
+    "a beep at the pitch of a voice": lambda: tone(0.4),
+    "a key": lambda: keys(1),
+    "ringing": lambda: tone(2, -20, hz=440) + tone(2, -20, hz=480),
+    "a chime": lambda: music(2, -22, 0.2, 0),
+    "notes far apart": lambda: music(2, -22, 0.3, 1.2),
+    "static": lambda: hiss(2, -20),
+}
+
+
+@pytest.mark.parametrize("name", NO_SPEECH)
+def test_a_sound_on_either_side_is_no_speech(name):
+    sound = NO_SPEECH[name]()
+    timeline = heard(track(14, (1, talk()), (11, sound)), track(14, (4, sound), (8, talk())))
+    assert_spans(timeline.caller, span(1, talk()))
+    assert_spans(timeline.agent, span(8, talk()))
+
+
+def test_speech_is_found_over_music_and_straight_after_it():
+    over, after = music(28, -38, 0.5, 0), music(6, -22, 0.5, 0)
+    assert_spans(heard(track(14), track(14, (0, over), (6, talk()))).agent, span(6, talk()))
+    assert_spans(heard(track(14), track(14, (3, after), (6, talk()))).agent, span(6, talk()))
+
+
+@pytest.mark.parametrize("voices", [lambda: murmur(16, -42), lambda: np.resize(talk(-42), 16 * RATE)])
+def test_voices_in_the_background_are_no_speech(voices):
+    one, other = track(16, (1, talk()), (9, talk())), track(16, (5, talk()), (13, talk()))
+    for timeline in heard(one + voices(), other), heard(one, other + voices()):
+        # A word's last sound is softer than the background.
+        assert_spans(timeline.caller, span(1, talk()), span(9, talk()), within_s=0.2)
+        assert_spans(timeline.agent, span(5, talk()), span(13, talk()), within_s=0.2)
+    assert heard(one, voices()).agent == ()
+
+
+def test_a_party_who_is_far_softer_than_the_other_is_no_background():
+    soft = track(16, (5, talk(-42)), (13, talk(-42)))
+    assert_spans(heard(track(16, (1, talk()), (9, talk())), soft).agent, span(5, talk()), span(13, talk()))
+
+
+def test_each_bundled_backchannel_is_found_under_the_agents_speech():
+    clips = sorted((files("socialcue") / "bundled" / "phone" / "clips").glob("backchannel-*"))
+    placed = [
+        (4.5 + 3 * number, at_level(read_samples(clip, 0, 1), -36)) for number, clip in enumerate(clips)
+    ]
+    timeline = heard(track(42, (1, talk()), *placed), track(42, (4, np.resize(talk(), 37 * RATE))))
+    assert [at_s for at_s, _ in timeline.caller[-12:]] == pytest.approx(
+        [at_s + 0.3 for at_s, _ in placed], abs=0.1
+    )
+
+
+@pytest.mark.parametrize(
+    ("sound", "pause_s"), [(tone(3, hz=1000), 0.5), (tone(3, hz=440), 0.1), (keys(8)[: -RATE // 4], 1.5)]
+)
+def test_a_callers_turn_can_end_in_a_bleep_or_in_keys(sound, pause_s):
+    start_s, end_s = span(span(1, talk())[1] + pause_s, sound)
+    caller, agent = track(12, (1, talk()), (start_s, sound)), track(12, (end_s + 1, talk()))
+    (found,) = moments(heard(caller, agent), RULES).turns
+    assert found.turn.gap_s == pytest.approx(1, abs=0.1)
+    assert_spans(heard(agent, caller).agent, span(1, talk()))
 
 
 def test_a_knock_and_a_faint_sound_in_a_silence_are_not_speech():

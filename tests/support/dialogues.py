@@ -37,8 +37,11 @@ def conversation(rows, cast=None, name="talk"):
 
 def voices(rows, speaker=None):
     names = sorted({row[0] for row in rows})
-    spans = [(a, b, 300 + 140 * names.index(who)) for who, a, b, _ in rows if speaker in (None, who)]
-    return tones(max(row[2] for row in rows) + 1, spans)
+    spans = [(a, b, 230 + 50 * names.index(who)) for who, a, b, _ in rows if speaker in (None, who)]
+    steady = tones(max(row[2] for row in rows) + 1, spans)
+    # A pitch that never wavers is taken for a note.
+    index = np.arange(len(steady))
+    return np.interp(index + 20 * np.sin(index * 40 / SPEECH_RATE), index, steady).astype(np.float32)
 
 
 def write_call(path, rows=CALL, *, written=None, stereo=False):

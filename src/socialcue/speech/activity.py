@@ -1,25 +1,28 @@
-"""When each side of a recorded call speaks, through line noise, leak from the other side and hold music.
+"""When each side of a recorded call speaks, through line noise, leak, music and voices in the background.
 
-Levels say which frames hold a sound of the channel's own, and give the edges. Silero says which of those
-sounds are speech. It misses many a "mm-hm", so a short voiced burst that stands alone counts without it.
+Levels say which frames hold a sound of the channel's own, and give the edges. Notes are taken out, and so is
+whatever does not stand out from the background. Silero says which of the other sounds are speech. It misses
+many a "mm-hm", so a short voiced burst that stands alone counts without it.
 """
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.ndimage import maximum_filter1d, minimum_filter1d, uniform_filter1d
 
 from socialcue.core.timeline import Span, Timeline
 from socialcue.media.sound import SPEECH_RATE, Pcm, Samples
 from socialcue.nets import voice_activity
+from socialcue.speech.endings import DROPOUT_FRAMES, Ending, ending_at
 from socialcue.speech.frames import (
     FRAME_S,
     SILENCE_DB,
     VOICED,
     Mask,
     Values,
+    are_shrill,
     bridged,
     frame_count,
     lasting,
@@ -30,6 +33,7 @@ from socialcue.speech.frames import (
     widened,
 )
 from socialcue.speech.spans import joined
+from socialcue.speech.tones import Notes, find_notes, in_place_of_words
 
 _WIDTH = round(SPEECH_RATE * FRAME_S)
 _WINDOW_FRAMES, _MARGIN_FRAMES = frame_count(60), frame_count(3)
@@ -44,6 +48,8 @@ _LOUD_RANGE_DB = 12.0
 """A channel is loud when it is this near to its loudest."""
 _SPEECH_RANGE_DB, _BURST_RANGE_DB = 35.0, 22.0
 """How far below a channel's voice its speech can lie, and a burst that Silero rejects."""
+_PEAK_DB = 8.0
+"""How far a voice's peaks rise over its level."""
 _SOFTEST_BURST_DB = -52.0
 _CLOSURE_FRAMES = frame_count(0.12)
 _PHRASE_FRAMES = frame_count(0.5)
@@ -55,12 +61,18 @@ _CONTEXT_FRAMES = frame_count(0.2)
 _REACH_FRAMES = frame_count(0.4)
 """Silero can be this late to notice a word, or this quick to drop one."""
 _LIKELY = 0.5
+_SURE_FRAMES = frame_count(0.2)
+"""Silero takes the attack of many a note for speech, but not for this long."""
+_EDGE_FRAMES = frame_count(0.06)
+_MOST_SHRILL = 0.75
+"""A narrow line makes some frames of any voice seem shrill."""
+_TONE_DB = -40.0
+"""A softer tone is a hum on the line, and stands for no words."""
 
-_MID_WORD_RANGE_DB, _FALL_DB, _FALL_MS = 15.0, 40.0, 3
-"""Speech this near to the channel's voice, which falls so far so fast, was switched off."""
-_EDGE_FRAMES, _PITCH_MS = frame_count(0.06), 10
-_DROPOUT_FRAMES = frame_count(0.24)
-"""A shorter silence may be lost packets."""
+_FAINT_DB, _NEARBY_FRAMES = 18.0, frame_count(20)
+"""Speech this far below a voice that is heard nearby on the same channel is someone else's."""
+_QUIETER_SIDE_DB, _OVER_BACKGROUND_DB = 6.0, 6.0
+_BACKGROUND_FRAMES, _BACKGROUND_SWING_DB = frame_count(4), 8.0
 
 
 class SideSpeech(NamedTuple):
@@ -72,13 +84,46 @@ class SideSpeech(NamedTuple):
     finished_s: tuple[float, ...] = ()
     """The ends of the spans that died away into clean silence, as a finished sentence does."""
     tones: tuple[Span, ...] = ()
-    """Beeps, keyed digits and the like, which are no speech."""
+    """Keyed digits, and bleeps that hide words. They are no speech, but are part of a caller's turn."""
+
+
+@dataclass
+class _Channel:
+    """What has been learnt of one channel from the windows so far."""
+
+    voice_db: float = SILENCE_DB
+    background_db: float = SILENCE_DB
+    spans: list[Span] = field(default_factory=list)
+    tones: list[Span] = field(default_factory=list)
+    endings: list[tuple[float, Ending | None]] = field(default_factory=list)
+
+    def heard(self) -> SideSpeech:
+        return SideSpeech(
+            spans=tuple(joined(self.spans, FRAME_S / 2)),
+            broken_off_s=tuple(at_s for at_s, ending in self.endings if ending == "broken off"),
+            finished_s=tuple(at_s for at_s, ending in self.endings if ending == "finished"),
+            tones=tuple(joined(self.tones, FRAME_S / 2)),
+        )
+
+
+class _Sound(NamedTuple):
+    """One channel in one window, frame by frame."""
+
+    frames: Samples
+    levels: Values
+    unleaked: Mask
+    """Louder than the other channel's leak."""
+    notes: Notes
+    own: Mask
+    """Neither the line's noise, nor leak, nor a note."""
+    likely: Mask
+    """Own sound that Silero takes for speech."""
 
 
 def call_timeline(caller: SideSpeech, agent: SideSpeech, duration_s: float) -> Timeline:
-    """Put the two sides of a call on one timeline."""
+    """Put the two sides of a call on one timeline. The caller's tones count, and the agent's do not."""
     return Timeline(
-        caller=caller.spans,
+        caller=tuple(joined([*caller.spans, *caller.tones], FRAME_S / 2) if caller.tones else caller.spans),
         agent=agent.spans,
         duration_s=duration_s,
         cleared_s=agent.broken_off_s,
@@ -87,50 +132,38 @@ def call_timeline(caller: SideSpeech, agent: SideSpeech, duration_s: float) -> T
 
 
 def clip_spans(samples: Samples) -> tuple[Span, ...]:
-    """The speech in one channel at 16 kHz, with the edges that it would have in a call."""
+    """Find the speech in one channel at 16 kHz, with the edges that it would have in a call."""
     return speech_by_channel([samples[:, None]], channels=1)[0].spans
 
 
 def speech_by_channel(blocks: Iterable[Samples | Pcm], channels: int) -> list[SideSpeech]:
-    """From consecutive blocks of any length at 16 kHz, with a column for each channel."""
-    found: list[list[Span]] = [[] for _ in range(channels)]
-    broken_off_s: list[list[float]] = [[] for _ in range(channels)]
-    voices_db = [SILENCE_DB] * channels
+    """Find the speech in consecutive blocks of any length at 16 kHz, which have a column for each channel."""
+    known = [_Channel() for _ in range(channels)]
     for offset, window, is_last in _windows(blocks, channels):
         count = len(window) // _WIDTH
         if not count:
             break
-        sides = [side.reshape(count, _WIDTH) for side in np.ascontiguousarray(window[: count * _WIDTH].T)]
-        speeches, voices_db = _speech_of_sides(sides, voices_db)
+        sounds = _sounds(np.ascontiguousarray(window[: count * _WIDTH].T).reshape(channels, count, _WIDTH))
         begin, end = _MARGIN_FRAMES if offset else 0, count if is_last else count - _MARGIN_FRAMES
-        for side, speech in enumerate(speeches):
-            found[side] += [
-                (_seconds(offset + begin + first), _seconds(offset + begin + last))
-                for first, last in runs(speech[begin:end])
+        for channel, sound, speech in zip(known, sounds, _speeches(sounds, known), strict=True):
+            loud = sound.unleaked & (sound.levels > max(channel.voice_db - _LOUD_RANGE_DB, _TONE_DB))
+            tones = in_place_of_words(sound.notes, sound.levels, loud, speech)
+            channel.spans += _spans(speech[begin:end], offset + begin)
+            channel.tones += _spans(tones[begin:end], offset + begin)
+            channel.endings += [
+                (_seconds(offset + last), ending_at(sound.frames, last, channel.voice_db))
+                for _, last in runs(bridged(speech, DROPOUT_FRAMES))
+                if begin < last <= end
             ]
-            broken_off_s[side] += [
-                _seconds(offset + last)
-                for _, last in runs(bridged(speech, _DROPOUT_FRAMES))
-                if begin < last <= end and _is_broken_off(sides[side], last, voices_db[side])
-            ]
-    spans = (tuple(joined(each, FRAME_S / 2)) for each in found)
-    return list(map(SideSpeech, spans, map(tuple, broken_off_s)))
+    return [channel.heard() for channel in known]
+
+
+def _spans(mask: Mask, offset: int) -> list[Span]:
+    return [(_seconds(offset + first), _seconds(offset + last)) for first, last in runs(mask)]
 
 
 def _seconds(frames: int) -> float:
     return round(frames * FRAME_S, 3)
-
-
-def _is_broken_off(frames: Samples, end: int, voice_db: float) -> bool:
-    """Whether the speech that ends at this frame falls to silence faster than any voice can."""
-    if not _EDGE_FRAMES <= end <= len(frames) - _DROPOUT_FRAMES:
-        return False
-    edge = frames[end - _EDGE_FRAMES : end + _EDGE_FRAMES]
-    by_ms = ((edge - edge[-1].mean()).reshape(-1, SPEECH_RATE // 1000) ** 2).mean(axis=1)
-    levels = 10 * np.log10(np.convolve(by_ms, np.full(_PITCH_MS, 1 / _PITCH_MS), "valid") + 1e-10)
-    loudest_after = np.maximum.accumulate(levels[::-1])[::-1][_PITCH_MS + _FALL_MS :]
-    before = levels[: len(loudest_after)]
-    return bool(((before > voice_db - _MID_WORD_RANGE_DB) & (before > loudest_after + _FALL_DB)).any())
 
 
 def _windows(blocks: Iterable[Samples | Pcm], channels: int) -> Iterator[tuple[int, Samples, bool]]:
@@ -152,24 +185,52 @@ def _windows(blocks: Iterable[Samples | Pcm], channels: int) -> Iterator[tuple[i
     yield offset, window[:filled], True
 
 
-def _speech_of_sides(sides: list[Samples], voices_db: list[float]) -> tuple[list[Mask], list[float]]:
-    """Each side's frames of speech in one window, and the level of its voice so far."""
-    levels = [levels_db(frames) for frames in sides]
-    own = [_above_floor(side) for side in levels]
-    if len(sides) == 2:
-        own = [
-            own[side] & (levels[side] > _leak_db(levels[side], levels[1 - side]) + _OVER_LEAK_DB)
-            for side in (0, 1)
-        ]
-    heard = list(map(_speech, sides, levels, own, voices_db))
-    anyone = bridged(np.any([speech for speech, _ in heard], axis=0), _PHRASE_FRAMES)
+def _sounds(sides: Samples) -> list[_Sound]:
+    """Find each side's own sound in one window, and what Silero makes of it."""
+    levels, sounds = [levels_db(frames) for frames in sides], []
+    for side, (frames, level) in enumerate(zip(sides, levels, strict=True)):
+        leak_db = _leak_db(level, levels[1 - side]) if len(sides) == 2 else SILENCE_DB
+        unleaked = level > leak_db + _OVER_LEAK_DB
+        above = _above_floor(level)
+        # A held tone is its own floor.
+        notes = find_notes(frames, above | (level > _TONE_DB))
+        own = above & unleaked & ~notes.sounding
+        likely = lasting(_is_likely(frames, widened(_whole(own), _CONTEXT_FRAMES)) & own, _VOICE_FRAMES)
+        sounds.append(_Sound(frames, level, unleaked, notes, own, likely))
+    return sounds
+
+
+def _speeches(sounds: list[_Sound], known: list[_Channel]) -> list[Mask]:
+    """Find each side's frames of speech in one window, and update what is known of its channel."""
+    for sound, channel in zip(sounds, known, strict=True):
+        if len(voice := sound.levels[sound.likely]):
+            # Voices in the background can fill most of the frames.
+            peak_db = float(np.sort(voice)[-_SHORTEST_FRAMES:][0])
+            channel.voice_db = max(channel.voice_db, float(np.percentile(voice, 90)), peak_db - _PEAK_DB)
+    if len(sounds) == 2:
+        for side in (0, 1):
+            _update_background(known[side], sounds[side], known[1 - side].voice_db, sounds[1 - side])
+    speeches = list(map(_speech, sounds, known))
     # A backchannel may be soft, but a faint sound while nobody is talking comes from the room.
-    talk = lasting(anyone, _BURST_FRAMES)
-    speeches = [
-        touching(speech, talk | (side > voice_db - _LOUD_RANGE_DB))
-        for (speech, voice_db), side in zip(heard, levels, strict=True)
+    talk = lasting(bridged(np.any(speeches, axis=0), _PHRASE_FRAMES), _BURST_FRAMES)
+    return [
+        touching(speech, talk | (sound.levels > channel.voice_db - _LOUD_RANGE_DB))
+        for speech, sound, channel in zip(speeches, sounds, known, strict=True)
     ]
-    return speeches, [voice_db for _, voice_db in heard]
+
+
+def _update_background(channel: _Channel, sound: _Sound, other_db: float, other: _Sound) -> None:
+    """A background goes on whoever is speaking, whereas a soft speaker takes turns."""
+    voice_db = max(channel.voice_db, other_db - _QUIETER_SIDE_DB)
+    away = ~widened(sound.levels > voice_db - _LOUD_RANGE_DB, _CONTEXT_FRAMES)
+    listening = bridged(other.likely & (other.levels > other_db - _FAINT_DB), _PHRASE_FRAMES)
+    # Between the other side's words, there is no leak to mistake for it.
+    between_words = listening & (other.levels < other_db - _LOUD_RANGE_DB)
+    samples = sound.levels[away & between_words], sound.levels[away & ~listening]
+    if len(samples[0]) >= _PHRASE_FRAMES and len(samples[1]) >= _BACKGROUND_FRAMES:
+        # The highest levels may be a listener's backchannels, so the usual ones bound them.
+        usual, high = np.min([np.percentile(levels, [80, 95]) for levels in samples], axis=0)
+        channel.background_db = float(min(high, usual + _BACKGROUND_SWING_DB))
 
 
 def _above_floor(levels: Values) -> Mask:
@@ -186,10 +247,11 @@ def _above_floor(levels: Values) -> Mask:
 
 def _leak_db(levels: Values, other: Values) -> Values:
     """The level that the other channel could give each frame of this one, by crosstalk or by echo."""
-    loudest_db = np.sort(other)[-_SHORTEST_FRAMES * 2 :][0]
+    sounding = np.where(_above_floor(other), other, SILENCE_DB)
+    loudest_db = max(np.sort(sounding)[-_SHORTEST_FRAMES * 2 :][0], _QUIETEST_DB)
     # Where this channel is as loud as the other, both are speaking, which says nothing about leak.
     alone = levels < other - _OVER_LEAK_DB
-    loud = np.flatnonzero((other > loudest_db - _LOUD_RANGE_DB) & _above_floor(other) & alone)
+    loud = np.flatnonzero((sounding > loudest_db - _LOUD_RANGE_DB) & alone)
     if len(loud) < _SHORTEST_FRAMES:
         return np.full_like(levels, SILENCE_DB)
     delayed = np.minimum(loud + np.arange(_ECHO_FRAMES + 1)[:, None], len(levels) - 1)
@@ -201,25 +263,49 @@ def _leak_db(levels: Values, other: Values) -> Values:
     return leak
 
 
-def _speech(frames: Samples, levels: Values, own: Mask, voice_db: float) -> tuple[Mask, float]:
-    """The frames of speech among those of the channel's own sound, and the level of its voice so far."""
-    sounds = lasting(bridged(own, _CLOSURE_FRAMES), _SHORTEST_FRAMES)
-    likely = lasting(_is_likely(frames, widened(sounds, _CONTEXT_FRAMES)) & own, _VOICE_FRAMES)
-    if likely.any():
-        voice_db = max(voice_db, float(np.percentile(levels[likely], 90)))
-    sounds = lasting(bridged(own & (levels > voice_db - _SPEECH_RANGE_DB), _CLOSURE_FRAMES), _SHORTEST_FRAMES)
-    speech = touching(sounds & widened(likely, _REACH_FRAMES), likely)
+def _speech(sound: _Sound, channel: _Channel) -> Mask:
+    """Find the frames of speech among those of the channel's own sound."""
+    levels, voice_db = sound.levels, channel.voice_db
+    own = sound.own & (levels > max(voice_db - _SPEECH_RANGE_DB, channel.background_db))
+    own = touching(own, levels > channel.background_db + _OVER_BACKGROUND_DB)
+    sounds, likely = _whole(own), sound.likely & own
+    nearby_db = np.minimum(maximum_filter1d(np.where(likely, levels, SILENCE_DB), _NEARBY_FRAMES), voice_db)
+    near = widened(likely & (levels > nearby_db - _FAINT_DB), _EDGE_FRAMES)
+    speech = _with_edges(
+        _sure(touching(bridged(likely, _CLOSURE_FRAMES), near), sounds, sound) & near, sounds
+    )
 
     rest = sounds & ~touching(sounds, speech)
-    loud = own & (levels > max(voice_db - _BURST_RANGE_DB, _SOFTEST_BURST_DB))
-    # Music with rests is many bursts in a row, and so is what an echo canceller leaves of the other side.
-    for first, last in runs(bridged(rest, _ALONE_FRAMES)):
-        if rest[first:last].sum() >= _BURST_FRAMES:
+    loud = likely | own & (levels > max(voice_db - _BURST_RANGE_DB, _SOFTEST_BURST_DB))
+    # A burst among many is the peak of a background, or what an echo canceller leaves of the other side.
+    stray = rest | sound.likely & ~widened(speech, _REACH_FRAMES)
+    for first, last in runs(bridged(stray, _ALONE_FRAMES)):
+        if stray[first:last].sum() >= _BURST_FRAMES:
             loud[first:last] = False
     for first, last in runs(rest):
         if last - first < _BURST_FRAMES:
-            speech[first:last] = _is_voiced(frames, first + np.flatnonzero(loud[first:last]))
-    return speech, voice_db
+            speech[first:last] = _is_voice(sound.frames, loud, first, last)
+    return speech
+
+
+def _whole(own: Mask) -> Mask:
+    """Join frames into sounds, across the silence inside a word, and drop the clicks."""
+    return lasting(bridged(own, _CLOSURE_FRAMES), _SHORTEST_FRAMES)
+
+
+def _sure(likely: Mask, sounds: Mask, sound: _Sound) -> Mask:
+    """Drop Silero's brief lapses in a long sound, and the phrases that hold no voice."""
+    sure = likely & (widened(lasting(likely, _SURE_FRAMES), _PHRASE_FRAMES) | ~lasting(sounds, _ALONE_FRAMES))
+    for first, last in runs(bridged(touching(sounds, sure), _PHRASE_FRAMES)):
+        sure[first:last] &= _is_voice(sound.frames, sound.own, first, min(last, first + _FLOOR_FRAMES))
+    return sure
+
+
+def _with_edges(sure: Mask, sounds: Mask) -> Mask:
+    """Add the rest of each word. A sound that goes on for longer, such as typing, only lies beside it."""
+    sure = bridged(sure, 2 * _REACH_FRAMES) & sounds
+    longer = lasting(bridged(sounds, _CONTEXT_FRAMES) & ~sure, _REACH_FRAMES + 1)
+    return touching(sounds & (~longer | widened(sure, _EDGE_FRAMES)), sure)
 
 
 def _is_likely(frames: Samples, heard: Mask) -> Mask:
@@ -231,8 +317,9 @@ def _is_likely(frames: Samples, heard: Mask) -> Mask:
     return likely
 
 
-def _is_voiced(frames: Samples, indices: NDArray[np.intp]) -> bool:
-    if len(indices) < _VOICE_FRAMES:
-        return False
-    voiced = periodicities(frames[np.maximum(indices - 1, 0)], frames[indices]) > VOICED
-    return bool(voiced.sum() >= _VOICE_FRAMES)
+def _is_voice(frames: Samples, counted: Mask, first: int, last: int) -> bool:
+    """Whether the counted frames from `first` to `last` are voiced, and at the pitch of speech."""
+    indices = first + np.flatnonzero(counted[first:last])
+    pairs = frames[np.maximum(indices - 1, 0)], frames[indices]
+    voiced = periodicities(*pairs) > VOICED
+    return bool(voiced.sum() >= _VOICE_FRAMES and are_shrill(*pairs)[voiced].mean() <= _MOST_SHRILL)

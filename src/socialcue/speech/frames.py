@@ -12,15 +12,17 @@ VOICED = 0.55
 """The periodicity of a voice. Hiss, typing and breath have less."""
 
 Values = NDArray[np.float32]
-"""One for each frame."""
+"""A number for each frame."""
 Mask = NDArray[np.bool_]
 
 _LOWEST_HZ = 130
 """Below this lie mains hum and rumble."""
 _PITCH_HZ = 70, 400
+_SHRILLEST_HZ, _AS_WELL = 1000, 0.1
 
 
 def frame_count(seconds: float) -> int:
+    """The number of frames in so many seconds."""
     return round(seconds / FRAME_S)
 
 
@@ -34,7 +36,25 @@ def levels_db(frames: Samples) -> Values:
 
 def periodicities(earlier: Samples, frames: Samples) -> Values:
     """How nearly each frame, with the one before it, repeats at the pitch of a voice: up to about 1."""
-    rate = frames.shape[1] / FRAME_S
+    best: Values = _repeats(earlier, frames)[:, round(_rate(frames) / _PITCH_HZ[1]) :].max(axis=1)
+    return best
+
+
+def are_shrill(earlier: Samples, frames: Samples) -> Mask:
+    """Whether each frame repeats as well above the pitch of speech as within it, as a cry or a bark does."""
+    repeats = _repeats(earlier, frames)
+    shortest, middle = (round(_rate(frames) / hz) for hz in (_SHRILLEST_HZ, _PITCH_HZ[1]))
+    shrill: Mask = repeats[:, shortest:middle].max(axis=1) > repeats[:, middle:].max(axis=1) - _AS_WELL
+    return shrill
+
+
+def _rate(frames: Samples) -> float:
+    return float(frames.shape[1] / FRAME_S)
+
+
+def _repeats(earlier: Samples, frames: Samples) -> Samples:
+    """The autocorrelation of each frame with the one before it, at each lag up to the lowest pitch."""
+    rate = _rate(frames)
     pairs = np.concatenate([earlier, frames], axis=1)
     width = pairs.shape[1]
     size = fft.next_fast_len(width * 3 // 2, real=True)
@@ -42,9 +62,9 @@ def periodicities(earlier: Samples, frames: Samples) -> Values:
     power = spectrum.real**2 + spectrum.imag**2
     power[:, : round(_LOWEST_HZ * size / rate)] = 0
     correlation = fft.irfft(power, size)
-    lags = np.arange(round(rate / _PITCH_HZ[1]), round(rate / _PITCH_HZ[0]))
-    best: Values = (correlation[:, lags] * (width / (width - lags))).max(axis=1) / (correlation[:, 0] + 1e-12)
-    return best
+    lags = np.arange(round(rate / _PITCH_HZ[0]))
+    repeats: Samples = correlation[:, lags] * (width / (width - lags)) / (correlation[:, :1] + 1e-12)
+    return repeats
 
 
 def runs(mask: Mask) -> list[list[int]]:
@@ -56,7 +76,7 @@ def runs(mask: Mask) -> list[list[int]]:
 
 
 def widened(mask: Mask, frames: int) -> Mask:
-    """Each run, with this many more frames at both ends."""
+    """Lengthen each run by this many frames at both ends."""
     wide = np.zeros_like(mask)
     for first, last in runs(mask):
         wide[max(first - frames, 0) : last + frames] = True
@@ -64,7 +84,7 @@ def widened(mask: Mask, frames: int) -> Mask:
 
 
 def bridged(mask: Mask, frames: int) -> Mask:
-    """With the gaps of up to this many frames filled."""
+    """Fill the gaps of up to this many frames between runs."""
     filled = mask.copy()
     for first, last in runs(~mask):
         if first > 0 and last < len(mask) and last - first <= frames:
@@ -73,7 +93,7 @@ def bridged(mask: Mask, frames: int) -> Mask:
 
 
 def lasting(mask: Mask, frames: int) -> Mask:
-    """Only the runs of at least this many frames."""
+    """Keep only the runs of at least this many frames."""
     kept = np.zeros_like(mask)
     for first, last in runs(mask):
         kept[first:last] = last - first >= frames
@@ -81,7 +101,7 @@ def lasting(mask: Mask, frames: int) -> Mask:
 
 
 def touching(mask: Mask, other: Mask) -> Mask:
-    """Only the runs that hold a frame of `other`."""
+    """Keep only the runs that hold a frame of `other`."""
     kept = np.zeros_like(mask)
     for first, last in runs(mask):
         kept[first:last] = other[first:last].any()

@@ -75,7 +75,7 @@ class Overlap(Axis[OverlapItem, OverlapOutcome]):
         return measured(outcome, reply.timeline, reply.event, rules)
 
     def observed_items(self, call: RecordedCall, found: Moments, rules: TurnRules) -> Iterator[OverlapItem]:
-        return (observed.item_of(call, moment, rules) for moment in found.overlaps)
+        return observed.items_of(call, found, rules)
 
     def observed_outcome(
         self, item: OverlapItem, outcome: OverlapOutcome, timeline: Timeline, settings: Settings

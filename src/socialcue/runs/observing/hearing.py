@@ -13,7 +13,7 @@ from socialcue.speech.recorded import RecordedCall
 from socialcue.speech.spans import joined
 from socialcue.transcripts import Turn
 
-_VERSION = 3
+_VERSION = 4
 """Raise it when the same files would give other spans, so that stored calls are heard again."""
 _BETWEEN_WORDS_S = 0.12
 _GIVE_TRANSCRIPT = (
