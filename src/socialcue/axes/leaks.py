@@ -33,6 +33,6 @@ def holds(text: str, part: str, fewest_words: int = _TELLING_WORDS) -> bool:
 
 
 def _words(text: str) -> str:
-    from socialcue.transcripts.speech import tokens
+    from socialcue.transcripts.text import tokens
 
     return " ".join(tokens(text))

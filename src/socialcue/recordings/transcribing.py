@@ -12,7 +12,7 @@ from socialcue.media.cutter import cores
 from socialcue.media.sound import read_samples
 from socialcue.nets.speech import heard_texts
 from socialcue.recordings.spans import Span, Spans
-from socialcue.transcripts.speech import CROSSTALK
+from socialcue.transcripts.text import CROSSTALK
 from socialcue.transcripts.turns import Turn
 
 _SAME_TURN_S = 1.5

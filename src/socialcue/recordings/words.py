@@ -4,10 +4,10 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from socialcue.transcripts import speech
+from socialcue.transcripts import text as transcript_text
 
-_TOKEN = re.compile(rf"(?:[{speech.UNSPACED}]|[^\s{speech.UNSPACED}]+)[^\w\s]*\s*")
-_UNSPACED_LETTER = re.compile(f"[{speech.UNSPACED}]")
+_TOKEN = re.compile(rf"(?:[{transcript_text.UNSPACED}]|[^\s{transcript_text.UNSPACED}]+)[^\w\s]*\s*")
+_UNSPACED_LETTER = re.compile(f"[{transcript_text.UNSPACED}]")
 _UNFINISHED = re.compile(r"(\.\.\.|…|\b(Mrs?|Ms|Dr|Prof|St|vs|e\.g|i\.e)\.)$")
 _CLAUSE_END = re.compile(r"[,;:，、；：]\s*$")
 _QUESTION = re.compile(r"[?？؟]\W*$")
@@ -57,7 +57,7 @@ def is_substantive(text: str) -> bool:
 
 def ends_sentence(text: str) -> bool:
     """Not at a title or where the speaker trails off, though these end in a stop too."""
-    return speech.ends_sentence(text.rstrip()) and not _UNFINISHED.search(text.rstrip())
+    return transcript_text.ends_sentence(text.rstrip()) and not _UNFINISHED.search(text.rstrip())
 
 
 def breaks_off(text: str) -> bool:

@@ -1,6 +1,8 @@
-"""Transcripts in many formats, each recognised by its content and read into one list of turns."""
+"""Read transcripts of many formats, each recognised by its content, into one list of turns."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from operator import add
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,12 +10,11 @@ from socialcue.core import limits
 from socialcue.core.errors import InputError
 from socialcue.files.grids import is_workbook
 from socialcue.files.text import check_size, read_head, read_text
-from socialcue.transcripts import captions, elan, nist, records, services, textgrid
+from socialcue.transcripts import captions, nist, records, services, tiers
 from socialcue.transcripts.builder import TranscriptBuilder
 from socialcue.transcripts.captions import write_vtt
 from socialcue.transcripts.combining import combine
-from socialcue.transcripts.joining import join_sentences
-from socialcue.transcripts.turns import Turn, Word
+from socialcue.transcripts.turns import Turn, Word, join_sentences
 
 __all__ = [
     "NoSpeechError",
@@ -27,7 +28,7 @@ __all__ = [
 
 
 class NoSpeechError(InputError):
-    """The transcript is sound, and nobody speaks in it."""
+    """The transcript can be read, and nobody speaks in it."""
 
 
 class _FileFormat(NamedTuple):
@@ -35,12 +36,12 @@ class _FileFormat(NamedTuple):
     recognises: Callable[[str], bool]
     read: Callable[[TranscriptBuilder], None]
     suffixes: tuple[str, ...] = ()
-    """Used only when no content is recognised, so that the format's own reader says what is wrong."""
+    """Suffixes count only when no content is recognised, so that the format's reader says what is wrong."""
 
 
 _FORMATS = (
-    _FileFormat("TextGrid", textgrid.recognises, textgrid.read, (".textgrid",)),
-    _FileFormat("ELAN", elan.recognises, elan.read, (".eaf",)),
+    _FileFormat("TextGrid", tiers.recognises_textgrid, tiers.read_textgrid, (".textgrid",)),
+    _FileFormat("ELAN", tiers.recognises_elan, tiers.read_elan, (".eaf",)),
     _FileFormat("Whisper or SegLST JSON", records.recognises_json, records.read_json, (".seglst",)),
     _FileFormat("a speech service's JSON", services.recognises, records.read_json),
     _FileFormat("WebVTT, SRT", captions.recognises, captions.read, (".vtt", ".srt", ".sbv")),
@@ -63,14 +64,14 @@ def read_transcript(
     files = {path: turns for path in paths if (turns := _read(path, recording))}
     for path, delay_s in (delays_s or {}).items():
         if path in files:
-            files[path] = [turn.delayed(delay_s) for turn in files[path]]
+            files[path] = [turn.retimed(partial(add, delay_s)) for turn in files[path]]
     if not files:
         raise NoSpeechError(f"{paths[0]} holds no cues with speech. If anyone speaks, export it again.")
     return join_sentences(combine(files))
 
 
 def is_transcript(path: Path) -> bool:
-    """Whether a file is meant as a transcript. A malformed or empty one is, so that it gets reported."""
+    """Tell whether a file is meant as a transcript. A malformed or empty one is, so that it gets reported."""
     try:
         is_empty = path.suffix.lower() in _SHARED_SUFFIXES and path.stat().st_size == 0
         return path.is_file() and bool(is_empty or _by_content(path) or _by_suffix(path))
@@ -79,7 +80,7 @@ def is_transcript(path: Path) -> bool:
 
 
 def may_be_other_data(path: Path) -> bool:
-    """Whether files that are no transcripts have this suffix too, such as a call's log."""
+    """Tell whether files that are no transcripts, such as a call's log, have this suffix too."""
     return path.suffix.lower() in _SHARED_SUFFIXES
 
 

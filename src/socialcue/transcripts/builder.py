@@ -1,4 +1,4 @@
-"""Where every format's reader puts what it finds, so that times and text are checked in one place."""
+"""Collect what any format's reader finds, so that times and text are checked in one place."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -7,7 +7,7 @@ from statistics import median
 
 from socialcue.core.errors import InputError, listing
 from socialcue.files.values import folded, parse_seconds
-from socialcue.transcripts.speech import CROSSTALK, spoken_text, tokens
+from socialcue.transcripts.text import CROSSTALK, spoken_text, tokens
 from socialcue.transcripts.turns import Turn, Word
 
 _SLOWEST_WORD_S = 30
@@ -15,12 +15,12 @@ _SLOWEST_WORD_S = 30
 
 @dataclass
 class TranscriptBuilder:
-    """One file, as far as it has been read."""
+    """The cues and problems that have been found so far in one transcript file."""
 
     path: Path
     text: str
     sessions: dict[str, list[Turn]] = field(default_factory=dict)
-    """By the recording's name, which is empty where the file gives none."""
+    """The turns of each recording, by its name, which is empty where the file gives none."""
     problems: list[str] = field(default_factory=list)
     has_text: bool = False
     """Whether any cue has text, even if that is only markup."""
@@ -69,7 +69,7 @@ class TranscriptBuilder:
             return None
 
     def lasting(self, place: str, start: object, duration: object) -> tuple[float, float] | None:
-        """The span of a cue that is given by its duration."""
+        """Return the span of a cue that is given by its start and duration, or reject the cue."""
         start_s, length_s = self.seconds(place, "start", start), self.seconds(place, "duration", duration)
         return None if start_s is None or length_s is None else (start_s, round(start_s + length_s, 6))
 
@@ -77,13 +77,15 @@ class TranscriptBuilder:
         self.problems.append(f"{place}: {problem}")
 
     def turns(self, recording: str | None) -> list[Turn]:
-        """The speech of one recording. Raises every problem at once."""
+        """Return the speech of one recording, or raise all of the file's problems at once."""
         if len(self.problems) == 1:
             raise InputError(f"{self.path}, {self.problems[0]}")
         if self.problems:
             raise InputError(listing(f"{self.path} has {len(self.problems)} problems:", self.problems))
         turns = [t for t in self._session(recording) if t.text or not self.has_text or t in self.crosstalk]
-        return list(map(_from_milliseconds, turns)) if turns and _counts_milliseconds(turns) else turns
+        if turns and _counts_milliseconds(turns):
+            return [turn.retimed(lambda time: time / 1000) for turn in turns]
+        return turns
 
     def _session(self, recording: str | None) -> list[Turn]:
         if len(self.sessions) <= 1:
@@ -100,12 +102,7 @@ class TranscriptBuilder:
 
 
 def _counts_milliseconds(turns: Sequence[Turn]) -> bool:
-    """Some tools, Whisper's TSV among them, write whole milliseconds and do not say so."""
+    """Tell whether the times are milliseconds, which Whisper's TSV and others write without saying so."""
     whole = all(turn.text and turn.start_s % 1 == turn.end_s % 1 == 0 for turn in turns)
     paces_s = ((turn.end_s - turn.start_s) / max(len(tokens(turn.text)), 1) for turn in turns)
     return whole and median(paces_s) > _SLOWEST_WORD_S
-
-
-def _from_milliseconds(turn: Turn) -> Turn:
-    words = tuple(Word(word.start_s / 1000, word.end_s / 1000, word.text) for word in turn.words)
-    return replace(turn, start_s=turn.start_s / 1000, end_s=turn.end_s / 1000, words=words)

@@ -1,4 +1,4 @@
-"""WebVTT, SRT and SBV. The libraries for these drop or merge a malformed cue without a word."""
+"""Read WebVTT, SRT and SBV, and write WebVTT. The libraries for these silently drop a malformed cue."""
 
 import html
 import re
@@ -8,9 +8,8 @@ from pathlib import Path
 
 from socialcue.core.paths import write_text
 from socialcue.transcripts.builder import TranscriptBuilder
-from socialcue.transcripts.labels import attribute
-from socialcue.transcripts.names import UNKNOWN
-from socialcue.transcripts.speech import spoken_text
+from socialcue.transcripts.speakers import UNKNOWN, attribute
+from socialcue.transcripts.text import spoken_text
 from socialcue.transcripts.turns import Turn
 
 _ARROW = re.compile(r"(\S*?) ?(?:--+>|[-–—]>|→) ?(\S*)(?: .*)?")
@@ -57,7 +56,7 @@ def write_vtt(path: Path, turns: Iterable[Turn]) -> None:
 
 
 def _timing(line: str) -> tuple[str, str] | None:
-    """The two times of a line that is meant to give them, however badly they are written."""
+    """Return the two times of a line that is meant to give them, however badly they are written."""
     line = " ".join(line[:200].split())
     match = _SBV.fullmatch(line) or _ARROW.fullmatch(line)
     return (match[1], match[2]) if match and any(map(_CLOCK.match, match.groups())) else None
@@ -99,7 +98,7 @@ def _is_broken_timing(line: str) -> bool:
 
 
 def _pad_milliseconds(cues: list[_Cue]) -> None:
-    """Teams pads no field, the milliseconds included: its 0:0:2.90 is 2.090 s."""
+    """Restore the zeros that Teams leaves out of milliseconds: its 0:0:2.90 is 2.090 s."""
     times = [time for cue in cues for time in (cue.start, cue.end)]
     fractions = [digits for time in times if (digits := time.partition(".")[2]).strip("0")]
     if (
@@ -115,7 +114,7 @@ def _pad_milliseconds(cues: list[_Cue]) -> None:
 
 
 def _drop_rolled_lines(cues: list[_Cue]) -> None:
-    """YouTube's automatic captions show each line again, above the next."""
+    """Drop the lines that YouTube's automatic captions show a second time, above the next line."""
     shown = ""
     for cue in cues:
         if cue.lines and not _WORD_TIME.search(cue.lines[0]) and spoken_text(cue.lines[0]) == shown:

@@ -1,4 +1,4 @@
-"""Several files that describe one recording."""
+"""Combine the transcript files that describe one recording."""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -9,10 +9,9 @@ from itertools import accumulate, groupby
 from pathlib import Path
 
 from socialcue.core.console import log
-from socialcue.transcripts.joining import from_words, in_order
-from socialcue.transcripts.names import is_unknown, person, usual_spellings
-from socialcue.transcripts.speech import tokens
-from socialcue.transcripts.turns import Turn, Word
+from socialcue.transcripts.speakers import is_unknown, respelt
+from socialcue.transcripts.text import tokens
+from socialcue.transcripts.turns import Turn, Word, in_order
 
 _NEAR_S = 1.0
 
@@ -20,17 +19,12 @@ Files = Mapping[Path, Sequence[Turn]]
 
 
 def combine(files: Files) -> list[Turn]:
-    """One list of turns, in which each person has one name, and an unknown speaker none."""
-    return _respelt(_combined({path: _respelt(_without_unknown(turns)) for path, turns in files.items()}))
+    """Return one list of turns, in which each person has one name, and an unknown speaker has none."""
+    return respelt(_combined({path: respelt(_without_unknown(turns)) for path, turns in files.items()}))
 
 
 def _without_unknown(turns: Sequence[Turn]) -> list[Turn]:
     return [replace(turn, speaker=None) if is_unknown(turn.speaker or "") else turn for turn in turns]
-
-
-def _respelt(turns: Sequence[Turn]) -> list[Turn]:
-    usual = usual_spellings(turn.speaker for turn in turns if turn.speaker)
-    return [replace(turn, speaker=usual[person(turn.speaker)]) if turn.speaker else turn for turn in turns]
 
 
 def _combined(files: Files) -> list[Turn]:
@@ -46,7 +40,7 @@ def _combined(files: Files) -> list[Turn]:
 
 
 def _merged(files: Files) -> list[Turn]:
-    """A file of one person's speech is named after them, unless it names them and no other file does."""
+    """Interleave the files. One person's file lends them its name, unless it alone gives them another."""
     if len(files) < 2:
         return in_order(turn for turns in files.values() for turn in turns)
     speakers = {path: {turn.speaker for turn in turns} - {None} or {None} for path, turns in files.items()}
@@ -62,7 +56,7 @@ def _merged(files: Files) -> list[Turn]:
 
 
 def _distinct_names(paths: Sequence[Path]) -> list[str]:
-    """What is left of each path without the parts that all share: visit1_doctor.srt gives doctor."""
+    """Return what is left of each path without the parts that all share: visit1_doctor.srt gives doctor."""
     stems = [path.stem for path in paths]
     if len(set(stems)) < len(stems):
         stems = [f"{path.parent.name}/{path.name}" for path in paths]
@@ -75,7 +69,7 @@ def _distinct_names(paths: Sequence[Path]) -> list[str]:
 
 
 def _without_copies(files: Files) -> Files:
-    """Tools export the same speech in several files. The one with most speakers, then word times, is kept."""
+    """Of files that hold the same speech, keep the one with most speakers, and then with word times."""
 
     def richness(path: Path) -> tuple[int, bool]:
         return len({turn.speaker for turn in files[path]} - {None}), any(turn.words for turn in files[path])
@@ -93,7 +87,7 @@ def _without_copies(files: Files) -> Files:
 
 
 def phrases(turns: Sequence[Turn]) -> set[tuple[object, ...]]:
-    """Each run of three words with its minute. Two people share few of these, and two exports most."""
+    """Return each run of three words with its minute. Two people share few of these, and two exports most."""
     words = [
         (turn.start_s // 60, word)
         for turn in in_order(turns)
@@ -103,7 +97,7 @@ def phrases(turns: Sequence[Turn]) -> set[tuple[object, ...]]:
 
 
 def _speaker_finder(speaker_times: Sequence[Turn]) -> Callable[[Turn | Word], str | None]:
-    """Finds who talks most during a span, or else who talks nearest to it."""
+    """Return a function that finds who talks most during a span, or else who talks nearest to it."""
     starts = [turn.start_s for turn in speaker_times]
     latest_ends = list(accumulate((turn.end_s for turn in speaker_times), max))
 
@@ -129,6 +123,6 @@ def _speaker_finder(speaker_times: Sequence[Turn]) -> Callable[[Turn | Word], st
 def _named(turn: Turn, find_speaker: Callable[[Turn | Word], str | None]) -> Iterator[Turn]:
     runs = [] if turn.speaker else [(name, list(words)) for name, words in groupby(turn.words, find_speaker)]
     if len(runs) > 1:
-        yield from (from_words(name, words) for name, words in runs)
+        yield from (Turn.of_words(name, words) for name, words in runs)
     else:
         yield replace(turn, speaker=turn.speaker or find_speaker(turn))

@@ -1,10 +1,10 @@
-"""NIST's formats of one entry to a line: STM (segments), RTTM (speaker times) and CTM (words)."""
+"""Read NIST's formats of one entry to a line: STM (segments), RTTM (speaker times) and CTM (words)."""
 
 import re
 from collections.abc import Iterator
 
 from socialcue.transcripts.builder import TranscriptBuilder
-from socialcue.transcripts.joining import as_word_list
+from socialcue.transcripts.turns import as_word_list
 
 _TIME = r"\d+(?:[.,]\d+)?"
 _STM_LINE = re.compile(rf"\S+ \S+ \S+ {_TIME} {_TIME}(?: |$)")
@@ -71,6 +71,6 @@ def _first_lines(head: str) -> list[str]:
 
 
 def _most_match(pattern: re.Pattern[str], head: str) -> bool:
-    """The first line must be among them: below a header, the rows of a table can look the same."""
+    """Tell whether most lines match, and the first too: below a header, a table's rows can look the same."""
     matches = [bool(pattern.match(line)) for line in _first_lines(head)]
     return 2 * sum(matches) > len(matches) and matches[0]

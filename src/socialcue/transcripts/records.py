@@ -1,4 +1,4 @@
-"""Entries with named fields: the JSON of Whisper, WhisperX, SegLST and podcasts, and tables."""
+"""Read entries with named fields: tables, and the JSON of Whisper, WhisperX, SegLST and podcasts."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -11,10 +11,9 @@ from socialcue.files.tables import column_name, peek_columns, read_table
 from socialcue.files.text import json_in, parse_json, parse_json_lines
 from socialcue.transcripts import services
 from socialcue.transcripts.builder import TranscriptBuilder
-from socialcue.transcripts.joining import as_word_list, from_words, is_word_list
-from socialcue.transcripts.labels import attribute
-from socialcue.transcripts.speech import tokens
-from socialcue.transcripts.turns import Word
+from socialcue.transcripts.speakers import attribute
+from socialcue.transcripts.text import tokens
+from socialcue.transcripts.turns import Turn, Word, as_word_list, is_word_list
 
 _UNITS = ("", "_s", "_sec", "_secs", "_seconds", "_ms", "_msec", "_ss_msec", "_hh_mm_ss")
 _TIMES = {
@@ -42,11 +41,11 @@ _JSON_LINES = re.compile(r"\s*\{.*\}[ \t]*\n\s*\{")
 _JSON_LIST = re.compile(rf'\A\s*\[|"(?:{"|".join(_SEGMENT_LISTS)})"\s*:\s*\[|"timestamp"\s*:\s*\[')
 _LONG_TEXT = re.compile(r'\s*\{[^{}\[\]]{0,200}"text":\s*"[^\n]{30000}')
 _USUAL_WORD_S = 0.4
-"""150 words a minute."""
+"""The length of a word at 150 words a minute."""
 
 
 def recognises_json(head: str) -> bool:
-    """A call's metadata has times and speakers too, and no list of segments."""
+    """Tell whether JSON lists segments of speech. A call's metadata has times and speakers, but no list."""
     text = json_in(head) or ""
     is_list = _JSON_LINES.match(text) or _JSON_LIST.search(text)
     is_speech = is_list and _JSON_FIELDS.search(text) and _JSON_SPEECH.search(text) and '"axis":' not in text
@@ -55,7 +54,7 @@ def recognises_json(head: str) -> bool:
 
 
 def is_table(path: Path) -> bool:
-    """A sheet of items has times and words too, and is known by its other columns."""
+    """Tell whether a table holds speech. A sheet of items has times and words too, but other columns."""
     columns = peek_columns(path, list(_ALIASES))
     fields = {_ALIASES.get(column) for column in columns}
     return "start" in fields and bool(fields & {"speaker", "text"}) and not {"axis", "question"} & {*columns}
@@ -81,7 +80,7 @@ def read_json(builder: TranscriptBuilder) -> None:
 
 
 def _with_ends(chunks: Sequence[Any]) -> Iterator[Any]:
-    """Whisper in Transformers gives no end to a chunk that its sound cuts short. It gets a usual length."""
+    """Give a usual length to each chunk that has no end, as Whisper in Transformers leaves one cut short."""
     for chunk, following in zip_longest(chunks, chunks[1:]):
         match chunk:
             case {"timestamp": [int() | float() as start_s, None], "text": str(text)}:
@@ -130,7 +129,7 @@ def _add_all(builder: TranscriptBuilder, entries: Iterable[tuple[str, object]]) 
 
 
 def _fields(entry: Mapping[str, Any]) -> dict[str, Any]:
-    """An entry's fields under their usual names, as text. A list of words is kept under "words"."""
+    """Return an entry's fields under their usual names, as text. A list of words is kept under "words"."""
     given = {column_name(key): value for key, value in entry.items()}
     fields: dict[str, Any] = {}
     match given:
@@ -161,7 +160,7 @@ def _add(builder: TranscriptBuilder, place: str, fields: Mapping[str, Any], sess
         return
     words = _timed_words(builder, place, entries, span)
     runs = [
-        from_words(name, [word for _, word in run])
+        Turn.of_words(name, [word for _, word in run])
         for name, run in groupby(zip(_speakers(entries, speaker), words, strict=True), lambda pair: pair[0])
     ]
     for run in runs:
@@ -173,7 +172,7 @@ def _add(builder: TranscriptBuilder, place: str, fields: Mapping[str, Any], sess
 def _timed_words(
     builder: TranscriptBuilder, place: str, entries: Sequence[Mapping[str, Any]], segment: tuple[float, float]
 ) -> list[Word]:
-    """WhisperX cannot align digits or symbols. Such words share the time between their neighbours."""
+    """Time every word. Digits and symbols, which WhisperX cannot align, share the time between others."""
     words: list[Word] = []
     untimed: list[str] = []
 
@@ -195,7 +194,7 @@ def _timed_words(
 
 
 def _speakers(entries: Sequence[Mapping[str, Any]], of_segment: str | None) -> Iterator[str | None]:
-    """A word with no speaker belongs with the word before it, or else with the first that has one."""
+    """Yield each word's speaker. A word with none gets the previous word's, or else the first one named."""
     speaker = next((entry["speaker"] for entry in entries if "speaker" in entry), of_segment)
     for entry in entries:
         speaker = entry.get("speaker", speaker)

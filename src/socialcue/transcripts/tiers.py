@@ -1,16 +1,17 @@
-"""Which tiers of an annotation file hold speech, and whose it is."""
+"""Read Praat's TextGrid and ELAN's files, and decide which of their tiers hold speech, and whose."""
 
 import re
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
 
 from socialcue.core.console import log
 from socialcue.core.errors import InputError
 from socialcue.transcripts.builder import TranscriptBuilder
-from socialcue.transcripts.joining import as_word_list, is_word_list
-from socialcue.transcripts.speech import spoken_text
-from socialcue.transcripts.turns import Turn, Word
+from socialcue.transcripts.text import join_text, spoken_text
+from socialcue.transcripts.turns import Turn, Word, as_word_list, is_word_list
 
 _WORDS = "words?|tokens?"
 _UTTERANCES = "utterances?|utt|phrases?|sentences?|transcript(?:ion)?|text|tx|ortho?|speech|turns?|ipus?"
@@ -26,12 +27,15 @@ _KIND = re.compile(
 _NOBODY = {"", "speaker", "default", "tier", "silences"}
 _PAUSES = {"sil", "sp", "spn", "silent", "#", "_"}
 
+# After a tier's class come its name, its two times and the number of its intervals.
+_DECLARED_SIZE = re.compile(r'"IntervalTier".*\n(?:.*\n){3}\D*(\d{1,9})')
+
 
 @dataclass(frozen=True)
 class Tier:
     name: str
     intervals: Sequence[tuple[object, object, str]]
-    """The start, end and text of each."""
+    """The start, end and text of each interval."""
     participant: str = ""
 
     @property
@@ -45,7 +49,7 @@ class Tier:
         return None if name.lower() in _NOBODY else name
 
 
-def add_tiers(builder: TranscriptBuilder, tiers: Sequence[Tier]) -> None:
+def _add_tiers(builder: TranscriptBuilder, tiers: Sequence[Tier]) -> None:
     filled = [tier for tier in tiers if any(text.strip() for *_, text in tier.intervals)]
     speech = [tier for tier in filled if tier.kind != "other"]
     if filled and not speech:
@@ -89,7 +93,7 @@ def _entries(builder: TranscriptBuilder, speaker: str | None, tier: Tier) -> lis
 
 
 def _with_words(utterances: Sequence[Turn], words: Sequence[Turn]) -> list[Turn]:
-    """Each utterance with the words inside it. Words outside any make turns of their own."""
+    """Give each utterance the words inside it. Words outside any make turns of their own."""
     middles = [(word.start_s + word.end_s) / 2 for word in words]
     turns, outside = [], dict(enumerate(words))
     for turn in utterances:
@@ -99,3 +103,73 @@ def _with_words(utterances: Sequence[Turn], words: Sequence[Turn]) -> list[Turn]
         start_s, end_s = (timed[0].start_s, timed[-1].end_s) if timed else (turn.start_s, turn.end_s)
         turns.append(Turn(turn.speaker, start_s, end_s, turn.text, timed))
     return turns + as_word_list(outside.values())
+
+
+def recognises_textgrid(head: str) -> bool:
+    return "ooTextFile" in head[:100] and "TextGrid" in head[:200]
+
+
+def read_textgrid(builder: TranscriptBuilder) -> None:
+    from praatio.utilities.errors import PraatioException
+    from praatio.utilities.textgrid_io import parseTextgridStr
+
+    # praatio counts on the blank line below the header, on no other, and on a last newline.
+    lines = [line for line in builder.text.split("\n") if line.strip()]
+    text = "\n".join([*lines[:2], "", *lines[2:], ""])
+    try:
+        tiers = parseTextgridStr(text, includeEmptyIntervals=True)["tiers"]
+    except (PraatioException, ValueError, IndexError):
+        raise InputError(
+            f"{builder.path} is not a whole TextGrid: a time or a text is missing or malformed. "
+            "Open it in Praat, which names the line, and save it again as a text file."
+        ) from None
+    tiers = [tier for tier in tiers if tier["class"] == "IntervalTier"]
+    for tier, size in zip(tiers, _DECLARED_SIZE.findall(text), strict=False):
+        if (found := len(tier["entries"])) < int(size):
+            problem = f"it has {found} of its {size} intervals, so the file is cut short. Save it again."
+            builder.reject(f"tier {tier['name']!r}", problem)
+    _add_tiers(builder, [Tier(tier["name"], tier["entries"]) for tier in tiers])
+
+
+def recognises_elan(head: str) -> bool:
+    return "<ANNOTATION_DOCUMENT" in head[:2000]
+
+
+def read_elan(builder: TranscriptBuilder) -> None:
+    # pympi reads only from a path, and hides the line of a fault in the XML.
+    try:
+        document = ElementTree.fromstring(builder.text.lstrip())
+    except ElementTree.ParseError as error:
+        raise InputError(f"{builder.path} is not valid XML ({error}). Save it again from ELAN.") from None
+    times = {slot.get("TIME_SLOT_ID"): slot.get("TIME_VALUE") for slot in document.iter("TIME_SLOT")}
+    annotations = {note.get("ANNOTATION_ID"): note for note in document.iterfind("TIER/ANNOTATION/*")}
+
+    def intervals(tier: Element) -> Iterator[tuple[object, object, str]]:
+        # Annotations with no times of their own share those of the one that they refer to or divide.
+        texts: dict[tuple[str | None, str | None], list[str]] = {}
+        start = None
+        waiting = []
+        for note in tier.iterfind("ANNOTATION/*"):
+            timed = annotations.get(note.get("ANNOTATION_REF", ""), note)
+            if note.tag == "REF_ANNOTATION" and timed.tag == "REF_ANNOTATION":
+                continue  # a gloss of a word, or the like
+            start = start or times.get(timed.get("TIME_SLOT_REF1"))
+            waiting.append(note.findtext("ANNOTATION_VALUE", ""))
+            if end := times.get(timed.get("TIME_SLOT_REF2")):
+                texts.setdefault((start, end), []).extend(waiting)
+                start, waiting = None, []
+        if waiting:
+            texts[start, None] = waiting
+        for (start, end), parts in texts.items():
+            yield start and f"{start} ms", end and f"{end} ms", join_text(parts)
+
+    tiers = []
+    for element in sorted(document.iter("TIER"), key=lambda tier: "PARENT_REF" in tier.attrib):
+        tier = Tier(
+            element.get("TIER_ID", ""), list(intervals(element)), element.get("PARTICIPANT", "").strip()
+        )
+        is_untimed = element.find("ANNOTATION/REF_ANNOTATION") is not None
+        # A dependent tier is a translation or a code, unless its name says that it holds the speech.
+        if "PARENT_REF" not in element.attrib or tier.kind == "utterances" or (tier.kind and not is_untimed):
+            tiers.append(tier)
+    _add_tiers(builder, tiers)

@@ -73,7 +73,7 @@ class When(Axis[WhenItem, WhenOutcome]):
 
     def audit(self, item: WhenItem) -> Iterator[Finding]:
         """The target is the only text of the item that a model is shown."""
-        from socialcue.transcripts.speech import tokens
+        from socialcue.transcripts.text import tokens
 
         reference, shown = item.reference or "", [item.target]
         if len(tokens(reference)) < 2:

@@ -1,4 +1,4 @@
-"""The words that were said, apart from the markup around them."""
+"""Find the words that were said in a transcript's text, apart from the markup around them."""
 
 import html
 import re
@@ -32,7 +32,7 @@ _SENTENCE_END = re.compile(r"[.?!…。？！।؟][\"'”’»」』)]*$")
 
 
 def spoken_text(text: str) -> str:
-    """One line, without tags or notes such as [music]. Empty if no word is left."""
+    """Return the text as one line, without tags or notes such as [music], or "" if no word is left."""
     line = " ".join(join_text(unescape(text).split("\n")).split())
     # A mark stands where a note was, so that the punctuation after it can close up.
     marked = _TAG.sub("", _SELF_CONTAINED.sub("\0", line))
@@ -41,7 +41,7 @@ def spoken_text(text: str) -> str:
 
 
 def unescape(text: str) -> str:
-    """Only whole entities: in "Q&notes", html.unescape alone would find &not."""
+    """Replace whole HTML entities only: in "Q&notes", html.unescape alone would find &not."""
     return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
 
 
@@ -51,7 +51,7 @@ def join_text(parts: Iterable[str]) -> str:
 
 
 def tokens(text: str) -> list[str]:
-    """Words in lower case, or single characters where a script has no spaces."""
+    """Split text into words in lower case, or into single characters where a script has no spaces."""
     # To a pattern, the vowel marks of Hindi or Thai are no more letters than a comma is.
     bare = _SIGN.sub(lambda sign: sign[0] if unicodedata.category(sign[0])[0] == "M" else " ", folded(text))
     return _TOKEN.findall(bare)

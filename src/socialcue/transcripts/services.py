@@ -1,18 +1,177 @@
-"""Where each service puts its words, times, speakers and channels."""
+"""Read the JSON that speech services write. Each has a small reader of its words, times and channels."""
 
 import re
+import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
+from socialcue.core.errors import InputError
+from socialcue.files.text import json_in
 from socialcue.files.values import parse_seconds
-from socialcue.transcripts.services.entries import Fragment
+from socialcue.media.sound import SIDES
+from socialcue.transcripts.builder import TranscriptBuilder
+from socialcue.transcripts.combining import phrases
+from socialcue.transcripts.speakers import is_unknown
+from socialcue.transcripts.text import SOUNDS
+from socialcue.transcripts.turns import Turn, Word, as_sentences
+
+# Only the head is searched, and most services fill that with the whole text. These fields come before it.
+_SIGNS = (
+    ("results", "alternatives", "transcript|content"),
+    ("results", "transcripts", "transcript"),
+    ("BeginOffsetMillis", "Transcript|Categories"),
+    ("combinedRecognizedPhrases|recognizedPhrases|combinedPhrases|monologues|full_transcript",),
+    ("transcript_object",),
+    ("call_id", "call_status", "transcript"),
+    ("audio_url", "status", "text"),
+    ("language_code", "language_probability", "text"),
+)
+
+_REDACTION = re.compile(rf"\[(?!(?i:{SOUNDS}))[A-Z][A-Z_\d]+\]|(?<!\w)[#*]{{3,}}")
+_SAME_SPEECH = 0.8
+"""Two channels that have this share of their phrases in common hold one mix."""
 
 _TICKS_PER_S = 10_000_000
 
 
-def recognise(document: Any) -> tuple[str, Iterator[Fragment]] | None:
-    """The service that writes this shape, and its entries, which are not read until they are asked for."""
+def recognises(head: str) -> bool:
+    text = json_in(head) or ""
+    return any(all(re.search(rf'"(?:{field})"\s*:', text) for field in fields) for fields in _SIGNS)
+
+
+def read(builder: TranscriptBuilder, document: object) -> bool:
+    """Take the speech from a parsed file. Return False if no service writes that shape."""
+    match document:
+        case {"status": "error" | "queued" | "processing" as status}:
+            raise InputError(
+                f"{builder.path} is a job whose status is {status!r}. Save the result of a job that finished."
+            )
+    if not (recognised := _service_entries(document)):
+        return False
+    service, found = recognised
+    entries: list[Fragment] = []
+    try:
+        for entry in found:
+            entries.append(entry)  # one by one, so that the count says where a fault is
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+        fault = (
+            f"{error} is missing" if isinstance(error, KeyError) else "a field has the wrong kind of value"
+        )
+        raise InputError(
+            f"{builder.path}, entry {len(entries) + 1}: {fault}. Save the output of {service} unchanged."
+        ) from None
+    if entries and all(entry.start is None for entry in entries):
+        raise InputError(f"{builder.path} has no times. Ask {service} for the time of each word.")
+    _add_entries(builder, entries)
+    return True
+
+
+@dataclass(frozen=True, slots=True)
+class Fragment:
+    """A word, a punctuation mark or a phrase. Times are in any form that `TranscriptBuilder` reads."""
+
+    text: str
+    start: object
+    end: object
+    speaker: object = None
+    channel: int = 0
+    """The channel's number, counted from 0."""
+    words: "Sequence[Fragment] | None" = None
+    """A phrase's words, or None for a single word or mark."""
+    session: str = ""
+
+    def __post_init__(self) -> None:
+        for name in ("speaker", "channel"):
+            # A data frame writes 1 as 1.0.
+            if isinstance(value := getattr(self, name), float) and value.is_integer():
+                object.__setattr__(self, name, int(value))
+        if not isinstance(self.text, str) or not isinstance(self.speaker, str | int | None):
+            raise TypeError
+        if not isinstance(self.channel, int) or self.channel < 0:
+            raise ValueError
+
+
+def _add_entries(builder: TranscriptBuilder, entries: Iterable[Fragment]) -> None:
+    sessions: dict[str, dict[int, list[tuple[str, Fragment]]]] = defaultdict(lambda: defaultdict(list))
+    for number, entry in enumerate(entries, 1):
+        sessions[entry.session][entry.channel].append((f"entry {number}", entry))
+    for session, channels in sessions.items():
+        heard = {channel: _turns(builder, placed) for channel, placed in sorted(channels.items())}
+        for turn in _named(_without_repeats(heard)):
+            builder.add(
+                "", turn.speaker, turn.start_s, turn.end_s, turn.text, session=session, words=turn.words
+            )
+
+
+def _turns(builder: TranscriptBuilder, placed: Sequence[tuple[str, Fragment]]) -> list[Turn]:
+    """Make turns of one channel's fragments."""
+    turns = []
+    for place, entry in placed:
+        if entry.words is not None and (span := builder.span(place, entry.start, entry.end)):
+            inside = ((f"{place}, word {number}", word) for number, word in enumerate(entry.words, 1))
+            words = tuple(Word(word.start_s, word.end_s, word.text) for word in _words(builder, inside))
+            turns.append(Turn(_speaker(entry), *span, _with_redactions(entry.text), words))
+    return turns + as_sentences(_words(builder, (pair for pair in placed if pair[1].words is None)))
+
+
+def _words(builder: TranscriptBuilder, placed: Iterable[tuple[str, Fragment]]) -> list[Turn]:
+    """Make a turn of each word. Punctuation takes no time, and joins the word that it stands by."""
+    words: list[Turn] = []
+    opening = ""
+    for place, entry in placed:
+        text = _with_redactions(entry.text).strip()
+        if any(map(str.isalnum, text)):
+            if span := builder.span(place, entry.start, entry.end):
+                words.append(Turn(_speaker(entry), *span, opening + text))
+            opening = ""
+        elif text and (text[0] in "¿¡" or unicodedata.category(text[0]) in ("Ps", "Pi")):
+            opening += text
+        elif text and words:
+            words[-1] = replace(words[-1], text=words[-1].text + text)
+    return words
+
+
+def _with_redactions(text: str) -> str:
+    """Turn marks such as [PII] into a word. Dropped as markup, they would leave a false pause."""
+    return _REDACTION.sub("REDACTED", text)
+
+
+def _speaker(entry: Fragment) -> str | None:
+    label = "" if entry.speaker is None else str(entry.speaker)
+    if not label or is_unknown(label):
+        return None
+    return f"speaker {label}" if label.isdecimal() else label
+
+
+def _without_repeats(channels: Mapping[int, list[Turn]]) -> dict[int, list[Turn]]:
+    """Keep one of two channels that hold the same mix, since a service transcribes both."""
+    spoken = {channel: turns for channel, turns in channels.items() if turns}
+    if len(spoken) == 2:
+        first, second = map(phrases, spoken.values())
+        if len(first & second) >= _SAME_SPEECH * max(len(first), len(second)):
+            return {0: next(iter(spoken.values()))}
+    return spoken
+
+
+def _named(channels: Mapping[int, list[Turn]]) -> Iterator[Turn]:
+    """Name speakers after their channels, since services count speakers within each channel."""
+    last = max(channels, default=0)
+    for channel, turns in channels.items():
+        name = SIDES[channel] if last < len(SIDES) else f"channel {channel + 1}"
+        is_shared = len({turn.speaker for turn in turns} - {None}) > 1
+        for turn in turns:
+            if not last:
+                yield turn
+            elif is_shared:
+                yield replace(turn, speaker=turn.speaker and f"{name} {turn.speaker}")
+            else:
+                yield replace(turn, speaker=name)
+
+
+def _service_entries(document: Any) -> tuple[str, Iterator[Fragment]] | None:
+    """Return the service that writes this shape, and its entries, which are read only when asked for."""
     match document:
         case {"results": {"items": list()} | {"channel_labels": dict()} as results}:
             return "Amazon Transcribe", _amazon(results)
@@ -20,8 +179,8 @@ def recognise(document: Any) -> tuple[str, Iterator[Fragment]] | None:
             return "Amazon Call Analytics", _call_analytics(turns)
         case {"results": {"channels": list(channels)}}:
             return "Deepgram", _deepgram(channels)
-        case {"recognizedPhrases": list(phrases)} | {"combinedPhrases": _, "phrases": list(phrases)}:
-            return "Azure", _azure(phrases)
+        case {"recognizedPhrases": list(entries)} | {"combinedPhrases": _, "phrases": list(entries)}:
+            return "Azure", _azure(entries)
         case {"audio_url": _, "status": _, "words": _}:
             return "AssemblyAI", _assemblyai(document)
         case {"monologues": list(monologues)}:
@@ -42,7 +201,7 @@ def recognise(document: Any) -> tuple[str, Iterator[Fragment]] | None:
             return "Retell", _retell(utterances)
         # A job, or its callback.
         case {"response": inner} | {"result": inner} | {"payload": inner} | {"call": inner}:
-            return recognise(inner)
+            return _service_entries(inner)
     return None
 
 
@@ -84,9 +243,9 @@ def _deepgram(channels: Any) -> Iterator[Fragment]:
             yield Fragment(text, word["start"], word["end"], word.get("speaker"), number)
 
 
-def _azure(phrases: Any) -> Iterator[Fragment]:
-    """Batch transcription ranks its guesses in nBest. Fast transcription gives one, in the phrase itself."""
-    for phrase in phrases:
+def _azure(entries: Any) -> Iterator[Fragment]:
+    """Read the best guess of each phrase: first in nBest for a batch, or the phrase itself when fast."""
+    for phrase in entries:
         # A phrase that failed has no guess.
         if best := _best(phrase.get("nBest", [] if "recognitionStatus" in phrase else [phrase])):
             words = [
@@ -168,7 +327,7 @@ def _google_batch(files: Any) -> Iterator[Fragment]:
 
 
 def _google(results: Any, session: str = "") -> Iterator[Fragment]:
-    """With speakers, version 1 gives every word a second time, and only then says who spoke it."""
+    """Read each word once. With speakers, version 1 repeats every word, and only then says who spoke it."""
     entries = [entry for result in results for entry in _google_words(_camel(result), session)]
     labelled = [entry for entry in entries if entry.speaker]
     yield from {(e.channel, e.start, e.end, e.text): e for e in labelled}.values() or entries
@@ -189,14 +348,14 @@ def _google_words(result: Any, session: str) -> Iterator[Fragment]:
 
 
 def _google_time(time: Any) -> str:
-    """The service writes "1.5s", and Node's client seconds and nanos. Both leave a zero out."""
+    """Read a time such as "1.5s", or the seconds and nanos of Node's client. Both leave a zero out."""
     if isinstance(time, dict):
         return str(int(time.get("seconds", 0)) + int(time.get("nanos", 0)) / 1e9)
     return str(time or 0)
 
 
 def _camel(entry: Any) -> dict[str, Any]:
-    """Google's Python client writes start_time for startTime."""
+    """Respell the keys of Google's Python client, which writes start_time for startTime."""
     return {re.sub(r"_(\w)", lambda letter: letter[1].upper(), key): value for key, value in entry.items()}
 
 

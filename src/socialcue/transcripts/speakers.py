@@ -1,13 +1,15 @@
-"""Who speaks in captions, from voice tags or from names typed before the words."""
+"""Tell who speaks: find the names in captions, and which labels mean one person, or nobody."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
-from socialcue.transcripts.names import is_unknown, person
-from socialcue.transcripts.speech import SOUNDS, UNSPACED, ends_sentence, spoken_text, unescape
+from socialcue.files.values import folded
+from socialcue.transcripts.text import SOUNDS, UNSPACED, ends_sentence, spoken_text, unescape
+from socialcue.transcripts.turns import Turn
 
 _VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s([^<>]*)>")
 _STYLE = re.compile(r"</?(?:[biuc]|font|lang)\b[^<>]*>|\{\\[^{}]*\}|<[\d:.]+>")
@@ -29,6 +31,17 @@ _OPENERS = re.compile(
     re.IGNORECASE,
 )
 
+UNKNOWN = "unknown"
+
+_PUNCTUATION = " .,:;!、。"
+# "Unknown speaker 2" has a number, and so is one particular person. "Nan" and "Uu" may be names.
+_UNKNOWN = re.compile(
+    r"(?:(?:speaker|spk)[ _:-]?)?"
+    r"[<(\[]?(?:unknown|unk|unidentified|unassigned|undefined|none|null|n/a|-1|(?-i:UU|nan|NaN))[>)\]]?"
+    r"(?:[ _-]?(?:speaker|voice|user|participant))?|<NA>|-+|.*[?？]\)?",
+    re.IGNORECASE,
+)
+
 
 class Attribution(NamedTuple):
     """What one person says in a cue."""
@@ -36,7 +49,7 @@ class Attribution(NamedTuple):
     speaker: str | None
     text: str
     is_change: bool = False
-    """A dash or >> says that someone else speaks now, without saying who."""
+    """Whether a dash or >> says that someone else speaks now, without saying who."""
 
 
 def attribute(cues: Sequence[Sequence[str]]) -> list[list[Attribution]]:
@@ -67,7 +80,7 @@ def _voices(text: str) -> Iterator[Attribution]:
 
 
 def _named_in_first_line(cues: Sequence[Sequence[str]]) -> list[list[Attribution]]:
-    """Every cue starts with a name in brackets, or with a line that holds only a name."""
+    """Attribute the cues if all start with a name, in brackets or on its own line. Otherwise return []."""
     parts = []
     for first, *rest in filter(None, cues):
         bracketed = _IN_BRACKETS.match(first)
@@ -88,7 +101,7 @@ def _named_in_first_line(cues: Sequence[Sequence[str]]) -> list[list[Attribution
 
 
 def _names(cues: Sequence[Sequence[str]]) -> set[str]:
-    """Which of the things that stand before a colon are people."""
+    """Return those of the labels before a colon that name people."""
     speech = [lines for lines in cues if spoken_text("\n".join(lines))]
     firsts = [_label(lines[0]).speaker for lines in speech]
     counts = Counter(filter(None, firsts))
@@ -149,7 +162,8 @@ def _labelled(lines: Sequence[str], names: set[str]) -> list[Attribution]:
 
 
 def _with_last_speaker(cues: list[list[Attribution]]) -> list[list[Attribution]]:
-    """Captions name a person once, until the next speaks. Meeting tools name every cue that they can."""
+    """Give unnamed parts to the last speaker named, unless the file names every cue that it can."""
+    # Captions name a person once, until the next speaks. Meeting tools repeat the name.
     parts = [part for cue in cues for part in cue if spoken_text(part.text)]
     repeated = sum(1 for one, other in pairwise(parts) if one.speaker and one.speaker == other.speaker)
     if repeated > sum(not part.speaker for part in parts):
@@ -161,3 +175,22 @@ def _with_last_speaker(cues: list[list[Attribution]]) -> list[list[Attribution]]
                 speaker = part.speaker
             cue[index] = part._replace(speaker=speaker)
     return cues
+
+
+def is_unknown(label: str) -> bool:
+    """Tell whether a label was written for want of a name. A guess such as "Ann?" counts."""
+    return bool(_UNKNOWN.fullmatch(label.rstrip(_PUNCTUATION)))
+
+
+def person(label: str) -> str:
+    """Return a key that is the same for every spelling of one name."""
+    return folded(label).rstrip(_PUNCTUATION) or label
+
+
+def respelt(turns: Sequence[Turn]) -> list[Turn]:
+    """Give each person one spelling: their first that has no stray punctuation, or else their first."""
+    usual: dict[str, str] = {}
+    labels = dict.fromkeys(turn.speaker for turn in turns if turn.speaker)
+    for label in sorted(labels, key=lambda label: label != label.rstrip(_PUNCTUATION)):
+        usual.setdefault(person(label), label)
+    return [replace(turn, speaker=usual[person(turn.speaker)]) if turn.speaker else turn for turn in turns]
