@@ -21,7 +21,7 @@ from tests.support.recordings import write_recording
 from tests.support.runs import who, write_items
 
 EMPTY = "import typer; app = typer.Typer(); app.command()(lambda: None); app()"
-TRIES = 5
+TRIES = 9
 
 
 def help_s(*arguments):

@@ -61,8 +61,8 @@ def test_a_vendor_gets_context_then_the_stream_and_nothing_from_the_future(servi
     assert "silence_duration_ms=700" in run.results.signature
 
 
-def test_a_no_item_streams_to_the_end_of_the_turn(service):
-    run = live([when(0, False, sweep_from_s=4.8, turn_end_s=5.4)], service.spec())
+def test_a_no_item_at_a_pause_streams_to_the_end_of_the_turn(service):
+    run = live([when(0, False, sweep_from_s=4.8, speech_end_s=5.4)], service.spec())
     assert (values(run)["when.false_entry"], run.results.complete) == (0, True)
     assert 0.3 < service.sessions[0].heard_s <= 0.6001
 
@@ -270,7 +270,7 @@ def test_the_silence_baseline_enters_live_after_its_threshold():
         ).offset_s
         for silence_s in (0.2, 1.5)
     ]
-    assert offsets_s == pytest.approx([-0.1, 1.2], abs=0.05)
+    assert offsets_s == pytest.approx([0.2, 1.5], abs=0.05)
 
 
 @needs_shared("call")

@@ -26,7 +26,7 @@ class JsonBody:
 
     @classmethod
     def of(cls, body: dict[str, Any]) -> "JsonBody":
-        """The media is spliced in. Scanning megabytes for characters to escape would stall all calls."""
+        """Encode a body and splice its media in, since scanning megabytes for escapes would be slow."""
         mark, media = uuid.uuid4().hex, []
 
         def set_aside(part: Base64) -> str:
@@ -41,11 +41,11 @@ class JsonBody:
 
     @property
     def headers(self) -> dict[str, str]:
-        """Without a length it would be sent in chunks, which not every server takes."""
+        """Give the body's type and length. Without a length it goes in chunks, which some servers refuse."""
         return {"content-type": "application/json", "content-length": str(sum(map(len, self.pieces)))}
 
     async def blocks(self) -> AsyncIterator[bytes]:
-        """asyncio makes two more copies of whatever a socket does not take at once."""
+        """Yield the body in blocks, since asyncio copies whatever a socket does not take at once."""
         for piece in self.pieces:
             for at in range(0, len(piece), _BLOCK_BYTES):
                 yield piece[at : at + _BLOCK_BYTES]

@@ -117,7 +117,7 @@ def classify(
 
 
 def _shortened(text: str, most: int) -> str:
-    """One line, without the media or the half-masked key that a server may echo."""
+    """Shorten a text to one line, without the media or the half-masked key that a server may echo."""
     text = re.sub(r"[\w+/=-]{200,}|(?<![\w-])[\w-]+\*{3,}[\w-]*", "[hidden]", text[:100_000])
     text = " ".join(text.encode(errors="replace").decode().split())
     return text if len(text) <= most else f"{text[:most]} [...]"

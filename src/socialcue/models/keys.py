@@ -32,7 +32,7 @@ class Credentials:
     """The keys in the URL and in parameters."""
 
     def scrub(self, text: str) -> str:
-        """The text without any key or a header's value, which servers echo in their errors."""
+        """Hide every key and header value in a text, since servers echo them in errors."""
         return scrubbed(text, [*self.headers.values(), self.key if self.variable else "", *self.others])
 
     def over(self, usual: Mapping[str, str]) -> dict[str, str]:
@@ -77,7 +77,7 @@ class Vendor:
         return encrypted and any(fnmatch(parts.hostname or "", pattern) for pattern in self.hosts)
 
     def credentials(self, spec: Spec, access: Access) -> Credentials:
-        """Reads the environment and `.env`, so call it from a model's `start`."""
+        """Find the key and the headers. It reads the environment and `.env`, so call it from `start`."""
         headers = {name.strip(): value.strip() for name, value in access.headers.items()}
         for name, value in headers.items():
             if not re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", name, re.ASCII) or not _fits_a_header(value):

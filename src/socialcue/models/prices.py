@@ -15,7 +15,7 @@ _PROVIDERS = {
 
 
 def cost_usd(spec: Spec, usage: Usage) -> float | None:
-    """The cost that the service itself reported, else the list price. None where either part is unknown."""
+    """Give the cost that the service reported, or else the list price, or None if neither is known."""
     if usage.cost_usd is not None:
         return usage.cost_usd
     provider, name = _PROVIDERS.get(spec.route), spec.name.removeprefix("models/")
@@ -41,7 +41,7 @@ def cost_usd(spec: Spec, usage: Usage) -> float | None:
 
 @cache
 def _is_listed(provider: str, name: str) -> bool:
-    """The library remembers the names that it finds, but searches again for one that it does not."""
+    """Whether the model has a list price. The library would search again each time for one that has none."""
     import genai_prices
 
     try:

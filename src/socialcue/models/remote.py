@@ -75,7 +75,7 @@ class RemoteModel(VendorModel[EncodedRequest[Body]]):
 
     @abstractmethod
     async def exchange(self, body: Body) -> Reply:
-        """Raises `HttpError`, or lets the transport's own errors rise.
+        """Send a request and read its reply. Raise `HttpError`, or let the transport's own errors rise.
 
         The reply's `served_by` is whatever the service reported. `send` keeps it only for another model.
         """
@@ -146,7 +146,7 @@ def _certificates(*_named_by_the_environment: str | None) -> SSLContext:
 
 
 def parsed(text: str, status: int = 200, headers: Any = None) -> dict[str, Any]:
-    """The JSON object of a response. Raises `HttpError` for an error, whatever status it came with."""
+    """Read a response's JSON object. Raises `HttpError` for an error, whatever status it came with."""
     try:
         data = json.loads(text)
     except ValueError:

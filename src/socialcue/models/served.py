@@ -10,7 +10,7 @@ _EDITION = re.compile(r"(?:[-@](?:\d{4}-\d\d-\d\d|\d{8}|\d{4}|\d\d-\d\d|0\d\d)|[
 
 
 def other_model(asked: str, reported: object) -> str | None:
-    """The reported name, unless it is only another spelling or an edition of the one asked for."""
+    """Give the reported name, unless it is only another spelling or an edition of the one asked for."""
     if not isinstance(reported, str) or not reported.strip():
         return None
     (maker, name), (served_maker, served) = _parts(asked), _parts(reported)
@@ -21,7 +21,7 @@ def other_model(asked: str, reported: object) -> str | None:
 
 
 def _parts(model: str) -> tuple[str, str]:
-    """The maker, where the name is MAKER/NAME and no path, and the name itself."""
+    """Split MAKER/NAME into its two parts. A path has no maker."""
     *folders, name = re.split(r"[/\\]", model.strip().lower().rstrip("/").removeprefix("models/"))
     maker = folders[0] if len(folders) == 1 and not name.endswith(".gguf") else ""
     return maker, _PACKAGING.sub("", name)

@@ -27,7 +27,7 @@ POOR_SCORE = 50
 _SCORES = ("score", "score_no_family", "entry_score", "relevance", "social_fit")
 _ADD_A_JUDGE = "socialcue score RUN --judge MODEL"
 _UNJUDGED = {
-    "later_turn": "A deployed agent cannot be given the dialogue before a turn, so only its reply to the "
+    "later_turn": "This agent cannot be given the dialogue before a turn, so only its reply to the "
     "first turn of each recording is judged. Left out: {count}.",
     "cut_short": "Replies that were not heard out, since the run had no judge then: {count}. "
     "--fresh calls again.",

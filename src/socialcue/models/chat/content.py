@@ -20,7 +20,7 @@ class MessageContent:
 
 
 def most_frames(dialect: Dialect, params: ClipParams) -> int | None:
-    """None for a service that takes a video."""
+    """Give the most frames to send, or None for a service that takes a video."""
     return params.max_frames or dialect.max_frames if dialect.picture == "frames" else None
 
 

@@ -20,7 +20,7 @@ def read_stream(events: Iterable[str]) -> Reply:
 
 
 def read_chunks(chunks: list[dict[str, Any]]) -> Reply:
-    """A whole completion reads as a stream of one chunk."""
+    """Read a stream's chunks as a reply. A whole completion is a stream of one chunk."""
     choices = [choice for chunk in chunks for choice in (chunk.get("choices") or ())[:1]]
     if not choices:
         raise HttpError(200, chunks[-1])
@@ -51,14 +51,14 @@ def read_chunks(chunks: list[dict[str, Any]]) -> Reply:
 
 
 def _parts(content: Any) -> list[dict[str, Any]]:
-    """Some servers give text as a list of parts."""
+    """Give a message's content as a list of parts, whichever form the server chose."""
     if isinstance(content, str):
         return [{"text": content}]
     return [content] if isinstance(content, dict) else content or []
 
 
 def _joined(holders: list[dict[str, Any]], *names: str) -> str:
-    """The text under the first of these names that has any."""
+    """Join the text under the first of these names that has any."""
     for name in names:
         if text := "".join(part.get("text") or "" for each in holders for part in _parts(each.get(name))):
             return text

@@ -117,7 +117,7 @@ class VllmModel(ChatModel):
             )
 
     async def _tokenised(self, request: Request) -> dict[str, Any]:
-        """Empty where the server does not say. Any fault then shows, with its remedy, in the first call."""
+        """Ask the server for a request's tokens. If it fails, the first real request will show why."""
         body = json.loads(b"".join(self.encode(request).body.pieces))
         fields = {name: body[name] for name in ("model", "messages", "mm_processor_kwargs") if name in body}
         fields |= {"media_io_kwargs": body.get("media_io_kwargs"), "return_token_strs": True}
@@ -136,7 +136,7 @@ def _sends_settings(params: Any) -> bool:
 
 
 def _frame_times(clip: Clip) -> Sequence[float]:
-    """Where a constant rate fills the clip, its header tells them, and no packet need be read."""
+    """Find the times of a clip's frames, from its header alone if its rate is constant."""
     count, picture_s = boxes.steady_frames(clip.mp4()) or (0, 0.0)
     if count > _MOST_FRAMES and abs(picture_s - clip.duration_s) < _SAME_LENGTH_S:
         return [index * picture_s / count for index in range(count)]

@@ -17,7 +17,7 @@ def tokens_per_frame(name: str, params: Mapping[str, JsonValue]) -> int:
 
 
 def ignored_params(name: str, params: Mapping[str, JsonValue]) -> list[str]:
-    """From 3.6 and 3.5 Flash-Lite on, Google accepts the sampling parameters and does not apply them."""
+    """List the sampling parameters that Google accepts and ignores, from 3.6 and 3.5 Flash-Lite on."""
     if _version(name) < (3, 6) and "3.5-flash-lite" not in name:
         return []
     return [key for key, value in params.items() if to_snake(key) in _SAMPLING and value is not None]

@@ -20,7 +20,7 @@ class Budget:
 
     @asynccontextmanager
     async def hold(self, call: Call, estimate_usd: float) -> AsyncIterator[Callable[[float | None], None]]:
-        """Yields a function that takes what the call really cost. A call that fails costs nothing."""
+        """Reserve a request's likely cost, and yield a function that takes its true one."""
         kind = (call.model, call.question.task)
         while True:
             # Estimates are scaled by the worst that this kind of call has overrun them, with a margin.

@@ -161,5 +161,5 @@ class Client:
 
 
 def _storable(text: str) -> str:
-    """A reply cut off inside an emoji holds half a surrogate pair, which no UTF-8 file can."""
+    """Replace what UTF-8 cannot hold, such as half of an emoji at the end of a truncated reply."""
     return text.encode("utf-8", "replace").decode()

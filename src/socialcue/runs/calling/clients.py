@@ -97,11 +97,11 @@ async def open_clients(
 
 
 def keep_local_ray_on_loopback(execution: Execution) -> None:
-    """Call it before importing Ray, which reads this variable then."""
+    """Keep a local Ray off the network. Call this before Ray is imported."""
     if execution.ray == "local":
         os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
 
 
 def _with_lookahead(calls_at_once: int) -> int:
-    """Items beyond the calls in flight have their media prepared meanwhile. This bounds the memory."""
+    """Count the items to keep open: those in flight, and a few whose media is being prepared."""
     return calls_at_once + max(calls_at_once // 2, cores())

@@ -18,7 +18,7 @@ _JUDGE_BACKLOG = 500
 async def execute(
     items: Sequence[Item], run: RunContext, clients: Clients, hashing: Hashing | None = None
 ) -> None:
-    """Raises whatever stopped the run, after the calls in flight have been stored."""
+    """Ask for the missing replies. If the run stops, store those in flight and raise the cause."""
     run, total = replace(run, fetch=clients.fetch, live_calls={}), run.manifest.item_count
     with progress(run.manifest.shown_name, total, done=total - len(items)) as advance:
         failed = await _run_items(items, run, clients, advance, hashing)

@@ -30,7 +30,7 @@ class Hashing:
 
     @property
     def digest(self) -> str | None:
-        """Of all the media, once it is known."""
+        """Give the hash of all the media, or None while some is still being hashed."""
         return None if self._started else media_digest(self.sources)
 
     async def wait_for(self, paths: Iterable[str]) -> None:

@@ -43,7 +43,7 @@ class RateLimiter:
                 self._admit()
 
     def succeeded(self) -> None:
-        """Widen by one call for each full window that goes through."""
+        """Raise the limit on requests in flight, by one for each full round that succeeds."""
         self._window = min(self._window + 1 / self.window, self._ceiling)
 
     def throttled(self, sent_at_s: float, pause_s: float | None = None) -> None:

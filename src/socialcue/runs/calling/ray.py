@@ -49,7 +49,7 @@ class _Actor:
         return None
 
     async def prepare(self, call: Call) -> tuple[SocialcueError | None, PreparedCall | None]:
-        """Two results, so that the driver learns of an error without fetching the media."""
+        """Prepare a request. An error is returned apart, so that the driver need not fetch the media."""
         ref = call.clip or call.to_hear
         if ref and not Path(ref.source.path).is_file():
             where = f"The Ray worker on {socket.gethostname()} cannot see {ref.source.path}."
@@ -116,7 +116,7 @@ class RayWorkers:
         self._revivals: list[asyncio.Task[None]] = []
 
     async def start(self) -> None:
-        """Returns with the first worker that is ready. The others join as they come."""
+        """Start the workers, and return when the first is ready."""
         self._revivals += [asyncio.create_task(self._revive(state)) for state in self._states]
         await self._running_actors()
 
@@ -151,7 +151,7 @@ class RayWorkers:
         self._connection.close()
 
     async def _fill(self, pending_call: _PendingCall) -> None:
-        """All the cuts of one span go to one worker, which has encoded it already."""
+        """Prepare a request on the worker that gets every cut of its span, and so encodes that once."""
         states, ref = await self._running_actors(), pending_call.call.clip or pending_call.call.to_hear
         span = (ref.source.digest, ref.cut.start_s, ref.cut.floor_s or ref.end_s) if ref else id(pending_call)
         state = states[hash((span,)) % len(states)]
@@ -198,7 +198,7 @@ class RayWorkers:
 
 @contextmanager
 def cluster(execution: Execution) -> Iterator[tuple[int, Callable[..., Future[Any]]]]:
-    """For work that holds no model: how many tasks fit at once, and a way to submit one."""
+    """Connect for work that needs no model. Yield how many tasks fit at once, and a way to submit one."""
     with _connected(execution) as count:
         task = ray.remote(_apply).options(num_cpus=1, scheduling_strategy="SPREAD")
         try:
@@ -210,7 +210,7 @@ def cluster(execution: Execution) -> Iterator[tuple[int, Callable[..., Future[An
 
 @contextmanager
 def _connected(execution: Execution) -> Iterator[int]:
-    """Gives the number of workers that fit. A connection that the user made is left open."""
+    """Connect, and yield how many workers fit. A connection that the user made is left open."""
     if owns_connection := not ray.is_initialized():
         _connect(execution.ray or "local")
     try:

@@ -62,24 +62,24 @@ class Wire(ABC):
 
     @abstractmethod
     def __init__(self, params: Mapping[str, Any]) -> None:
-        """Raises `InputError` where a `--param` is wrong."""
+        """Read the parameters. Raise `InputError` where a `--param` is wrong."""
 
     def opening(self) -> list[Message]:
-        """To send before any sound."""
+        """Give the messages to send before any sound."""
         return []
 
     @abstractmethod
     def encode(self, pcm16: bytes) -> Message:
-        """The caller's next 20 ms: mono, 16 bits, little-endian."""
+        """Encode the caller's next 20 ms: mono, 16 bits, little-endian."""
 
     @abstractmethod
     def decode(self, message: Message) -> list[Event]:
-        """Raises `WireError`. A well-formed message of an unknown kind gives no event."""
+        """Read a message, or raise `WireError`. A well-formed one of an unknown kind gives no event."""
 
     def reached(self, mark: Mark) -> Message:
-        """The echo of a mark that `decode` gave."""
+        """Make the echo of a mark that `decode` gave."""
         raise TypeError(f"{type(self).__name__} has no marks")
 
     def closing(self) -> list[Message]:
-        """To send before hanging up."""
+        """Give the messages to send before hanging up."""
         return []

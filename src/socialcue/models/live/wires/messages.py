@@ -26,7 +26,7 @@ def json_object(text: str) -> dict[str, Any] | None:
 
 @cache
 def frame_class() -> Any:
-    """Built here, since generated code is tied to a range of protobuf's versions."""
+    """Build the class of Pipecat's frames, since generated code is tied to a range of protobuf's versions."""
     from google.protobuf import descriptor_pb2, message_factory
 
     file = descriptor_pb2.FileDescriptorProto(name="frames.proto", syntax="proto3")
@@ -49,7 +49,7 @@ def pipecat_frame(data: bytes) -> Any | None:
 
 
 def route_of(message: Message) -> str | None:
-    """Any binary message could be bare samples, so `pcm` is only what is left."""
+    """Name the route that a message seems to belong to. A binary one that fits no other is `pcm`."""
     if isinstance(message, str):
         event = json_object(message) or {}
         media = event.get("media")

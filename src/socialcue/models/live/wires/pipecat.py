@@ -23,7 +23,7 @@ class PipecatWire(Wire):
         self._reader = SampleReader()
 
     def opening(self) -> list[Message]:
-        """Bots made from Pipecat's template do not greet until the client is ready."""
+        """Say that the client is ready, since bots made from Pipecat's template do not greet before that."""
         client = {"version": _RTVI_VERSION, "about": {"library": "socialcue"}}
         ready = {"label": _RTVI, "type": "client-ready", "id": "1", "data": client}
         return [self._serialized(message={"data": json.dumps(ready)})]

@@ -63,7 +63,7 @@ class SampleReader:
 
 
 def without_header(data: bytes, otherwise: Format) -> tuple[bytes, Format]:
-    """The `wave` module will not do: it refuses μ-law, and the unknown lengths in a stream's header."""
+    """Split off any WAV header. The `wave` module refuses μ-law, and a stream's unknown length."""
     if data[:4] != b"RIFF" or data[8:12] != b"WAVE":
         return data, otherwise
     form, at = None, 12
