@@ -64,11 +64,12 @@ NO_SPEECH = {
 
 
 @pytest.mark.parametrize("name", NO_SPEECH)
-def test_a_sound_on_either_side_is_no_speech(name):
+def test_a_sound_is_no_speech_on_either_side_nor_in_a_live_call(name):
     sound = NO_SPEECH[name]()
     timeline = heard(track(14, (1, talk()), (11, sound)), track(14, (4, sound), (8, talk())))
     assert_spans(timeline.caller, span(1, talk()))
     assert_spans(timeline.agent, span(8, talk()))
+    assert_spans(spoken_spans(track(14, (4, sound), (8, talk())), RATE), span(8, talk()))
 
 
 def test_speech_is_found_over_music_and_straight_after_it():
