@@ -101,7 +101,7 @@ def test_a_suite_staged_without_its_turns_gets_them_and_can_be_staged_again(unfi
     suite = stage(write_script(MEETING), "out")
     old = suite.replace(items=tuple(i.replace(turn_start_s=None, speech_end_s=None) for i in suite.items))
     write_sealed(old, Path("out"))
-    assert load_suite("out").items[1:3] == suite.items[1:3]
+    assert played(load_suite("out").items)[1:3] == [(1.2, 4.6), (5.6, 6.6)]
     assert stage(write_script(MEETING), "out") == suite
     write_sealed(old.replace(notes={}), Path("out"))
     assert load_suite("out").items == old.items
