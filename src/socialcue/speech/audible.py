@@ -31,12 +31,13 @@ from socialcue.speech.frames import (
 )
 from socialcue.speech.spans import joined
 
-_QUIETEST_DB = -60.0
+_QUIETEST_DB, _QUIETEST_MURMUR_DB = -60.0, -70.0
 _NO_BACKGROUND_DB = -28.0
 """No background is this loud."""
 _VOICE_OVER_BACKGROUND_DB, _CONSONANT_OVER_BACKGROUND_DB = 14.0, 10.0
 _PEAK_OVER_BACKGROUND_DB = 22.0
 """Voices in the background swell too, but not by this much."""
+_FLAT_DB = 3.5
 _RISE_DB, _OVER_OTHER_SOUND_DB = 8.0, 3.0
 _STRONG_RANGE_DB, _VOICE_RANGE_DB, _CONSONANT_RANGE_DB = 20.0, 28.0, 40.0
 """How far below the agent's loudest its speech can lie."""
@@ -141,8 +142,10 @@ class Listener:
         rows, new = np.zeros((_STEP_FRAMES, len(_Features._fields)), np.float32), frames[-_STEP_FRAMES:]
         levels = levels_db(frames) if frames.any() else np.full(len(frames), SILENCE_DB)
         rows[:, 0] = levels[-_STEP_FRAMES:]
-        if levels.max() <= _QUIETEST_DB:
+        # Silence, comfort noise and a held tone need no closer look.
+        if levels.max() <= _QUIETEST_DB or np.ptp(levels) < _FLAT_DB:
             self._silero.rest()
+            rows[:, 2] = _likeness(frames) if levels.max() > _QUIETEST_DB else 0
             return rows
         rows[:, 1] = periodicities(frames[_NOTE_FRAMES:-1], new) * (rows[:, 0] > _QUIETEST_DB)
         rows[:, 2] = _likeness(frames)
@@ -193,7 +196,9 @@ def sound_spans(samples: Samples, rate: int) -> tuple[Span, ...]:
 
 def _at_speech_rate(step: Samples) -> Samples:
     """Resample roughly. Silero misses short words in a phone's sound if nothing at all lies above 4 kHz."""
-    places = np.linspace(0, len(step), round(STEP_S * SPEECH_RATE), endpoint=False)
+    if len(step) == (size := round(STEP_S * SPEECH_RATE)):
+        return step
+    places = np.linspace(0, len(step), size, endpoint=False)
     return np.interp(places, np.arange(len(step)), step).astype(np.float32)
 
 
@@ -231,6 +236,10 @@ def _speech(features: _Features, voice_db: float) -> tuple[Mask, float]:
     peaks = voice & core & (levels > np.minimum(murmur + _PEAK_OVER_BACKGROUND_DB, _NO_BACKGROUND_DB))
     if not peaks.any():
         return peaks, voice_db
+    # Silero hears voices in the background as speech too, so among those only the peaks are sure.
+    core &= bridged(peaks, _REACH_FRAMES) | (
+        minimum_filter1d(murmur, _BACKGROUND_FRAMES) < _QUIETEST_MURMUR_DB
+    )
     voice_db = max(voice_db, float(levels[peaks].max()))
     voice &= levels > voice_db - _VOICE_RANGE_DB
 
@@ -241,7 +250,7 @@ def _speech(features: _Features, voice_db: float) -> tuple[Mask, float]:
     # A voice's first frames are not yet periodic.
     loudest_near = maximum_filter1d(np.where(voice, levels, SILENCE_DB), 5)
     rising = widened(voice, 2) & (levels > loudest_near - _RISE_DB) & ~lasting(hiss, _VOICE_FRAMES)
-    sound = (strong | consonant | rising) & _apart_from_other_sound(core, note, audible, levels)
+    sound = (strong | consonant | rising) & _apart_from_other_sound(core, note, audible, voiced, levels)
     speech = touching(bridged(sound, _CLOSURE_FRAMES), voice & core)
     return speech & touching(bridged(speech, _REACH_FRAMES), peaks), voice_db
 
@@ -252,13 +261,19 @@ def _background(levels: Values, frames: int) -> Values:
     return background
 
 
-def _apart_from_other_sound(core: Mask, note: Mask, audible: Mask, levels: Values) -> Mask:
+def _apart_from_other_sound(core: Mask, note: Mask, audible: Mask, voiced: Mask, levels: Values) -> Mask:
     """Return the frames in and around Silero's speech that are not the music or typing next to it."""
     near, sure = widened(core, _REACH_FRAMES), np.zeros_like(core)
     for first, last in runs(core):
         end = last if last == len(core) else max(last - _HANGOVER_FRAMES, 0)
         sure[max(first - _LAG_FRAMES, 0) : end] = True
-    other_db = maximum_filter1d(np.where(audible & ~near, levels, SILENCE_DB), 2 * _OTHER_SOUND_FRAMES)
+    other = audible & ~near
+    # Typing cannot pass for a vowel, so a voiced frame need only be louder than other voiced sound.
+    tonal_db, any_db = (
+        maximum_filter1d(np.where(frames, levels, SILENCE_DB), 2 * _OTHER_SOUND_FRAMES)
+        for frames in (lasting(other & voiced, _VOICE_FRAMES), other)
+    )
+    other_db = np.where(lasting(voiced, _VOICE_FRAMES), tonal_db, any_db)
     # A note counts as speech only if it lies within it, as a drawn-out vowel does.
     music = touching(note, ~widened(core, _HANGOVER_FRAMES))
     apart: Mask = (sure | near & (levels > other_db + _OVER_OTHER_SOUND_DB)) & ~music
