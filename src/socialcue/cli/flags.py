@@ -88,7 +88,7 @@ _SHIPPING = {
     "max_cut_off": Flag(
         "--max-cut-off PERCENT",
         float,
-        "With --vary, choose the quickest value that cuts off no more of the turns. Default: 15.",
+        "With --vary, the most cut-offs, false starts and unanswered turns to allow. Default: 15.",
     ),
     "names": Flag("--name NAME", list[str], "The name to show, one for each --model. It can be changed."),
 }

@@ -114,7 +114,7 @@ def verdict(conclusion: Conclusion, with_leads: bool = True) -> Iterator[Rendera
             cells[1].stylize("dim" if lead.tied else "bold")
             table.add_row(*(cells[place] for place in conclusion.columns))
         yield table
-        yield from (Text(lead.caveat, "dim") for lead in conclusion.leads if lead.caveat)
+        yield from (Text(note, "dim") for note in conclusion.notes)
     if conclusion.choice:
         yield Text(conclusion.choice, "bold")
 
@@ -162,7 +162,7 @@ def _reading(difference: Difference, with_items_needed: bool) -> Text:
     if missing := difference.missing[0 if is_better else 1]:
         reading.append(f", counting\n{missing:,} missing as wrong")
     if left_out := difference.left_out[1 if is_better else 0]:
-        reading.append(f", not counting\n{left_out:,} that escape it")
+        reading.append(f", leaving out\n{left_out:,} other faults")
     return reading
 
 

@@ -3,6 +3,7 @@
 The terminal, the page and the exports all print this, and word no ranking of their own.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 from math import floor, isclose, log10
@@ -43,7 +44,7 @@ class Lead(Record):
     evidence: str | None = None
     """How far the best is from its closest rival, or how many items would settle it."""
     caveat: str | None = None
-    """How failed requests, and items that escape the metric, bear on the ranking."""
+    """How failed or pending requests bear on the ranking."""
 
     @property
     def cells(self) -> tuple[str, ...]:
@@ -61,6 +62,8 @@ class Conclusion(Record):
     """What to choose, or why there is no choice. None where there is only one model."""
     chosen: tuple[str, ...] = ()
     leads: tuple[Lead, ...] = ()
+    notes: tuple[str, ...] = ()
+    """What the ranking counts beyond the answers that each model gave."""
 
     @property
     def columns(self) -> dict[int, str]:
@@ -75,15 +78,9 @@ def conclude(standings: Standings) -> Conclusion:
         if are_paired(one, other) and one.outcomes_by_key.keys().isdisjoint(other.outcomes_by_key):
             return Conclusion(choice=f"No verdict: {_names([one, other])} have no items in common.")
     leads = tuple(found for metric in standings.headlines if (found := lead(standings, metric)))
-    if len(standings.models) < 2:
-        return Conclusion(leads=leads)
-    if reason := next(_obstacles(standings), None):
-        return Conclusion(choice=f"No choice: {reason}.", leads=leads)
-    if not are_paired(*standings.models):
-        return Conclusion(choice=_what_differs(standings), leads=leads)
-    sentence, chosen = _choose_settings(standings) or _choose_models(standings)
-    caveats = (text for run in standings.models if (text := _caveat(standings, run, run in chosen)))
-    return Conclusion(choice=" ".join([sentence, *caveats]), chosen=[run.name for run in chosen], leads=leads)
+    notes = [*(each.caveat for each in leads if each.caveat), *_on_escapes(standings)]
+    choice, chosen = _choose(standings) if len(standings.models) > 1 else (None, [])
+    return Conclusion(choice=choice, chosen=[run.name for run in chosen], leads=leads, notes=notes)
 
 
 def lead(standings: Standings, metric: Metric) -> Lead | None:
@@ -100,7 +97,7 @@ def lead(standings: Standings, metric: Metric) -> Lead | None:
         verdict, link = ("tied", "with") if is_equal else ("not distinguishable", "from")
         verdict += f" {link} {_names(tied)}" * (len(tied) < len(others))
     baseline, side = standings.baseline_to_beat(metric, best), standings.side_of_baseline(metric, best)
-    caveat = " ".join(_counted_against(metric, standings.models))
+    caveat = " ".join(_on_failed_requests(metric, standings.models))
     return Lead(
         axis=metric.axis,
         metric=metric.name,
@@ -122,6 +119,16 @@ def items_needed(contrast: Contrast) -> int | None:
     # With very few recordings it is their number, more than the noise, that is lacking.
     items = contrast.n * max((_ERRORS_FOR_POWER * (contrast.error or 0) / contrast.value) ** 2, 2)
     return int(round(items, 1 - floor(log10(items))))
+
+
+def _choose(standings: Standings) -> tuple[str, list[NamedRun]]:
+    if reason := next(_obstacles(standings), None):
+        return f"No choice: {reason}.", []
+    if not are_paired(*standings.models):
+        return _what_differs(standings), []
+    sentence, chosen = _choose_settings(standings) or _choose_models(standings)
+    caveats = (_caveat(standings, run, run in chosen) for run in standings.models)
+    return " ".join(filter(None, [sentence, *caveats])), chosen
 
 
 def _obstacles(standings: Standings) -> Iterator[str]:
@@ -246,15 +253,20 @@ def _evidence(standings: Standings, metric: Metric, best: NamedRun, rivals: Sequ
     return f"{difference} from {rivals[0].name} ({'; '.join(filter(None, details))})"
 
 
-def _counted_against(metric: Metric, runs: Sequence[NamedRun]) -> Iterator[str]:
-    """Say where the ranking rests on more than the answers that a model gave."""
+def _on_failed_requests(metric: Metric, runs: Sequence[NamedRun]) -> Iterator[str]:
     for run in runs:
         if reason := wording.why_incomplete(metric, run.results):
             yield f"{run.name} has no score: {reason}."
         elif not run.results.complete and (count := count_in_doubt(metric, run.planned)):
             yield f"{run.name} loses by failed or pending requests on {count:,} of its items."
-        elif escapes := run.escapes(metric):
-            yield f"{run.name} has {wording.number(run.standing(metric), metric)} {wording.escaped(escapes)}."
+
+
+def _on_escapes(standings: Standings) -> Iterator[str]:
+    for run in standings.models:
+        escaped = [each for each in standings.headlines if run.escapes(each)]
+        ways = (dict.fromkeys(each.escape_of(outcome) for each in escaped) for outcome in run.planned)
+        if counts := Counter(name for names in ways for name in names if name):
+            yield f"{run.name} is ranked {wording.escaped(counts)}."
 
 
 def _has_mixed_judges(metric: Metric, runs: Sequence[NamedRun]) -> bool:

@@ -55,7 +55,7 @@ def _verdict(standings: Standings) -> Iterator[str]:
         yield from ("", _row([*columns.values(), "Evidence"]), _row([":--"] * (len(columns) + 1)))
     for lead in conclusion.leads:
         yield _row([*(_text(lead.cells[place]) for place in columns), _text(lead.evidence or "")])
-    yield from (f"\n{_text(lead.caveat)}" for lead in conclusion.leads if lead.caveat)
+    yield from (f"\n{_text(note)}" for note in conclusion.notes)
 
 
 def _overview(overview: Overview) -> Iterator[str]:
