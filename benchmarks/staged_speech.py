@@ -17,7 +17,7 @@ from rapidfuzz.distance import LCSseq
 from socialcue.media.inspect import inspect
 from socialcue.media.sound import read_samples
 from socialcue.nets.speech import WHISPER, heard_text
-from socialcue.suites.stage.reading import read_scripts
+from socialcue.suites.stage.script import read_scripts
 
 TARGET_PERCENT = 90
 

@@ -32,13 +32,15 @@ _HOMES = {
     "runs.observing": ("observe",),
     "suites": ("fetch", "load_suite", "save_suite"),
     "suites.building": ("Built", "build"),
-    "suites.check": ("Audit", "check"),
+    "suites.check": ("check",),
+    "core.audit": ("Audit",),
     "suites.source": ("Fetched",),
     "suites.stage": ("stage",),
 }
 
 if TYPE_CHECKING:
     from socialcue.api import dry_run as dry_run, probe as probe, run as run, score as score, show as show
+    from socialcue.core.audit import Audit as Audit
     from socialcue.core.errors import (
         InputError as InputError,
         ProbeError as ProbeError,
@@ -64,7 +66,7 @@ if TYPE_CHECKING:
     from socialcue.runs.scoring.run import Run as Run, open_run as open_run
     from socialcue.suites import fetch as fetch, load_suite as load_suite, save_suite as save_suite
     from socialcue.suites.building import Built as Built, build as build
-    from socialcue.suites.check import Audit as Audit, check as check
+    from socialcue.suites.check import check as check
     from socialcue.suites.source import Fetched as Fetched
     from socialcue.suites.stage import stage as stage
     from socialcue.suites.suite import Suite as Suite

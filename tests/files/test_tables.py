@@ -47,7 +47,7 @@ def test_a_workbook_with_a_cover_sheet_a_title_and_time_cells(tmp_path):
         sheet.write(3, 2, datetime.time(0, 1, 23, 500_000), workbook.add_format({"num_format": "mm:ss.0"}))
         sheet.write(3, 3, 83.5 / 86_400, workbook.add_format({"num_format": "[h]:mm:ss.0"}))
     [row] = read_table(tmp_path / "misnamed.csv", ["id"])
-    assert (row.line, row.cells["id"], row.cells["done"]) == (4, "4", "true")
+    assert (row.place, row.cells["id"], row.cells["done"]) == ("row 4", "4", "true")
     assert parse_seconds(row.cells["clock"]) == parse_seconds(row.cells["elapsed"]) == 83.5
 
 
@@ -58,7 +58,7 @@ def test_json_keeps_absent_keys_absent_and_nested_values_as_json(tmp_path):
 
 def test_places_count_both_as_a_spreadsheet_and_as_an_editor_does(tmp_path):
     rows = read(tmp_path, 'id,text\n1,"two\nlines"\n2,x\n')
-    assert [(row.line, row.place) for row in rows] == [(2, "row 2"), (4, "row 3 (line 4)")]
+    assert [row.place for row in rows] == ["row 2", "row 3 (line 4)"]
 
 
 def test_an_alias_gives_way_to_the_real_name(tmp_path):

@@ -59,7 +59,7 @@ def test_a_sheet_past_the_limit_is_refused_before_its_cells_are_read(monkeypatch
 
 
 def test_a_workbook_that_unpacks_past_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr("socialcue.files.xlsx._UNPACKED_BYTES", 10_000)
+    monkeypatch.setattr("socialcue.files.grids._UNPACKED_BYTES", 10_000)
     with pytest.raises(InputError, match="unpacks to"):
         load_suite(workbook())
 

@@ -35,13 +35,13 @@ def over_classes(
     classes: Sequence[str],
     **details: Any,
 ) -> Metric:
-    """An F1. An unread reply is a miss for its gold class, and a false alarm for none.
+    """Make an F1 metric, in which an unread reply is a miss for its gold class and no false alarm.
 
-    A missing one is a false alarm for every other class on offer, since any of them might be the worst.
+    A missing reply is a false alarm for every other class on offer, since any of them might be the worst.
     """
 
     def counts(outcome: Outcome, chosen: Container[str | None]) -> Tally:
-        """For each class: twice the hit, the times it was gold or chosen, and whether it was on offer."""
+        """Count for each class: twice the hit, the times it was gold or chosen, and its being on offer."""
         tally = [0.0] * (3 * len(classes))
         for place, each in enumerate(classes[: outcome.option_count]):
             is_gold, is_chosen = each == outcome.gold, each in chosen

@@ -1,4 +1,4 @@
-"""Audits of an item's words: options that repeat, and answers that the model would be shown."""
+"""Audit an item's words for options that repeat, and for answers that the model would be shown."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -28,6 +28,7 @@ def audit_options(item: ChoiceItem) -> Iterator[Finding]:
 
 
 def holds(text: str, part: str, fewest_words: int = _TELLING_WORDS) -> bool:
+    """Tell whether a text has all the words of `part` in a row, and they are too many to be chance."""
     words = _words(part)
     return len(words.split()) >= fewest_words and f" {words} " in f" {_words(text)} "
 

@@ -1,36 +1,44 @@
-"""Workbooks and delimited text as plain rows of cells, in both directions."""
+"""Read and write workbooks and delimited text as plain rows of cells."""
 
 import csv
 import datetime
 import io
-import itertools
 import json
 import re
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
+from xml.etree import ElementTree
 from xml.etree.ElementTree import ParseError
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 
 from socialcue.core.errors import InputError
 from socialcue.core.limits import TEXT_FILE_BYTES
 from socialcue.files.text import first_bytes, read_bytes
-from socialcue.files.xlsx import Xlsx
 
 _ZIP = b"PK\x03\x04"
 _WORKBOOK_SIGNATURES = (_ZIP, b"\xd0\xcf\x11\xe0")
 _EXCEL_CELL_CHARACTERS = 32_767
 # A spreadsheet runs a CSV cell that starts like a formula, unless an apostrophe comes first.
 _FORMULA = re.compile(r"'*[=+\-@]")
+_GUARD = re.compile(f"^'(?={_FORMULA.pattern})")
+
+_BOOK, _RELATIONS = "xl/workbook.xml", "xl/_rels/workbook.xml.rels"
+_UNPACKED_BYTES = 2 * TEXT_FILE_BYTES
+_FEW_CELLS, _MOST_CELLS = 1_000_000, 20_000_000
+_ROW_END = re.compile(rb"(</(?:\w+:)?row>)")
+_VALUE = re.compile(rb"</(?<!></)(?:\w+:)?[vt]>")
+_FILLED_CELL = re.compile(rb"""(<(?:\w+:)?c\s(?:[^<>]*?\s)??r=["'])([A-Z]+)(\d+)(?=[^<>/]*>)""")
 
 
 class GridRow(NamedTuple):
     number: int
     """The line of the file on which this row starts."""
     row: int
-    """As a spreadsheet counts. It is less than `number` below a cell of several lines."""
+    """The row's number in a spreadsheet, which is less than `number` below a cell of several lines."""
     cells: list[str]
 
 
@@ -39,32 +47,39 @@ def is_workbook(path: Path) -> bool:
 
 
 class Workbook:
+    """A spreadsheet file, read with calamine.
+
+    calamine fills the whole rectangle out to a sheet's farthest cell, so a sheet of an .xlsx file is first
+    cut down to the rows that are wanted, and its wide gaps are closed.
+    """
+
     def __init__(self, path: Path) -> None:
         from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
-        self._path = path
+        self._path, self._parts = path, dict[str, str]()
         data = read_bytes(path)
         with self._opening():
-            self._xlsx = Xlsx(path, data) if data.startswith(_ZIP) else None
+            if data.startswith(_ZIP):
+                self._archive = ZipFile(io.BytesIO(data))
+                self._parts = _sheet_parts(self._archive, path)
             self._whole = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheets = self._whole.sheets_metadata
         self.visible_sheets = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
 
     def has_more_rows(self, sheet: str, count: int) -> bool:
-        """False also where that cannot be told without reading the cells."""
+        """Tell whether a sheet is known to have more than `count` rows, without reading its cells."""
         with self._opening():
-            return bool(self._xlsx and sheet in self._xlsx.sheets and self._xlsx.has_more_rows(sheet, count))
+            return sheet in self._parts and any(islice(self._xml_rows(sheet), count, None))
 
     def lines(self, sheet: str, first_rows: int | None = None) -> list[GridRow]:
-        """The rows that are not empty."""
-        workbook = self._whole
-        numbers: Iterable[int] = itertools.count(1)
+        """Return the rows of a sheet that are not empty."""
         with self._opening():
-            if self._xlsx and sheet in self._xlsx.sheets and (small := self._xlsx.compact(sheet, first_rows)):
-                workbook, numbers = workbook.from_filelike(io.BytesIO(small[0])), small[1]
+            small = self._compact(sheet, first_rows) if sheet in self._parts else None
+            workbook = self._whole.from_filelike(io.BytesIO(small[0])) if small else self._whole
             rows = workbook.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
-        filled = ((n, row) for n, row in zip(numbers, rows, strict=False) if row.count("") < len(row))
-        return [GridRow(n, n, list(map(cell_text, row))) for n, row in itertools.islice(filled, first_rows)]
+        numbered = zip(small[1], rows, strict=False) if small else enumerate(rows, 1)
+        filled = ((n, row) for n, row in numbered if row.count("") < len(row))
+        return [GridRow(n, n, list(map(cell_text, row))) for n, row in islice(filled, first_rows)]
 
     @contextmanager
     def _opening(self) -> Iterator[None]:
@@ -78,9 +93,97 @@ class Workbook:
                 "Save it as .xlsx or CSV, with no password."
             ) from None
 
+    def _compact(self, sheet: str, first_rows: int | None) -> tuple[bytes, Sequence[int]] | None:
+        """Return a workbook of this sheet's first rows without wide gaps, and the number that each row had.
+
+        Return None if the file is already as cheap to read as that.
+        """
+        rows = list(islice(self._xml_rows(sheet), first_rows))
+        columns: set[bytes] = set()
+        used: set[int] = set()
+        for row in rows:
+            if cells := _FILLED_CELL.findall(row):
+                columns.update(cell[1] for cell in cells)
+                used.add(int(cells[0][2]))
+        area = len(used) * len(columns)
+        if area > _MOST_CELLS:
+            raise InputError(
+                f"{self._path}, sheet {sheet!r} has {len(used):,} rows of {len(columns):,} columns; "
+                f"the limit is {_MOST_CELLS:,} cells. Delete what is not part of the table."
+            )
+        height = max(used, default=0)
+        numbers: Sequence[int] = range(1, 2**20 + 1)
+        if height * max(map(_column_number, columns), default=0) > max(2 * area, _FEW_CELLS):
+            numbers = sorted(used)
+            rows = _closed_up(rows, numbers, sorted(columns, key=_column_number))
+        elif len(rows) != first_rows:
+            return None
+        return self._packed(sheet, rows), numbers
+
+    def _xml_rows(self, sheet: str) -> Iterator[bytes]:
+        """Yield the XML of each row that holds a value, and of the first row with all that precedes it."""
+        rest, is_first = b"", True
+        with self._archive.open(self._parts[sheet]) as part:
+            while chunk := part.read(max(2**18, len(rest))):
+                *pieces, rest = _ROW_END.split(rest + chunk)
+                for row, end in zip(pieces[::2], pieces[1::2], strict=True):
+                    if is_first or _VALUE.search(row):
+                        yield row + end
+                    is_first = False
+
+    def _packed(self, sheet: str, rows: Sequence[bytes]) -> bytes:
+        row_end = _ROW_END.findall(rows[-1])[-1]
+        ends = (row_end.replace(b"row>", name) for name in (b"sheetData>", b"worksheet>"))
+        data = io.BytesIO()
+        with ZipFile(data, "w") as packed:
+            packed.writestr(self._parts[sheet], b"".join([*rows, *ends]))
+            for name in self._archive.namelist():
+                if name.endswith((".xml", ".rels")) and name not in self._parts.values():
+                    packed.writestr(name, self._archive.read(name))
+        return data.getvalue()
+
+
+def _sheet_parts(archive: ZipFile, path: Path) -> dict[str, str]:
+    """Check an archive's size, and return the part that holds each sheet. Only .xlsx files have any."""
+    for part in archive.infolist():
+        if part.filename.endswith(".xml") and part.file_size > _UNPACKED_BYTES:
+            raise InputError(
+                f"{path} is too large: it unpacks to {part.file_size / 1e6:.0f} MB, and the limit is "
+                f"{_UNPACKED_BYTES / 1e6:.0f} MB. Check that it is the right file, or split it."
+            )
+    names = set(archive.namelist())
+    if not {_BOOK, _RELATIONS} <= names:
+        return {}
+    book, relations = (ElementTree.fromstring(archive.read(part)) for part in (_BOOK, _RELATIONS))
+    parts = {
+        relation.get("Id"): "xl/" + relation.get("Target", "").removeprefix("/").removeprefix("xl/")
+        for relation in relations
+    }
+    return {
+        sheet.get("name", ""): parts[value]
+        for sheet in book.iterfind(".//{*}sheet")
+        for key, value in sheet.items()
+        if key.endswith("}id") and parts.get(value) in names
+    }
+
+
+def _closed_up(rows: Sequence[bytes], numbers: Sequence[int], columns: Sequence[bytes]) -> list[bytes]:
+    from xlsxwriter.utility import xl_col_to_name
+
+    new_column = {column: xl_col_to_name(index).encode() for index, column in enumerate(columns)}
+    new_row = {number: b"%d" % index for index, number in enumerate(numbers, 1)}
+    return [
+        _FILLED_CELL.sub(lambda cell: cell[1] + new_column[cell[2]] + new_row[int(cell[3])], row)
+        for row in rows
+    ]
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
+
 
 def read_delimited(text: str, delimiter: str, path: Path, *, strict: bool = True) -> Iterator[GridRow]:
-    """With `strict`, a stray quote is an error, since it would swallow the rows below it."""
+    """Yield the rows of CSV or the like. With `strict`, a stray quote is an error: it would swallow rows."""
     csv.field_size_limit(TEXT_FILE_BYTES)
     # Tools that write tabs often quote nothing, and then a quote is just text.
     bare = delimiter == "\t" and not _quotes_are_balanced(text)
@@ -94,7 +197,7 @@ def read_delimited(text: str, delimiter: str, path: Path, *, strict: bool = True
     number = 1
     try:
         for row, cells in enumerate(reader, 1):
-            yield GridRow(number, row, [_unguard(cell_text(cell)) for cell in cells])
+            yield GridRow(number, row, [_GUARD.sub("", cell_text(cell)) for cell in cells])
             number = reader.line_num + 1
     except csv.Error:
         raise InputError(
@@ -104,7 +207,7 @@ def read_delimited(text: str, delimiter: str, path: Path, *, strict: bool = True
 
 
 def cell_text(value: object) -> str:
-    """What a person would type for a value."""
+    """Return what a person would type for a value."""
     match value:
         case None:
             return ""
@@ -131,7 +234,7 @@ def write_delimited(path: Path, rows: Sequence[Sequence[object]], delimiter: str
 
 
 def workbook_bytes(rows: Sequence[Sequence[object]]) -> bytes:
-    """A workbook with the first row as its header. Raises ValueError for a cell too long for Excel."""
+    """Make a workbook whose header is the first row. Raise ValueError for a cell too long for Excel."""
     import xlsxwriter
 
     data = io.BytesIO()
@@ -155,14 +258,10 @@ def workbook_bytes(rows: Sequence[Sequence[object]]) -> bytes:
 
 
 def _fits_a_number_cell(value: object) -> bool:
-    """Excel keeps 15 digits, and has no NaN."""
+    """Tell whether Excel can hold a value as a number. It keeps 15 digits, and has no NaN."""
     if isinstance(value, bool) or not isinstance(value, int | float):
         return False
     return abs(value) < 1e15 and float(f"{value:.15g}") == value
-
-
-def _unguard(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
 def _quotes_are_balanced(text: str) -> bool:

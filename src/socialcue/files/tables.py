@@ -1,4 +1,4 @@
-"""Tables with named columns: CSV, TSV, Excel or JSON Lines, told apart by content."""
+"""Read and write tables with named columns: CSV, TSV, Excel or JSON Lines, told apart by content."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -24,18 +24,16 @@ _CLOCK_FORMAT = re.compile(r"[ (\[](?:h+:)?m+:ss\b.*", re.IGNORECASE)
 
 @dataclass(frozen=True, slots=True)
 class Row:
-    line: int
-    """The line of a text file, or the row of a workbook."""
     cells: dict[str, str]
-    """By column name, without the spaces around them. A key that a JSON row lacks is absent."""
-    place: str = ""
+    """The cells by column name, without the spaces around them. A key that a JSON row lacks is absent."""
+    place: str
     """Where a person finds the row, for messages: "row 4", or "line 4" in JSON Lines."""
 
 
 def read_table(
     path: Path, required: Sequence[str], aliases: Mapping[str, str] = {}, most_rows: int | None = None
 ) -> list[Row]:
-    """The rows below the header, which is the first row that names every `required` column.
+    """Return the rows below the header, which is the first row that names every `required` column.
 
     `aliases` maps other spellings to a column's name. Both are written as `column_name` gives them.
     """
@@ -85,13 +83,13 @@ def _rows(path: Path, required: Sequence[str], aliases: Mapping[str, str], most:
         padded = cells + [""] * (len(names) - len(cells))
         named = {name: cell for name, cell in zip(names, padded, strict=False) if name}
         if any(named.values()):
-            yield Row(number, named, place)
+            yield Row(named, place)
         else:
             log.warning("%s, %s is passed over: it has text only outside the table's columns.", path, place)
 
 
 def peek_columns(path: Path, wanted: Sequence[str], aliases: Mapping[str, str] = {}) -> list[str]:
-    """The header with the most `wanted` columns near the top of a file. Empty if the file is no table."""
+    """Return the columns of the header that has the most `wanted` ones, or none if the file is no table."""
     try:
         source = grids.Workbook(path) if grids.is_workbook(path) else read_head(path)
         if isinstance(source, str) and (bare := json_in(source)):
@@ -120,14 +118,14 @@ def write_table(path: Path, rows: Sequence[Mapping[str, object]]) -> None:
 
 @lru_cache(maxsize=1024)
 def column_name(heading: str) -> str:
-    """So that "Start (s)" is start_s, "End (mm:ss)" end, and "Judge: GPT-4o" judge:GPT-4o."""
+    """Normalise a heading: "Start (s)" is start_s, "End (mm:ss)" end, and "Judge: GPT-4o" judge:GPT-4o."""
     kind, colon, name = _CLOCK_FORMAT.sub("", heading).replace("：", ":").partition(":")
     words = re.findall(r"[^\W_]+", folded(kind))
     return "_".join(words) + (colon + name.strip() if name.strip() else "")
 
 
 def _names(headings: Iterable[str], aliases: Mapping[str, str]) -> list[str]:
-    """An alias applies unless another column has that name. Of two, the one listed first applies."""
+    """Name each column. An alias applies unless another column has its name, and the first listed wins."""
     names = [column_name(heading) for heading in headings]
     for alias, name in aliases.items():
         if alias in names and name not in names:
@@ -138,7 +136,7 @@ def _names(headings: Iterable[str], aliases: Mapping[str, str]) -> list[str]:
 def _find_header(
     path: Path, source: grids.Workbook | str, required: Sequence[str], aliases: Mapping[str, str]
 ) -> tuple[str, GridRow]:
-    """The row that is most like the header, after the sheet or the delimiter with which it is found."""
+    """Return the sheet or the delimiter that gives the likeliest header, and that header's row."""
     readings: Iterable[tuple[str, list[GridRow]]]
     if isinstance(source, grids.Workbook):
         readings = ((sheet, source.lines(sheet, _TITLE_ROWS)) for sheet in source.visible_sheets)
@@ -181,4 +179,4 @@ def _json_rows(text: str, path: Path, required: Sequence[str], aliases: Mapping[
             raise InputError(f'{path}, {place}: each row must be a JSON object, such as {{"id": "w1"}}.')
         names = _names(record, aliases)
         _check_columns(names, required, f"{path}, {place}")
-        yield Row(number, dict(zip(names, map(grids.cell_text, record.values()), strict=True)), place)
+        yield Row(dict(zip(names, map(grids.cell_text, record.values()), strict=True)), place)

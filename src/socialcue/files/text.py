@@ -1,4 +1,4 @@
-"""Users' files as text, whichever editor or system saved them."""
+"""Read users' files as text or JSON, whichever editor or system saved them."""
 
 import json
 import re
@@ -19,16 +19,16 @@ _ENCODINGS = (
 )
 _HEAD_BYTES = 64_000
 _JSON_DEPTH = 64
-"""Far deeper than any real file, and far short of what would exhaust the stack further on."""
+"""No real file nests so deeply, and the code that uses the value would exhaust the stack only far deeper."""
 _JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*["}]')
 _FENCE_OR_COMMENT = re.compile(r"^[ \t]*(?:```|~~~|#|//).*", re.MULTILINE)
 
 
 def read_text(path: Path) -> str:
-    """A file's text, with no byte-order mark and with every line ending in a bare newline."""
+    """Return a file's text, with no byte-order mark and with every line ending in a bare newline."""
     data = read_bytes(path)
     try:
-        text, encoding = _decode(data, "strict")
+        text, encoding = _text_and_encoding(data, "strict")
     except UnicodeError:
         raise InputError(f"{path} is not text in a known encoding. Save it as UTF-8 text.") from None
     if not text.isascii() and not encoding.lower().startswith("utf"):
@@ -37,8 +37,8 @@ def read_text(path: Path) -> str:
 
 
 def read_head(path: Path) -> str:
-    """Enough of a file's text to tell its format."""
-    return _decode(first_bytes(path, _HEAD_BYTES), "replace")[0]
+    """Return enough of a file's text to tell its format."""
+    return _text_and_encoding(first_bytes(path, _HEAD_BYTES), "replace")[0]
 
 
 def read_json(path: Path) -> Any:
@@ -49,13 +49,13 @@ def read_json(path: Path) -> Any:
 
 
 def json_in(text: str) -> str | None:
-    """The text with Markdown fences and comment lines blanked, or None unless that leaves JSON objects."""
+    """Blank a text's Markdown fences and comment lines. Return None unless that leaves JSON objects."""
     bare = _FENCE_OR_COMMENT.sub("", text)
     return bare if _JSON_START.match(bare) else None
 
 
 def parse_json_lines(text: str, path: Path) -> Iterator[tuple[int, Any]]:
-    """The number and the value of each line that is not blank."""
+    """Yield the number and the value of each line that is not blank."""
     lines = enumerate(text.split("\n"), 1)
     return ((number, parse_json(line, path, number)) for number, line in lines if line.strip())
 
@@ -74,7 +74,7 @@ def parse_json(text: str, path: Path, first_line: int = 1) -> Any:
 
 
 def loads(text: str) -> Any:
-    """`json.loads`, which raises its RecursionError for any value that nests too deeply to be used."""
+    """Parse JSON, and raise RecursionError for any value that nests too deeply to be used."""
     value = json.loads(text)
     level: list[Any] = [[value]]
     for _ in range(_JSON_DEPTH + 1):
@@ -109,14 +109,13 @@ def first_bytes(path: Path, count: int) -> bytes:
 
 @cache
 def _warn_once_of_guess(path: Path, encoding: str) -> None:
-    """A file does not record its code page, and in a short one the Latin pages are easily confused."""
+    """Warn that a code page was guessed. In a short file, the Latin pages are easily confused."""
     log.warning(
         "%s was read as %s, which is a guess. If letters come out wrong, save it as UTF-8.", path, encoding
     )
 
 
-def _decode(data: bytes, errors: str) -> tuple[str, str]:
-    """The text, and the name of its encoding."""
+def _text_and_encoding(data: bytes, errors: str) -> tuple[str, str]:
     encoding = "utf-8" if data.isascii() and b"\0" not in data else _likely_encoding(data)
     return re.sub(r"\r\r?\n|\r", "\n", data.decode(encoding, errors).lstrip("\ufeff")), encoding
 

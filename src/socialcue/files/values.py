@@ -1,4 +1,4 @@
-"""Names, numbers, times and yes or no, as people type them. Each parser raises a ValueError fit to show."""
+"""Parse numbers, times and yes or no as people type them, or raise a ValueError that is fit to show."""
 
 import math
 import re
@@ -55,5 +55,5 @@ def parse_bool(text: str) -> bool:
 
 
 def folded(text: str) -> str:
-    """For comparing: one form for capitals, spaces, accents, full-width signs and the minus."""
+    """Return text in one form for comparing, whatever its capitals, spaces and Unicode variants."""
     return " ".join(unicodedata.normalize("NFKC", text).replace("−", "-").casefold().split())

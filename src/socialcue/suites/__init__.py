@@ -28,13 +28,14 @@ def read_suite(
     media: str | Path | None = None,
     all_items: bool = False,
 ) -> ParsedSuite:
+    """Read a suite of any format, and return its valid items with the problems of the others."""
     if isinstance(suite, Suite):
         return validate(suite.model_dump(mode="json"), Path(suite.name), Path(media or "."))
     if media is not None and not Path(media).is_dir():
         raise InputError(f"The media folder {media} does not exist.")
     labels = [answers] if isinstance(answers, str | Path) else answers
     source = SuiteSource(_locate(suite), tuple(map(Path, labels)), Path(media) if media else None, all_items)
-    # Each reader gives None if the content is not its own.
+    # Each reader returns None for a format that is not its own.
     for read in (_read_native, *(benchmark.read for benchmark in BENCHMARKS.values()), _read_sheet):
         if parsed := read(source):
             return parsed
@@ -65,9 +66,9 @@ def load_suite(
 
 
 def save_suite(suite: str | Path | Suite, out: str | Path) -> Path:
-    """Write a .csv or .xlsx sheet, or else a folder with a suite.json.
+    """Write a suite as a .csv or .xlsx sheet, or else as a folder with a suite.json.
 
-    A file that a person has edited is refused. A review is merged into the suite that it is of.
+    A file that a person has edited is refused. A review is merged into the suite that was reviewed.
     """
     if isinstance(suite, Suite):
         return write_exported(suite, None, Path(out).expanduser())
@@ -78,10 +79,10 @@ def save_suite(suite: str | Path | Suite, out: str | Path) -> Path:
 def fetch(
     benchmark: str, out: str | Path | None = None, *, level: int | None = None, first: int | None = None
 ) -> Fetched:
-    """Download a benchmark from its publishers. The same call again resumes.
+    """Download a benchmark from its publishers. Running it again resumes the download.
 
-    Without `out` it goes to the user's cache, where its name alone finds it. `level` takes one of
-    SocialOmni's two, and `first` only that many clips.
+    Without `out`, the benchmark goes to the user's cache, where its name alone finds it. `level` picks one
+    of SocialOmni's two levels, and `first` takes only that many clips.
     """
     if benchmark not in BENCHMARKS:
         raise InputError(f"There is no benchmark {benchmark!r}. {suggestion(benchmark, BENCHMARKS)}")

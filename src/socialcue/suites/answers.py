@@ -1,4 +1,4 @@
-"""Answers that were produced elsewhere: the import table, with a column for each axis."""
+"""Read answers that were produced elsewhere from a table, which has a column for each axis."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -24,28 +24,30 @@ class ItemAnswers:
     id: str
     replies: Mapping[str, Reply]
     scores: Mapping[str, float] = field(default_factory=dict)
-    """What each judge gave its reply."""
+    """The score that each judge gave the item's reply."""
     place: str = ""
-    """Where it stands in its file, for messages."""
+    """Where the item stands in its file, for messages."""
 
 
 @dataclass(frozen=True)
 class AnswerSet:
+    """The answers of one model or person, from one file."""
+
     source: str
-    """Names the answers in messages."""
+    """The file's name, for messages."""
     axes: Sequence[str]
-    """The questions that are planned."""
+    """The axes that were asked."""
     rows: Sequence[ItemAnswers]
     judges: Sequence[str] = ()
     rater: str | None = None
-    """The person who gave them on the rating page."""
+    """The person who gave the answers on the rating page."""
     ratings: Mapping[str, float] = field(default_factory=dict)
-    """What that person gave each reply."""
+    """The score that the rater gave each reply."""
     model: str | None = None
-    """Who gave them, where the file says. One model's answers in several files are joined."""
+    """The model that answered, if the file says. One model's answers in several files are joined."""
     shown_as: str | None = None
     needs: str | None = None
-    """An axis without whose replies, from this file or another, these cannot be scored."""
+    """An axis whose replies must be imported too, from this file or another, to score these answers."""
 
 
 def read_rows(path: Path) -> list[Row]:
@@ -55,7 +57,7 @@ def read_rows(path: Path) -> list[Row]:
 
 
 def read_answers(path: Path, rows: Sequence[Row]) -> list[AnswerSet]:
-    """A table holds several models if it has a column for the model, and more than one row for an item."""
+    """Read each model's answers. A table holds several if it has a model column and repeats an item."""
     columns = list(dict.fromkeys(name for row in rows for name in row.cells))
     judges = [name.removeprefix(_JUDGE) for name in columns if name.startswith(_JUDGE)]
     axes = [axis for axis in AXES if axis in columns or (AXES[axis].is_judged and judges)]
@@ -97,6 +99,7 @@ def _from_row(row: Row, axes: Sequence[str], judges: Sequence[str], problems: li
 def read_scores(
     given: Mapping[str, object], place: str, problems: list[str], prefix: str = _JUDGE
 ) -> dict[str, float]:
+    """Parse each judge's cell as a score from 0 to 100, and add what is wrong to `problems`."""
     scores = {}
     for judge, cell in given.items():
         if cell is None or cell == "":

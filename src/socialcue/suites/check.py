@@ -17,7 +17,17 @@ from socialcue.suites import read_suite
 from socialcue.suites.media import survey
 from socialcue.suites.suite import Suite
 
-__all__ = ["Audit", "Finding", "check"]
+_FALSE_ALARMS = 0.01
+"""The chance that a sound suite gets a warning from one audit, over all the tests that it makes."""
+_LEAST_SKEW = 0.05
+_LEAST_GAIN = 0.10
+"""These two are shares of the items. A smaller effect can be real, and still not matter."""
+_SHUFFLES = 5000
+_MOST_SHUFFLED_ITEMS = 2000
+_TWINS_OWN_TAGS = ("variant", "factor")
+_LENGTH = "The clip's length"
+
+Codes = NDArray[np.intp]
 
 
 def check(
@@ -27,7 +37,7 @@ def check(
     media: str | Path | None = None,
     all_items: bool = False,
 ) -> Audit:
-    """Everything wrong with a suite, as findings. Only a file that is no suite at all raises an error."""
+    """Return everything that is wrong with a suite. Only a file that is no suite at all raises an error."""
     parsed = read_suite(suite, answers=answers, media=media, all_items=all_items)
     items = parsed.suite.items
     sources, unusable, overruns = survey(parsed.suite, items)
@@ -51,20 +61,8 @@ def check(
     )
 
 
-_FALSE_ALARMS = 0.01
-"""The chance that a sound suite gets a warning from one audit, over all the tests that it makes."""
-_LEAST_SKEW = 0.05
-_LEAST_GAIN = 0.10
-"""Of the items. A smaller effect can be real, and still not matter."""
-_SHUFFLES = 5000
-_MOST_SHUFFLED_ITEMS = 2000
-_TWINS_OWN_TAGS = ("variant", "factor")
-_LENGTH = "The clip's length"
-
-Codes = NDArray[np.intp]
-
-
 def uneven_labels(items: Sequence[Item]) -> Iterator[Finding]:
+    """Warn of each axis whose right answers favour a label more than chance would explain."""
     from scipy.special import bdtr, bdtrc
 
     for axis, labelled in _labelled(items).items():
@@ -91,7 +89,7 @@ def uneven_labels(items: Sequence[Item]) -> Iterator[Finding]:
 
 @dataclass(frozen=True)
 class _Feature:
-    """Something that is known of items without attending to their clips, beside their labels."""
+    """Something that is known of items without watching their clips, with the label of each item."""
 
     axis: str
     name: str
@@ -99,21 +97,22 @@ class _Feature:
     labels: Sequence[str]
 
     def finding(self, chance: float) -> Finding | None:
-        """It is real if shuffled labels fit as well less often than `chance`: many values fit anything."""
+        """Return a warning if this feature predicts the labels, and shuffled labels rarely fit as well."""
         values, value_codes = np.unique(self.values, return_inverse=True)
         labels, label_codes = np.unique(self.labels, return_inverse=True)
         table = _table(value_codes, label_codes)
         hits, guessed = self._hits(table), table.sum(axis=0).max()
         matters = hits - guessed >= _LEAST_GAIN * len(self.labels)
-        if not (matters and self._is_real(value_codes, label_codes, chance)):
+        if not (matters and self._is_significant(value_codes, label_codes, chance)):
             return None
         return Finding.warning(
             "shortcut",
             f"{self.name} alone predicts {hits:,} of {len(self.labels):,} {self.axis} labels, where the "
-            f"commonest label gives {guessed:,}: {self._rule(table, values.tolist(), labels.tolist())}.",
+            f"commonest label gives {guessed:,}: {self._rule_in_words(table, values.tolist(), labels.tolist())}.",
         )
 
-    def _is_real(self, values: Codes, labels: Codes, chance: float) -> bool:
+    def _is_significant(self, values: Codes, labels: Codes, chance: float) -> bool:
+        # A feature with many values fits any labels, so it is tested against shuffled ones.
         random = np.random.default_rng(0)
         sample = random.permutation(len(labels))[:_MOST_SHUFFLED_ITEMS]
         values, labels = np.unique(values[sample], return_inverse=True)[1], labels[sample]
@@ -125,10 +124,10 @@ class _Feature:
         return True
 
     def _hits(self, table: Codes) -> int:
-        """What the best rule gets right: one label for each value, or for each side of one length."""
+        """Count the hits of the best rule that gives a label to each value, or each side of a length."""
         return int(_hits_at_each_cut(table).max() if self.name == _LENGTH else table.max(axis=1).sum())
 
-    def _rule(self, table: Codes, values: list[str | float], labels: list[str]) -> str:
+    def _rule_in_words(self, table: Codes, values: list[str | float], labels: list[str]) -> str:
         if self.name == _LENGTH:
             cut = int(_hits_at_each_cut(table).argmax())
             short, long = (labels[side.sum(axis=0).argmax()] for side in np.split(table, [cut + 1]))
@@ -143,19 +142,22 @@ class _Feature:
 
 
 def shortcuts(items: Sequence[Item], sources: Mapping[str, Source]) -> Iterator[Finding]:
-    """A tag is tested on the items that have it, so being on one label only is no shortcut."""
+    """Warn of each tag, clip length or option length that predicts the labels on its own.
+
+    A tag is tested on the items that have it, so a tag that only one label has is no shortcut.
+    """
     features = []
     for axis, labelled in _labelled(items).items():
         pairs = defaultdict(list)
         for item, label in labelled:
-            for name, value in _known_of(item, sources.get(item.media)):
+            for name, value in _features_of(item, sources.get(item.media)):
                 pairs[name].append((value, label))
         features += [_Feature(axis, name, *zip(*some, strict=True)) for name, some in pairs.items()]
     features = [each for each in features if len(set(each.values)) > 1 and len(set(each.labels)) > 1]
     return filter(None, (feature.finding(_FALSE_ALARMS / len(features)) for feature in features))
 
 
-def _known_of(item: Item, source: Source | None) -> Iterator[tuple[str, str | float]]:
+def _features_of(item: Item, source: Source | None) -> Iterator[tuple[str, str | float]]:
     for tag, value in item.tags.items():
         if not (item.twin and tag in _TWINS_OWN_TAGS):
             yield f"The tag {tag}", value
@@ -166,7 +168,7 @@ def _known_of(item: Item, source: Source | None) -> Iterator[tuple[str, str | fl
 
 
 def _labelled(items: Sequence[Item]) -> dict[str, list[tuple[Item, str]]]:
-    """Live timing offers no choice of label, so its own items need no balance."""
+    """Group the labelled items by axis. Items for calls only offer no choice, and need no balance."""
     items = [item for item in items if not (isinstance(item, WhenItem) and item.live_only)]
     by_axis = {
         axis: [(item, label) for item in items if item.axis == axis and (label := item.label)]
@@ -176,7 +178,7 @@ def _labelled(items: Sequence[Item]) -> dict[str, list[tuple[Item, str]]]:
 
 
 def _table(values: Codes, labels: Codes) -> Codes:
-    """How often each value comes with each label."""
+    """Count how often each value (a row) comes with each label (a column)."""
     rows, columns = values.max() + 1, labels.max() + 1
     return np.bincount(values * columns + labels, minlength=rows * columns).reshape(rows, columns)
 

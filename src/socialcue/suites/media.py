@@ -1,4 +1,4 @@
-"""Check items against their recordings, before any call is made."""
+"""Check items against their recordings, before any request or call is made."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -19,10 +19,10 @@ _SLACK_S = 0.1
 def survey(
     suite: Suite, items: Sequence[Item], known: Mapping[str, Source] | None = None, hashes: bool = True
 ) -> tuple[dict[str, Source], list[Problem], list[Problem]]:
-    """The items' recordings by path, the problems that stop a run, and those that only deserve a warning."""
+    """Return the items' recordings by path, the problems that stop a run, and those that only warn."""
     available = [item for item in items if item.unavailable is None]
 
-    def look(path: str) -> Source | str:
+    def source_or_fault(path: str) -> Source | str:
         try:
             return identify(Path(path), (known or {}).get(path), hashes)
         except InputError as error:
@@ -32,12 +32,12 @@ def survey(
 
     paths = list(dict.fromkeys(path for item in available for path in item.paths))
     with ThreadPoolExecutor(cores()) as pool:
-        found = dict(zip(paths, pool.map(look, paths), strict=True))
+        found = dict(zip(paths, pool.map(source_or_fault, paths), strict=True))
     errors: list[Problem] = []
     warnings: list[Problem] = []
     for item in available:
         for field, (path, cut) in item.sounds.items():
-            if fault := _unplayable(found[path], cut):
+            if fault := _why_unplayable(found[path], cut):
                 errors.append(Problem(item.id, f"{field}: {fault}"))
         source = found[item.media]
         if isinstance(source, str):
@@ -55,7 +55,7 @@ def survey(
     return {path: source for path, source in found.items() if isinstance(source, Source)}, errors, warnings
 
 
-def _unplayable(source: Source | str, cut: Cut) -> str | None:
+def _why_unplayable(source: Source | str, cut: Cut) -> str | None:
     if isinstance(source, str):
         return source
     if not source.info.has_sound:

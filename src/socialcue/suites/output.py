@@ -27,6 +27,7 @@ def check_replaceable(out: Path) -> None:
 
 
 def write_sealed(suite: Suite, out: Path) -> Path:
+    """Write a suite with a checksum, by which a later command can tell that nobody has edited it."""
     # A long build leaves time for an edit.
     check_replaceable(out)
     with write_errors(out):
@@ -68,7 +69,7 @@ def _receipt(path: Path, source: Path | None) -> Path:
 
 
 def _as_written(path: Path) -> Suite | None:
-    """Read a suite.json as it stands, before `load_suite` completes an old one. None if it is no suite."""
+    """Read a suite.json without the turn times that loading adds. Return None if it is not a suite."""
     with suppress(InputError):
         if path.is_file() and isinstance(data := read_json(path), dict):
             return validate(data, path).checked()
@@ -93,8 +94,8 @@ _UNCHECKED, _CHECKED = "model-labelled", "reviewed"
 def is_review_of(review: Suite, suite: Suite) -> bool:
     """Tell whether `review` holds verdicts on this suite, and is not just an edited copy of it."""
     is_of_suite = review.name == suite.name and not _reviewed_ids(review).isdisjoint(_reviewed_ids(suite))
-    is_edited_copy = _records(review) == _records(suite) and review.digest() != suite.digest()
-    return is_of_suite and bool(_records(review)) and not is_edited_copy
+    is_edited_copy = _review_notes(review) == _review_notes(suite) and review.digest() != suite.digest()
+    return is_of_suite and bool(_review_notes(review)) and not is_edited_copy
 
 
 def with_review(suite: Suite, review: Suite) -> Suite:
@@ -103,7 +104,7 @@ def with_review(suite: Suite, review: Suite) -> Suite:
     conflicts, items = {}, []
     for item in suite.items:
         if _REJECTED + item.id not in review.origin:
-            merged, conflict = _merged(item, theirs.get(item.id, item), suite, review)
+            merged, conflict = _reviewed_item(item, theirs.get(item.id, item), suite, review)
             items.append(merged)
         else:
             conflict = "kept before, and now rejected. It is left out" if _was_kept(item, suite) else None
@@ -120,14 +121,14 @@ def with_review(suite: Suite, review: Suite) -> Suite:
         named = [f"{name}: {conflict}." for name, conflict in conflicts.items()]
         log.warning(listing("The review conflicts with the suite, whose origin now lists these:", named))
     origin = suite.origin | {_CONFLICT + name: conflict for name, conflict in conflicts.items()}
-    for key, value in _records(review).items():
+    for key, value in _review_notes(review).items():
         notes = [*origin.get(key, "").split("; "), *value.split("; ")]
         origin[key] = "; ".join(filter(None, dict.fromkeys(notes)))
     return suite.replace(items=tuple(items), origin=origin)
 
 
-def _merged(item: Item, theirs: Item, suite: Suite, review: Suite) -> tuple[Item, str | None]:
-    """Give the item with the review's correction and its mark as reviewed, or else unchanged, with why."""
+def _reviewed_item(item: Item, theirs: Item, suite: Suite, review: Suite) -> tuple[Item, str | None]:
+    """Return the item with the review's correction and marks applied, and any conflict in words."""
     offer = AXES[item.axis].correctable(item)
     if offer and item.axis == theirs.axis:
         was, now = getattr(item, offer.field), getattr(theirs, offer.field)
@@ -158,7 +159,7 @@ def _was_kept(item: Item, suite: Suite) -> bool:
     return saw_all or _CHECKED in item.tags.values() or _CORRECTED + item.id in suite.origin
 
 
-def _records(suite: Suite) -> dict[str, str]:
+def _review_notes(suite: Suite) -> dict[str, str]:
     kinds = (_REVIEWER, _REJECTED, _CORRECTED)
     return {key: value for key, value in suite.origin.items() if key.startswith(kinds)}
 

@@ -19,56 +19,70 @@ from socialcue.suites.source import Fetched, SuiteSource, require_space
 from socialcue.suites.suite import ParsedSuite, validate
 
 NAME = "social-genome"
-QUESTIONS = "qa_test.json"
-VIDEOS = "video"
-CAPTIONS = "transcript"
-LOST = "unavailable.json"
+# The files lie where the authors' own script leaves them. The list of lost videos is ours.
+_QUESTIONS = "qa_test.json"
+_VIDEOS = "video"
+_CAPTIONS = "transcript"
+_LOST = "unavailable.json"
+_OPTIONS = ("a0", "a1", "a2", "a3")
+_COLUMNS = ("qid", "q", "vid_name", *_OPTIONS)
+_SPLITS = "qa"
+"""Social-IQ keeps its question files in a folder of this name, beside the videos' folder."""
+_NOT_FETCHED = "its video has not been fetched"
+_NOT_OFFICIAL = (
+    "Social Genome's human traces are private. For its official scores, submit the file that "
+    "socialcue export --format evalai writes."
+)
+_GENOME = "CMU-MultiComp-Lab/social-genome/7646cde"
+_SOCIAL_IQ = "abwilf/Social-IQ-2.0-Challenge/1f376898c81ffc270473bc00a2a5b9226096023f"
+_TRIMS = "trims.json"
+_FILES = {
+    _QUESTIONS: f"{_GENOME}/{_QUESTIONS}",
+    _TRIMS: f"{_GENOME}/{_TRIMS}",
+    "social-iq/qa_train.json": f"{_SOCIAL_IQ}/siq2/qa/qa_train.json",
+    "social-iq/qa_val.json": f"{_SOCIAL_IQ}/siq2/qa/qa_val.json",
+}
+
+_TERMS = "The videos are their owners', under YouTube's terms. See https://github.com/CMU-MultiComp-Lab/social-genome"
+_RESUMES = "What is complete is kept, and the same command resumes."
+_BYTES_PER_CLIP = 15_000_000
+_MOST_FAULTS_IN_A_ROW = 5
+"""After so many faults, the network is down or YouTube has turned us away, and going on would not help."""
 
 
-def read_lost(folders: Iterable[Path]) -> dict[str, str]:
-    """Why each video cannot be had, by its id."""
-    path = next((folder / LOST for folder in folders if (folder / LOST).is_file()), None)
+def _read_lost(folders: Iterable[Path]) -> dict[str, str]:
+    """Read why each lost video cannot be had, by its id, from the first folder that has such a list."""
+    path = next((folder / _LOST for folder in folders if (folder / _LOST).is_file()), None)
     lost = {} if path is None else read_json(path)
     if not isinstance(lost, dict):
         raise InputError(f"{path} is not a list of lost videos. Delete it, and fetch again.")
     return {video: str(reason) for video, reason in lost.items()}
 
 
-def write_lost(folder: Path, lost: dict[str, str]) -> None:
-    write_text(folder / LOST, json.dumps(lost, indent=1, sort_keys=True) + "\n")
-
-
-OPTIONS = ("a0", "a1", "a2", "a3")
-COLUMNS = ("qid", "q", "vid_name", *OPTIONS)
-
-QuestionKey = tuple[str, ...]
-
-
-class GoldAnswer(NamedTuple):
+class _GoldAnswer(NamedTuple):
     letter: str
     path: Path
     place: str
 
 
-def key_of(row: Row) -> QuestionKey:
-    """An id alone is not enough: ids repeat, and Social Genome gave many questions new options."""
-    return tuple(" ".join(row.cells[name].split()) for name in ("qid", *OPTIONS))
+def _question_key(row: Row) -> tuple[str, ...]:
+    """Identify a question by its id and options, since ids repeat and Social Genome changed many options."""
+    return tuple(" ".join(row.cells[name].split()) for name in ("qid", *_OPTIONS))
 
 
-def letter_of(row: Row, path: Path) -> str | None:
+def _answer_letter(row: Row, path: Path) -> str | None:
     index = row.cells.get("answer_idx", "")
-    letters = {str(number): LETTERS[number] for number in range(len(OPTIONS))}
-    if index and index not in letters:
+    if index not in ("", "0", "1", "2", "3"):
         raise InputError(f"{path}, {row.place}: answer_idx is {index!r:.40}. It must be 0, 1, 2 or 3.")
-    return letters.get(index)
+    return LETTERS[int(index)] if index else None
 
 
-def read_labels(paths: Sequence[Path]) -> dict[QuestionKey, GoldAnswer]:
-    labels: dict[QuestionKey, GoldAnswer] = {}
+def _read_labels(paths: Sequence[Path]) -> dict[tuple[str, ...], _GoldAnswer]:
+    labels: dict[tuple[str, ...], _GoldAnswer] = {}
     for path in paths:
-        for row in read_table(path, ("qid", *OPTIONS, "answer_idx")):
-            if letter := letter_of(row, path):
-                first = labels.setdefault(key_of(row), GoldAnswer(letter, path, row.place))
+        for row in read_table(path, ("qid", *_OPTIONS, "answer_idx")):
+            if letter := _answer_letter(row, path):
+                first = labels.setdefault(_question_key(row), _GoldAnswer(letter, path, row.place))
                 if first.letter != letter:
                     raise InputError(
                         f"{path}, {row.place} gives {row.cells['qid']} the answer {letter}, and "
@@ -77,27 +91,21 @@ def read_labels(paths: Sequence[Path]) -> dict[QuestionKey, GoldAnswer]:
     return labels
 
 
-_SPLITS = "qa"
-"""Social-IQ keeps its question files in a folder of this name, beside the videos' folder."""
-_NOT_FETCHED = "its video has not been fetched"
-_NOT_OFFICIAL = (
-    "Social Genome's human traces are private. For its official scores, submit the file that "
-    "socialcue export --format evalai writes."
-)
-
-
 def read(source: SuiteSource) -> ParsedSuite | None:
+    """Read a question file, with the clips and captions beside it. Return None for any other source."""
     path = _question_file(source.path)
     if path is None:
         return None
-    rows = read_table(path, COLUMNS)
-    own = [letter_of(row, path) for row in rows]
-    labels = read_labels(source.answers)
-    joined = [None if letter else labels.get(key_of(row)) for row, letter in zip(rows, own, strict=True)]
+    rows = read_table(path, _COLUMNS)
+    own = [_answer_letter(row, path) for row in rows]
+    labels = _read_labels(source.answers)
+    joined = [
+        None if letter else labels.get(_question_key(row)) for row, letter in zip(rows, own, strict=True)
+    ]
     if source.answers and not any(joined) and not all(own):
         log.warning("--answers labels no question of %s: none has the same id and the same options.", path)
     home = path.resolve().parent
-    clips = _clips({row.cells["vid_name"] for row in rows}, home, source.media)
+    clips = _video_fields({row.cells["vid_name"] for row in rows}, home, source.media)
     items, seen = [], Counter[str]()
     for row, letter, label in zip(rows, own, joined, strict=True):
         name = row.cells["qid"]
@@ -107,14 +115,14 @@ def read(source: SuiteSource) -> ParsedSuite | None:
             "id": f"{name}#{seen[name]}" if name and seen[name] > 1 else name,
             "axis": "why",
             "question": row.cells["q"],
-            "options": [row.cells[option] for option in OPTIONS],
+            "options": [row.cells[option] for option in _OPTIONS],
             "answer": label.letter if label else letter,
         }
         items.append(item | clips[row.cells["vid_name"]])
     is_genome = not any(own) and home.name != _SPLITS
     notes = {"why": _NOT_OFFICIAL} if is_genome else {}
     if any(joined):
-        notes["why.accuracy"] = _caveat([label.path for label in joined if label], len(rows))
+        notes["why.accuracy"] = _accuracy_caveat([label.path for label in joined if label], len(rows))
     data = {
         "name": NAME if is_genome else f"social-iq-{path.stem.removeprefix('qa_')}",
         "origin": {"benchmark": NAME if is_genome else "social-iq"},
@@ -129,20 +137,20 @@ def _question_file(path: Path) -> Path | None:
         return path if _holds_questions(path) else None
     candidates = (file for pattern in ("qa_*", f"{_SPLITS}/qa_*") for file in sorted(path.glob(pattern)))
     found = [file for file in candidates if file.is_file() and _holds_questions(file)]
-    if path / QUESTIONS in found and path.name != _SPLITS:
-        return path / QUESTIONS
+    if path / _QUESTIONS in found and path.name != _SPLITS:
+        return path / _QUESTIONS
     if len(found) > 1:
         raise InputError(listing(f"{path} holds several question files. Name one:", list(map(str, found))))
     return next(iter(found), None)
 
 
 def _holds_questions(path: Path) -> bool:
-    """Loose on purpose, so that a damaged file is told where it is damaged."""
+    """Tell loosely whether this is a question file, so that a damaged one gets an error that says where."""
     words = set(re.findall(r"\w+", read_head(path)))
     return {"qid", "vid_name"} <= words and not {"axis", "media"} <= words
 
 
-def _caveat(sources: Sequence[Path], total: int) -> str:
+def _accuracy_caveat(sources: Sequence[Path], total: int) -> str:
     counts = ", ".join(f"{count:,} from {path.name}" for path, count in Counter(sources).most_common())
     return (
         f"--answers labels {len(sources):,} of {total:,} questions ({counts}), and accuracy is over those of "
@@ -152,20 +160,22 @@ def _caveat(sources: Sequence[Path], total: int) -> str:
     )
 
 
-def _clips(videos: set[str], home: Path, media: Path | None) -> dict[str, dict[str, Any]]:
-    """The fields that the items of each video share."""
+def _video_fields(videos: set[str], home: Path, media: Path | None) -> dict[str, dict[str, Any]]:
+    """Return, for each video, the fields that its items share."""
     from socialcue.media.inspect import MEDIA_SUFFIXES
 
     root = home.parent if home.name == _SPLITS else home
     given = [] if media is None else [media.resolve()]
-    found = _by_stem([place for each in given or [root] for place in (each / VIDEOS, each)], MEDIA_SUFFIXES)
+    found = _files_by_stem(
+        [place for each in given or [root] for place in (each / _VIDEOS, each)], MEDIA_SUFFIXES
+    )
     around = [*given, *(each.parent for each in given), root]
-    captions = _by_stem([*(each / CAPTIONS for each in around), *given], {".vtt"})
+    captions = _files_by_stem([*(each / _CAPTIONS for each in around), *given], {".vtt"})
     transcripts = _transcripts({video: captions[video] for video in sorted(videos) if video in captions})
-    lost = read_lost([*given, root])
+    lost = _read_lost([*given, root])
     return {
         video: {
-            "media": video and str(found.get(video) or (given or [root])[0] / VIDEOS / f"{video}.mp4"),
+            "media": video and str(found.get(video) or (given or [root])[0] / _VIDEOS / f"{video}.mp4"),
             "recording": video,
             "transcript": transcripts.get(video),
             "unavailable": None if video in found else lost.get(video, _NOT_FETCHED),
@@ -174,8 +184,8 @@ def _clips(videos: set[str], home: Path, media: Path | None) -> dict[str, dict[s
     }
 
 
-def _by_stem(folders: Sequence[Path], suffixes: Iterable[str]) -> dict[str, Path]:
-    """The first folder wins, and in it an MP4 file."""
+def _files_by_stem(folders: Sequence[Path], suffixes: Iterable[str]) -> dict[str, Path]:
+    """Index files by name without suffix. Of namesakes, the first folder's wins, and in it an MP4 file."""
     found: dict[str, Path] = {}
     for folder in folders:
         for file in sorted(folder.glob("*"), key=lambda file: (file.suffix != ".mp4", file.name)):
@@ -202,36 +212,21 @@ def _transcripts(captions: dict[str, Path]) -> dict[str, str]:
     return texts
 
 
-_GENOME = "CMU-MultiComp-Lab/social-genome/7646cde"
-_SOCIAL_IQ = "abwilf/Social-IQ-2.0-Challenge/1f376898c81ffc270473bc00a2a5b9226096023f"
-_TRIMS = "trims.json"
-_FILES = {
-    QUESTIONS: f"{_GENOME}/{QUESTIONS}",
-    _TRIMS: f"{_GENOME}/{_TRIMS}",
-    "social-iq/qa_train.json": f"{_SOCIAL_IQ}/siq2/qa/qa_train.json",
-    "social-iq/qa_val.json": f"{_SOCIAL_IQ}/siq2/qa/qa_val.json",
-}
-
-_TERMS = "The videos are their owners', under YouTube's terms. See https://github.com/CMU-MultiComp-Lab/social-genome"
-_RESUMES = "What is complete is kept, and the same command resumes."
-_BYTES_PER_CLIP = 15_000_000
-_MOST_FAULTS_IN_A_ROW = 5
-"""After this many, the network is down or YouTube has turned us away, and going on would not help."""
-
-
 def fetch(folder: Path, *, first: int | None = None) -> Fetched:
-    """Adds to what the folder holds. A video that could not be had is tried again, in case it is back."""
+    """Download what the folder still lacks. A video that was lost is tried again, in case it is back."""
     if find_spec("yt_dlp") is None:
         raise missing_extra("Fetching Social Genome's clips", "fetch")
     for name, address in _FILES.items():
         if not (folder / name).is_file():
             _download(address, folder / name)
-    questions = Counter(row.cells["vid_name"] for row in read_table(folder / QUESTIONS, COLUMNS))
+    questions = Counter(row.cells["vid_name"] for row in read_table(folder / _QUESTIONS, _COLUMNS))
     # An id becomes a file's name and a part of an address.
     if odd := [video for video in questions if not re.fullmatch(r"[\w-]+", video)]:
-        raise InputError(f"{folder / QUESTIONS}: {odd[0]!r} is not a video's id. Delete it, and fetch again.")
+        raise InputError(
+            f"{folder / _QUESTIONS}: {odd[0]!r} is not a video's id. Delete it, and fetch again."
+        )
     lost = _fetch_clips(list(questions)[:first], folder)
-    held = [video for video in questions if (folder / VIDEOS / f"{video}.mp4").is_file()]
+    held = [video for video in questions if (folder / _VIDEOS / f"{video}.mp4").is_file()]
     counts = {
         "questions": questions.total(),
         "clips": len(held),
@@ -258,14 +253,14 @@ def _download(address: str, path: Path) -> None:
 
 
 def _fetch_clips(videos: list[str], folder: Path) -> dict[str, str]:
-    """Returns why each lost video cannot be had. A fault that may pass is an error."""
+    """Download the missing clips, and return why each lost video cannot be had. Other faults raise."""
     from socialcue.suites.youtube import VideoUnavailableError, fetch_clip
 
-    offsets, lost = read_json(folder / _TRIMS), read_lost([folder])
+    offsets, lost = read_json(folder / _TRIMS), _read_lost([folder])
     if not isinstance(offsets, dict):
         raise InputError(f"{folder / _TRIMS} is not a table of offsets. Delete it, and fetch again.")
     paths = {
-        video: (folder / VIDEOS / f"{video}.mp4", folder / CAPTIONS / f"{video}.vtt") for video in videos
+        video: (folder / _VIDEOS / f"{video}.mp4", folder / _CAPTIONS / f"{video}.vtt") for video in videos
     }
     lacking = [video for video in videos if not all(path.is_file() for path in paths[video])]
     require_space(folder, len(lacking) * _BYTES_PER_CLIP)
@@ -286,7 +281,7 @@ def _fetch_clips(videos: list[str], folder: Path) -> dict[str, str]:
                 faults.append(f"{video}: {error}")
                 if (in_a_row := in_a_row + 1) == _MOST_FAULTS_IN_A_ROW:
                     break
-            write_lost(folder, lost)
+            write_text(folder / _LOST, json.dumps(lost, indent=1, sort_keys=True) + "\n")
             advance()
     if faults:
         heading = f"Some clips were not downloaded this time, and are not counted as gone. {_RESUMES}"

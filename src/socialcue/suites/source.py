@@ -14,14 +14,15 @@ from socialcue.files.text import read_json
 
 @dataclass
 class SuiteSource:
+    """A file or a folder that may hold a suite, with the user's options for reading it."""
+
     path: Path
-    """A file or a folder."""
     answers: tuple[Path, ...] = ()
     """Files of labels, for a benchmark that ships without them."""
     media: Path | None = None
-    """Where the recordings are, if not where the suite says."""
+    """The folder of the recordings, if they are not where the suite says."""
     all_items: bool = False
-    """Also take the items that a benchmark's paper leaves out."""
+    """Whether to include the items that a benchmark's paper leaves out."""
 
     def refuse_answers(self) -> None:
         if self.answers:
@@ -31,7 +32,7 @@ class SuiteSource:
 
     @cached_property
     def json(self) -> Any:
-        """The file as JSON, parsed once for all readers. None if it is something else."""
+        """Parse the file once for all readers. Return None if it is not JSON."""
         try:
             return read_json(self.path) if self.path.is_file() and not is_workbook(self.path) else None
         except InputError:
@@ -40,6 +41,8 @@ class SuiteSource:
 
 @dataclass(frozen=True)
 class Fetched:
+    """What a benchmark's folder holds after a download."""
+
     folder: Path
     counts: dict[str, int]
     """How many of each thing the folder now holds, such as "who items"."""

@@ -23,14 +23,14 @@ from socialcue.core.record import Record, explain, fingerprint
 SUITE_FORMAT = 1
 
 
-def _of_its_axis(item: Any) -> Any:
+def _as_its_axis_type(item: Any) -> Any:
     if isinstance(item, dict) and item.get("axis") not in ITEM_TYPES:
         raise ValueError(f"an item's axis is one of: {', '.join(ITEM_TYPES)}.")
     return item_from(item) if isinstance(item, dict) else item
 
 
-_IN_THE_SCHEMA: Any = Annotated[reduce(operator.or_, ITEM_TYPES.values()), Field(discriminator="axis")]
-_AnyItem = Annotated[SerializeAsAny[Item], BeforeValidator(_of_its_axis, _IN_THE_SCHEMA)]
+_ITEM_SCHEMA: Any = Annotated[reduce(operator.or_, ITEM_TYPES.values()), Field(discriminator="axis")]
+_AnyItem = Annotated[SerializeAsAny[Item], BeforeValidator(_as_its_axis_type, _ITEM_SCHEMA)]
 
 
 class Suite(Record):
@@ -45,7 +45,7 @@ class Suite(Record):
     items: tuple[_AnyItem, ...]
 
     def digest(self) -> str:
-        """A hash of the items that does not change when the suite moves."""
+        """Return a hash of the items that does not change when the suite moves."""
         portable = (item.with_paths(lambda media: PurePath(media).name) for item in self.items)
         return fingerprint([fingerprint(item.to_data()) for item in portable])[:8]
 
@@ -55,7 +55,7 @@ SUITE_FILE = "suite.json"
 
 class Problem(NamedTuple):
     item: str | None
-    """The item's id, or its place where it has none. None for the suite as a whole."""
+    """The item's id, or its place in the file if it has no id. None marks a problem of the whole suite."""
     message: str
 
     def __str__(self) -> str:
@@ -71,6 +71,7 @@ class ParsedSuite:
     problems: Sequence[Problem] = ()
 
     def checked(self, more: Sequence[Problem] = ()) -> Suite:
+        """Return the suite, or raise one error that lists its problems and those in `more`."""
         if problems := [str(problem) for problem in (*self.problems, *more)]:
             count = "1 problem" if len(problems) == 1 else f"{len(problems)} problems"
             raise InputError(listing(f"{self.path} has {count}:", problems))
@@ -99,7 +100,7 @@ def validate(
     items, problems = [], list[Problem]()
     ids = Counter(str(raw["id"]).strip() for raw in raw_items if isinstance(raw, dict) and "id" in raw)
     for index, raw in enumerate(raw_items):
-        item, faults = _item(raw)
+        item, faults = _validated_item(raw)
         if item is not None:
             items.append(item.with_paths(locate))
         elif isinstance(raw, dict) and raw.get("id") not in (None, ""):
@@ -128,16 +129,15 @@ def write_suite(suite: Suite, folder: Path) -> Path:
     def relative(media: str) -> str:
         return Path(os.path.relpath(Path(media).resolve(), folder.resolve())).as_posix()
 
-    def entry(item: Item) -> dict[str, Any]:
-        return {"id": item.id, "axis": item.axis} | item.with_paths(relative).to_data()
-
     data = {"format": SUITE_FORMAT, "name": suite.name} | suite.replace(items=()).to_data()
-    data["items"] = [entry(item) for item in suite.items]
+    data["items"] = [
+        {"id": item.id, "axis": item.axis} | item.with_paths(relative).to_data() for item in suite.items
+    ]
     write_text(folder / SUITE_FILE, json.dumps(data, indent=2, ensure_ascii=False) + "\n")
     return folder / SUITE_FILE
 
 
-def _item(raw: object) -> tuple[Item | None, list[str]]:
+def _validated_item(raw: object) -> tuple[Item | None, list[str]]:
     if not isinstance(raw, dict):
         return None, ["an item must be a JSON object."]
     axis = raw.get("axis")
@@ -152,13 +152,13 @@ def _item(raw: object) -> tuple[Item | None, list[str]]:
         return None, explain(error, ITEM_TYPES[axis])
 
 
-# What those releases wrote, which stays so whatever `stage` does today.
+# What `stage` wrote before its items had turn times. These stay fixed, whatever `stage` does today.
 _STAGED_NOTE = "Drawn scenes with synthetic speech"
 _SWEPT_FROM_S, _ASKED_AFTER_S = 1.0, 0.3
 
 
 def with_staged_turns(suite: Suite) -> Suite:
-    """Give a staged suite's yes items their whole turns. A live call would start a second into each."""
+    """Add the turn times that an early staged suite lacks, or a call would start a second into each turn."""
     if not suite.notes.get("all", "").startswith(_STAGED_NOTE):
         return suite
     return suite.replace(items=tuple(map(_with_turn, suite.items)))

@@ -63,7 +63,7 @@ class VideoUnavailableError(SocialcueError):
 
 
 def fetch_clip(video: str, start_s: float, clip: Path, captions: Path) -> None:
-    """Write whichever file is missing. A `TransientError` is a fault that may pass."""
+    """Write the clip and the captions, where missing. Raise `TransientError` for a fault that may pass."""
     site = os.environ.get("SOCIALCUE_YOUTUBE_URL", "https://www.youtube.com").rstrip("/")
     clip.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".download-", dir=clip.parent) as scratch:
@@ -74,7 +74,7 @@ def fetch_clip(video: str, start_s: float, clip: Path, captions: Path) -> None:
                 page = downloader.extract_info(f"{site}/watch?v={video}", process=False)
                 if not clip.is_file():
                     page = downloader.process_ie_result(page)
-                    _cut([Path(each["filepath"]) for each in page["requested_downloads"]], start_s, clip)
+                    _cut_clip([Path(each["filepath"]) for each in page["requested_downloads"]], start_s, clip)
                 # Captions are refused more often than videos are, which must not cost the clip.
                 if not captions.is_file():
                     downloader.params |= _CAPTION_OPTIONS
@@ -87,7 +87,10 @@ def fetch_clip(video: str, start_s: float, clip: Path, captions: Path) -> None:
 
 
 def _classified(message: str, has_page: bool) -> SocialcueError:
-    """Only a video's page can say that it has gone. A stream that is not found has merely expired."""
+    """Turn yt-dlp's message into an error that says whether the video is lost or the fault may pass.
+
+    Only a video's page can say that it has gone. A stream that is not found has merely expired.
+    """
     plain = re.sub(r"^ERROR: (?:\[\w+\] \S+: )?", "", remove_terminal_sequences(message))
     cause = re.split(r" \(caused by|\.? Use --cookies|; please report", " ".join(plain.split()))[0]
     if _PASSING.search(plain):
@@ -99,7 +102,7 @@ def _classified(message: str, has_page: bool) -> SocialcueError:
     return TransientError(cause)
 
 
-def _cut(files: list[Path], start_s: float, clip: Path) -> None:
+def _cut_clip(files: list[Path], start_s: float, clip: Path) -> None:
     sources = [identify(file) for file in files]
     seen = next((source for source in sources if source.info.has_picture), None)
     heard = next((source for source in reversed(sources) if source.info.has_sound), None)
@@ -116,7 +119,7 @@ def _cut(files: list[Path], start_s: float, clip: Path) -> None:
 
 
 def _cut_captions(whole: Path | None, start_s: float, captions: Path) -> None:
-    """A cue that straddles an end is kept if most of it is inside. A file with no cue says there are none."""
+    """Write the cues that lie mostly inside the clip. A file with no cue records that there are none."""
     try:
         turns = read_transcript([whole]) if whole else []
     except NoSpeechError:

@@ -11,4 +11,4 @@ def hummed(monkeypatch):
 @pytest.fixture
 def unfilmed(hummed, monkeypatch):
     """Labels need no picture."""
-    monkeypatch.setattr("socialcue.suites.stage.write_animation", lambda *_: None)
+    monkeypatch.setattr("socialcue.suites.stage.write_clip", lambda *_: None)

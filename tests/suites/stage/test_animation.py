@@ -8,7 +8,7 @@ from PIL import ImageChops, ImageColor
 from socialcue.suites.stage import stage
 from socialcue.suites.stage.animation import FPS, frames
 from socialcue.suites.stage.drawing import ART, FACES, Appearance, Pose, draw_figure, draw_frame, frame_shot
-from socialcue.suites.stage.reading import read_scripts
+from socialcue.suites.stage.script import read_scripts
 from socialcue.suites.stage.timeline import lay_out
 from tests.support.recordings import decode_frames, decode_sound, strength
 from tests.support.scenes import CAST, HERTZ, write_script

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from socialcue.core.errors import InputError
-from socialcue.suites.stage.reading import read_scripts
+from socialcue.suites.stage.script import read_scripts
 from tests.support.scenes import CAST, write_script
 
 GOOD = """\

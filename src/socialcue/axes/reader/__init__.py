@@ -14,15 +14,13 @@ from socialcue.core.calls import Reply
 from socialcue.core.items import LETTERS
 from socialcue.core.thinking import MARK, is_just_an_answer, split_thinking
 
-__all__ = ["DECLINED", "answer_text", "json_objects", "read_choice", "read_utterance", "read_yes_no"]
-
 DECLINED = ("refused", "blocked")
 _YES_NO: dict[str | None, Literal["yes", "no"]] = {"A": "yes", "B": "no"}
 
 
 def read_choice(reply: Reply, options: Sequence[str], prompt: str = "") -> str | None:
-    """The letter of the one option that a reply chose."""
-    # Their patterns take 30 ms to compile, which need not delay the first request.
+    """Return the letter of the one option that a reply chose, or None."""
+    # These modules' patterns take 30 ms to compile, which need not delay the first request.
     from socialcue.axes.reader import claims, wording
 
     text = read_utterance(reply, prompt)
@@ -31,14 +29,14 @@ def read_choice(reply: Reply, options: Sequence[str], prompt: str = "") -> str |
         marked, is_cut = wording.marked(text, options), reply.finish == "truncated"
         if found := claims.claims_in(marked):
             letter = claims.settle(found, marked, is_cut)
-            letter = None if letter and contradicts(text, letter, options) else letter
+            letter = None if letter and _has_another_options_words(text, letter, options) else letter
         else:
-            letter = None if is_cut else option_named(text, options)
+            letter = None if is_cut else _option_in_words(text, options)
     return letter if letter and letter in LETTERS[: len(options)] else None
 
 
 def read_yes_no(reply: Reply, prompt: str = "") -> Literal["yes", "no"] | None:
-    """Whether the target should speak, in words or as a letter: A is yes, and B is no."""
+    """Read whether a reply says that the target should speak, in words or as a letter: A is yes, B is no."""
     from socialcue.axes.reader import claims, wording
 
     text = read_utterance(reply, prompt)
@@ -50,12 +48,12 @@ def read_yes_no(reply: Reply, prompt: str = "") -> Literal["yes", "no"] | None:
 
 
 def read_utterance(reply: Reply, prompt: str = "") -> str:
-    """What the model would say aloud. Empty if it said nothing."""
-    return "" if reply.finish in DECLINED else unquoted(answer_text(reply, prompt))
+    """Return what the model would say aloud, which is empty if it said nothing."""
+    return "" if reply.finish in DECLINED else _unquoted(answer_text(reply, prompt))
 
 
 def _bare_letter(text: str) -> str | None:
-    """Most replies, and so worth a short cut."""
+    """Return the letter that is the whole reply, if one is. Most replies are, so the short cut pays."""
     letter = text.strip("*().").upper()
     return letter if len(letter) == 1 and letter in LETTERS else None
 
@@ -71,34 +69,35 @@ _DOUBT = re.compile(
 )
 
 
-def option_named(text: str, options: Sequence[str]) -> str | None:
-    """The option that is the whole reply, or a whole sentence of one that casts no doubt on it."""
-    if whole := _letters_of(text, options):
+def _option_in_words(text: str, options: Sequence[str]) -> str | None:
+    """Find the option whose words are the whole reply, or a sentence of one that casts no doubt on it."""
+    if whole := _options_equal_to(text, options):
         return whole[0] if len(whole) == 1 else None
     named, others = set(), []
     for line in _LEAD_IN.sub("\n", text).splitlines():
-        pieces = [line] if _letters_of(line, options) else re.split(r"[.!?][\"”*]{0,3}\s", line)
+        pieces = [line] if _options_equal_to(line, options) else re.split(r"[.!?][\"”*]{0,3}\s", line)
         for piece in pieces:
-            letters = _letters_of(piece, options)
+            letters = _options_equal_to(piece, options)
             named.update(letters)
             others += [] if letters else [piece.lower()]
     return named.pop() if len(named) == 1 and not _DOUBT.search(" ".join(others)) else None
 
 
-def contradicts(text: str, letter: str, options: Sequence[str]) -> bool:
-    """Whether the reply is one option's letter with another's words."""
-    letters = _letters_of(_LABEL.sub("", text), options) if _LABEL.match(text) else []
+def _has_another_options_words(text: str, letter: str, options: Sequence[str]) -> bool:
+    letters = _options_equal_to(_LABEL.sub("", text), options) if _LABEL.match(text) else []
     return bool(letters) and letter not in letters
 
 
-def _letters_of(text: str, options: Sequence[str]) -> list[str]:
-    words = _plain(text)
+def _options_equal_to(text: str, options: Sequence[str]) -> list[str]:
+    words = _comparable(text)
     return [
-        letter for letter, option in zip(LETTERS, options, strict=False) if words and words == _plain(option)
+        letter
+        for letter, option in zip(LETTERS, options, strict=False)
+        if words and words == _comparable(option)
     ]
 
 
-def _plain(text: str) -> str:
+def _comparable(text: str) -> str:
     words = re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).casefold())
     return "".join(_SAME_WORD.get(word, word) for word in words)
 
@@ -108,7 +107,7 @@ _DELIBERATION = re.compile(
     r"|[^.\n]{0,60}\bthe user (?:is|wants|asks|has|needs)\b)",
     re.IGNORECASE,
 )
-"""Openings that are thinking, and nothing that a model would say to anyone."""
+"""The openings that show a reply to be thinking, since no model would say them to anyone."""
 _TURN_TOKEN = r"(?:<\|im_start\|>|<start_of_turn>|<\|start_header_id\|>)"
 _USER_TURN = re.compile(
     rf"^(?:system|user|human)(?::|$)|{_TURN_TOKEN}(?:system|user)|<\|(?:system|user)\|>|\[INST\]",
@@ -127,11 +126,11 @@ _STATE_SYMBOL = re.compile(r"\A(?:[☜☞☟]|<[123]>)+")
 _QUOTES = {'"': '"', "'": "'", "“": "”", "‘": "’", "«": "»", "„": "“", "「": "」", "『": "』"}
 _OBJECT_START = re.compile(r'\{\s*"')
 _MOST_BROKEN_OBJECTS = 50
-"""Each costs a pass over the text."""
+"""The search for JSON stops after so many broken objects, since each costs a pass over the text."""
 
 
 def answer_text(reply: Reply, prompt: str = "") -> str:
-    """The reply without its thinking, an echo of the prompt, or a server's tokens."""
+    """Return a reply's text without its thinking, an echo of the prompt, or a server's tokens."""
     text = reply.text.strip()
     if text.isalnum():
         return text
@@ -149,8 +148,8 @@ def answer_text(reply: Reply, prompt: str = "") -> str:
     return _STATE_SYMBOL.sub("", _OTHER_TOKEN.sub("", text).strip()).strip()
 
 
-def unquoted(text: str) -> str:
-    """Two quotations, one at each end, are not one pair of wrapping quotes."""
+def _unquoted(text: str) -> str:
+    """Remove the quotation marks that wrap a text. Two quotations, one at each end, keep theirs."""
     if len(text) < 2 or _QUOTES.get(text[0]) != text[-1]:
         return text
     inner = text[1:-1]
@@ -159,7 +158,7 @@ def unquoted(text: str) -> str:
 
 
 def json_objects(text: str) -> list[dict[str, Any]]:
-    """The outermost JSON objects in a text, whatever prose or code fences stand around them."""
+    """Return the outermost JSON objects in a text, whatever prose or code fences stand around them."""
     decoder, found, position, broken = json.JSONDecoder(strict=False), [], 0, 0
     while broken < _MOST_BROKEN_OBJECTS and (opening := _OBJECT_START.search(text, position)):
         try:
@@ -171,7 +170,7 @@ def json_objects(text: str) -> list[dict[str, Any]]:
 
 
 def _after_echo(text: str, prompt: str) -> str:
-    """An echo is known by its first and last lines, since servers change the spacing between them."""
+    """Drop an echo of the prompt. Its first and last lines identify it, since servers change the spacing."""
     first, last = prompt.partition("\n")[0].strip(), prompt.rpartition("\n")[2].strip()
     start = text.find(first) if prompt else -1
     if start < 0 or MARK.search(text, 0, start):
@@ -181,7 +180,7 @@ def _after_echo(text: str, prompt: str) -> str:
 
 
 def _own_turn(text: str) -> str:
-    """Some servers return the whole chat, and some models go on to write the user's next turn."""
+    """Keep only the model's own turn. Some servers return the whole chat, and some models write on."""
     user, own = _USER_TURN.search(text), _OWN_TURN.search(text)
     if own and (not user or user.start() == 0 or user.start() > own.start()):
         text = text[own.end() :]

@@ -11,11 +11,11 @@ from socialcue.axes.reader.wording import SEVERAL
 
 class Strength(IntEnum):
     HINTED = 1
-    """This matches B."""
+    """As in "This matches B", the reply only points to the option."""
     SHOWN = 2
-    """The letter alone, as a label, or called correct."""
+    """The letter stands alone or as a label, or is called correct."""
     STATED = 3
-    """The answer is B."""
+    """As in "The answer is B", the reply says that this is its choice."""
 
 
 class Claim(NamedTuple):
@@ -31,6 +31,9 @@ _PATTERNS = {
 }
 _REACH = 200
 """How far around a claim its context is read, in characters. It keeps the work linear."""
+_MOST_BETWEEN = 600
+"""A change of mind is looked for this many characters before the new claim."""
+_CONFLICT = "?"
 
 
 def claims_in(wording: str) -> list[Claim]:
@@ -41,11 +44,11 @@ def claims_in(wording: str) -> list[Claim]:
         for match in pattern.finditer(wording)
         if _is_asserted(wording, match, strength)
     ]
-    return [*found, *_labels(wording)]
+    return [*found, *_claims_of_labels(wording)]
 
 
 def claims_of_speaking(wording: str) -> list[Claim]:
-    """Prose such as "she should not speak yet", as a claim for A or B."""
+    """Read prose such as "she should not speak yet" as claims for A, which is yes, or B, which is no."""
     claims = []
     for match in phrases.SPEAKING.finditer(wording):
         speaks = bool(match["waits"]) == bool(match["denied"] or match["early"])
@@ -70,7 +73,7 @@ def _is_asserted(wording: str, match: re.Match[str], strength: Strength) -> bool
 
 
 def _is_denied(wording: str, at: int) -> bool:
-    """Whether the clause that leads up to here denies what follows, or its sentence only supposes it."""
+    """Tell whether the clause up to here denies what follows, or its sentence only supposes it."""
     before = wording[max(0, at - _REACH) : at].rstrip(" #")
     if before.endswith(":\n"):
         before = before[:-1]
@@ -80,7 +83,7 @@ def _is_denied(wording: str, at: int) -> bool:
 
 
 def _opens_a_survey(wording: str, at: int) -> bool:
-    """Whether this letter only comes first as the reply goes through the options."""
+    """Tell whether this letter only comes first as the reply goes through all the options."""
     if wording[at] != "A":
         return False
     listed = phrases.LIST_FROM_A.match(wording, at)
@@ -91,7 +94,7 @@ def _opens_a_survey(wording: str, at: int) -> bool:
 
 
 def _answers_an_aside(wording: str, at: int) -> bool:
-    """As in "Has he finished? Yes.", which is not the question that was put."""
+    """Tell whether this answers a question of the reply's own, as in "Has he finished? Yes"."""
     before = wording[max(0, at - _REACH) : at].rstrip(" #")
     return before.endswith("?") and not re.search(r"should|which|what|who", re.split(r"[.?\n]", before)[-2])
 
@@ -100,8 +103,8 @@ def _rest_of_sentence(wording: str, at: int) -> str:
     return re.split(r"[.!\n]|(?<=\?)", wording[at : at + _REACH], maxsplit=1)[0]
 
 
-def _labels(wording: str) -> Iterator[Claim]:
-    """A letter that heads some text chooses it, unless the reply is going through the options."""
+def _claims_of_labels(wording: str) -> Iterator[Claim]:
+    """Yield a claim for a letter that heads some text, unless the reply is going through the options."""
     labels = [
         match for match in phrases.LABEL.finditer(wording) if not _is_denied(wording, match.start("letter"))
     ]
@@ -113,7 +116,9 @@ def _labels(wording: str) -> Iterator[Claim]:
         remark = remark if is_list else remark.partition("\n")[0]
         if match["leads"] is not None and _approves(remark):
             yield Claim(at, match["letter"], Strength.SHOWN)
-        if not phrases.REJECTION.search(remark if is_list and match is not labels[0] else _verdict(remark)):
+        if not phrases.REJECTION.search(
+            remark if is_list and match is not labels[0] else _own_remark(remark)
+        ):
             standing.append(match)
     if not standing or standing[0] is not labels[0] or labels[0]["leads"] is None:
         return
@@ -130,29 +135,24 @@ def _labels(wording: str) -> Iterator[Claim]:
 
 def _approves(remark: str) -> bool:
     praise = phrases.APPROVAL.search(remark)
-    if not praise or phrases.REJECTION.search(_verdict(remark)):
+    if not praise or phrases.REJECTION.search(_own_remark(remark)):
         return False
     return not phrases.RESERVATION.search(_rest_of_sentence(remark, praise.end()))
 
 
-def _verdict(remark: str) -> str:
-    """What is said of a label's own option, before the reply turns to the others."""
+def _own_remark(remark: str) -> str:
+    """Return what is said of a label's own option, before the reply turns to the others."""
     return re.split(r"[A-HZ]|\bother|\brest\b", remark, maxsplit=1)[0]
 
 
-_CONFLICT = "?"
-_MOST_BETWEEN = 600
-"""A change of mind is looked for this many characters before the new claim."""
-
-
 def settle(claims: Iterable[Claim], wording: str, is_cut_off: bool) -> str | None:
-    """The firmest claim stands. Another replaces it only where the reply shows a change of mind."""
+    """Return the letter of the firmest claim, or None. Only a change of mind lets another replace it."""
     held: Claim | None = None
     for claim in sorted(claims):
         if not is_cut_off or (
             claim.strength > Strength.HINTED and (held or _is_given_outright(claim, wording))
         ):
-            held = claim if held is None else _after(held, claim, wording)
+            held = claim if held is None else _prevailing(held, claim, wording)
     if held is None or held.letter in (SEVERAL, _CONFLICT):
         return None
     rest = wording[held.at :]
@@ -164,13 +164,16 @@ def settle(claims: Iterable[Claim], wording: str, is_cut_off: bool) -> str | Non
 
 
 def _is_given_outright(claim: Claim, wording: str) -> bool:
-    """A reply that was cut off may be thinking with no tag, in which options are only being tried."""
+    """Tell whether a claim opens the reply or is labelled as its answer.
+
+    A reply that was cut off may be thinking with no tag, in which options are only being tried.
+    """
     start = wording.rfind("\n", 0, claim.at) + 1
     lead_in = phrases.ANSWER_LABEL if start else phrases.OPENING
     return bool(lead_in.fullmatch(wording, start, claim.at))
 
 
-def _after(held: Claim, claim: Claim, wording: str) -> Claim:
+def _prevailing(held: Claim, claim: Claim, wording: str) -> Claim:
     between = wording[max(held.at, claim.at - _MOST_BETWEEN) : claim.at + 1]
     if (
         claim.letter == held.letter

@@ -70,7 +70,7 @@ HINTING = _each(
 
 _THE_ANSWER = rf"(?:(?:the|my|final|{_GOOD}) ){{0,3}}(?:{_ANSWER}|option)"
 OPENING = re.compile(rf"\W{{0,6}}(?:(?:{_THE_ANSWER} ?(?:is|[:是为])?|i (?:choose|pick))\W{{0,6}})?")
-"""All that may come before an answer with which a reply opens."""
+"""The words that may precede the answer in a reply that opens with its answer."""
 ANSWER_LABEL = re.compile(rf"\W{{0,6}}{_THE_ANSWER} ?:\W{{0,6}}")
 
 _AFTER_A_LABEL = _any(

@@ -1,4 +1,4 @@
-"""One plain form for a reply's wording, in which the only capitals are the options that it mentions.
+"""Put a reply's wording into one plain form, in which the only capitals are the options that it mentions.
 
 `The answer is **B**, not A. A man speaks.` becomes `the answer is #B, not A. a man speaks.`
 A `#` shows that the letter was set off as an option, and `SEVERAL` stands for a list, such as "A or B".
@@ -54,7 +54,7 @@ _LIST = re.compile(
 
 
 def marked(text: str, options: Sequence[str] = (), yes_no: bool = False) -> str:
-    """With `yes_no`, the words yes and no are mentions of A and B."""
+    """Return a text in the plain form. With `yes_no`, the words yes and no are mentions of A and B."""
     for option in sorted(options, key=len, reverse=True):
         # An option's own words, like a quotation's, say nothing of which option is right.
         if option.count(" ") > 2 and option in text:
@@ -72,7 +72,7 @@ def marked(text: str, options: Sequence[str] = (), yes_no: bool = False) -> str:
     text = "".join([*pieces, text[position:].lower()])
     if yes_no:
         text = _YES_OR_NO.sub(lambda found: "A" if found.lastgroup else "B", text)
-    return _LIST.sub(_as_one, text).replace('"', "")
+    return _LIST.sub(_list_as_one_mention, text).replace('"', "")
 
 
 def _without_speech(found: re.Match[str]) -> str:
@@ -83,6 +83,6 @@ def _without_speech(found: re.Match[str]) -> str:
     return f"{found['said'] or ''}~{'.' if words.endswith(('.', '!', '?')) else ''}"
 
 
-def _as_one(listed: re.Match[str]) -> str:
+def _list_as_one_mention(listed: re.Match[str]) -> str:
     letters = set(filter(str.isupper, listed[0]))
     return letters.pop() if len(letters) == 1 else SEVERAL

@@ -16,9 +16,13 @@ from socialcue.nets import entailment
 MATCHING_COSINE = 0.6
 
 _OMISSION = re.compile(r"\.\.\.|…|\[[^\]]*\]")
+_RULE_VERSION = rule_version(entailment.__file__)
+_SAME_SUBJECT_COSINE = 0.5
+"""Below this cosine, the entailment model often takes steps about different people for a contradiction."""
 
 
 def text_scores(steps: Sequence[Step], reference: Sequence[Step], alignment: Alignment) -> dict[str, float]:
+    """Score how like the reference's a trace's words and length are."""
     cosines = [match.cosine for match in alignment.matches]
     # A step that is repeated counts once.
     matching = {
@@ -36,7 +40,7 @@ def text_scores(steps: Sequence[Step], reference: Sequence[Step], alignment: Ali
 
 
 def tag_scores(steps: Sequence[Step], reference: Sequence[Step]) -> dict[str, float]:
-    """None of them can be known where the reference has no tags."""
+    """Score how like the reference's a trace's tags are. A reference without tags gives no scores."""
     from rapidfuzz.distance import Levenshtein
 
     given, wanted = (
@@ -53,16 +57,16 @@ def tag_scores(steps: Sequence[Step], reference: Sequence[Step]) -> dict[str, fl
 
 
 def quote_support(steps: Sequence[Step], transcript: str | None, asked: Sequence[str]) -> float | None:
-    """The percentage of the quotations that the transcript holds. `asked` is the question and its options."""
+    """Return the percent of quotations that the transcript holds. `asked` is the question and options."""
     if transcript is None:
         return None
     spoken, written = f" {plain_words(transcript)} ", f" {plain_words(' '.join(asked))} "
     found = []
     for step in steps:
         for quotation in quotations(step.text):
-            is_spoken = _holds(spoken, quotation)
+            is_spoken = _holds_quotation(spoken, quotation)
             # A step that quotes an option, and reports no speech, makes no claim about what was said.
-            if is_spoken or not _holds(written, quotation) or _reports_speech(step):
+            if is_spoken or not _holds_quotation(written, quotation) or _reports_speech(step):
                 found.append(is_spoken)
     return 100 * sum(found) / len(found) if found else None
 
@@ -71,8 +75,8 @@ def _reports_speech(step: Step) -> bool:
     return bool(kinds_in(without_quoted_words(step.text), "cues") & {"verbal", "saying"})
 
 
-def _holds(words: str, quotation: str) -> bool:
-    """Whole words, in order. Dots or square brackets in the quotation stand for any words."""
+def _holds_quotation(words: str, quotation: str) -> bool:
+    """Tell whether the quoted words occur whole and in order. Dots or square brackets match any words."""
     position = 0
     for part in filter(None, map(plain_words, _OMISSION.split(quotation))):
         position = words.find(f" {part} ", position)
@@ -86,14 +90,10 @@ def _emotions(trace: Sequence[Step]) -> set[str]:
     return {family for step in trace for family in kinds_in(step.text, "emotions")}
 
 
-_RULE_VERSION = rule_version(entailment.__file__)
-_SAME_SUBJECT_COSINE = 0.5
-"""Below it, the entailment model often takes steps about different people for a contradiction."""
-
-
 async def with_contradictions(
     steps: Sequence[Step], reference: Sequence[Step], matches: Sequence[Match], context: ItemContext
 ) -> tuple[Match, ...]:
+    """Mark the steps that contradict their nearest reference step, which a cosine does not notice."""
     checked = [index for index, match in enumerate(matches) if match.cosine > _SAME_SUBJECT_COSINE]
     if not (checked and context.settings.contradiction):
         return tuple(matches)
@@ -106,6 +106,6 @@ async def with_contradictions(
 
 
 def contradiction_score(matches: Sequence[Match]) -> dict[str, float]:
-    """A trace with no step to check has none, so that saying nothing is not the best score."""
+    """Score the checked steps. A trace with none gets no score, so that saying nothing is not the best."""
     verdicts = [match.contradicts for match in matches if match.contradicts is not None]
     return {"contradiction": 100 * sum(verdicts) / len(verdicts)} if verdicts else {}

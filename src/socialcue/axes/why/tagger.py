@@ -15,7 +15,8 @@ from socialcue.core.outcomes import Verdict, status_of
 Tags = tuple[StepTag, ...]
 TAGS: Tags = get_args(StepTag)
 
-_AROUND_A_TAG = {
+_KEYWORD_TAGGER = "the key-free tagger"
+_WORDS_AROUND_A_TAG = {
     "and",
     "knowledge",
     "evidence",
@@ -32,28 +33,24 @@ _AROUND_A_TAG = {
 class GivenStep(NamedTuple):
     text: str
     tags: Tags | None = None
-    """None leaves the step to the tagger."""
+    """The tags that the model wrote. None leaves the step to the tagger."""
 
 
 def read_tags(written: object) -> Tags | None:
-    """The tags in a list or a label, as in "Visual, external knowledge". None if any is unknown."""
+    """Read the tags in a list or a label, such as "Visual, external". Return None if any is unknown."""
     if isinstance(written, list) and all(isinstance(each, str) for each in written):
         written = " ".join(written) or "none"
     words = (
         re.findall(r"[^\W_]+", written.lower().replace("[]", " none ")) if isinstance(written, str) else []
     )
     tags = tuple(dict.fromkeys(tag for word in words for tag in TAGS if tag == word))
-    return tags if (tags or "none" in words) and set(words) <= {*TAGS, *_AROUND_A_TAG} else None
-
-
-THE_MODEL = "the model itself"
-KEYWORDS = "the key-free tagger"
+    return tags if (tags or "none" in words) and set(words) <= {*TAGS, *_WORDS_AROUND_A_TAG} else None
 
 
 async def tag(given: Sequence[GivenStep], outcome: WhyOutcome, context: ItemContext) -> WhyOutcome:
-    """The outcome with its steps, and with who tagged them."""
+    """Return the outcome with its steps, all tagged, and with who tagged them."""
     untagged = [step.text for step in given if step.tags is None]
-    taggers = [THE_MODEL] if len(untagged) < len(given) else []
+    taggers = ["the model itself"] if len(untagged) < len(given) else []
     tagger, tags = context.settings.tagger, None
     if untagged and tagger:
         prompt = context.prompt("tagger", steps=untagged)
@@ -64,16 +61,16 @@ async def tag(given: Sequence[GivenStep], outcome: WhyOutcome, context: ItemCont
             missing = Verdict(judge=tagger, score=None, reason=reply.error or "Not asked yet.")
             return outcome.replace(steps=steps, verdicts=(missing,))
         tags = _read_verdict(answer_text(reply, prompt), len(untagged))
-        taggers.append(tagger if tags else f"{KEYWORDS}, where {tagger}'s reply could not be read")
+        taggers.append(tagger if tags else f"{_KEYWORD_TAGGER}, where {tagger}'s reply could not be read")
     elif untagged:
-        taggers.append(KEYWORDS)
+        taggers.append(_KEYWORD_TAGGER)
     assigned = iter(tags or map(keyword_tags, untagged))
     steps = tuple(Step(text=text, tags=next(assigned) if own is None else own) for text, own in given)
     return outcome.replace(steps=steps, tagged_by=" and ".join(taggers) or None)
 
 
 def keyword_tags(text: str) -> Tags:
-    """Quoted words are the speaker's, so "I see you smile" in quotation marks is no visual cue."""
+    """Tag a step by its words. Quoted words are the speaker's, so "I see you smile" is no visual cue."""
     kinds = kinds_in(without_quoted_words(text), "cues")
     if "general" in kinds:
         if "referent" not in kinds:
@@ -88,7 +85,7 @@ def keyword_tags(text: str) -> Tags:
 
 
 def _read_verdict(text: str, count: int) -> list[Tags] | None:
-    """A list of known tags for each step, or None."""
+    """Read a tagger's reply as the tags of each step. Return None unless all steps have known tags."""
     lists = next((each["tags"] for each in reversed(json_objects(text)) if "tags" in each), None)
     tags = [read_tags(each) for each in lists] if isinstance(lists, list) else []
     return [each or () for each in tags] if len(tags) == count and None not in tags else None

@@ -14,6 +14,9 @@ _QUOTATION = re.compile(
 )
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_\u3040-\u30ff\u3400-\u9fff]+")
 """Chinese and Japanese have no spaces, so each of their characters counts as a word."""
+_LONGEST_PHRASE = 4
+
+WordList = Literal["cues", "emotions"]
 
 
 def quotations(text: str) -> list[str]:
@@ -21,22 +24,17 @@ def quotations(text: str) -> list[str]:
 
 
 def without_quoted_words(text: str) -> str:
-    """The text with what it quotes blotted out, but for the last character, and at the same length."""
+    """Blot out what a text quotes, except each quotation's last character. The length stays the same."""
     return _QUOTATION.sub(lambda found: found[0][0] + "_" * (len(found[0]) - 3) + found[0][-2:], text)
 
 
 def plain_words(text: str) -> str:
-    """The words alone, in lower case, with one space between them."""
+    """Return a text's words alone, in lower case, with one space between them."""
     return " ".join(_WORD.findall(re.sub("['’‘]", "", unicodedata.normalize("NFKC", text).casefold())))
 
 
-WordList = Literal["cues", "emotions"]
-
-_LONGEST_PHRASE = 4
-
-
 def kinds_in(text: str, word_list: WordList) -> set[str]:
-    """The headings under which a text's words are listed. A listed phrase overrules the words in it."""
+    """Return the headings under which a text's words are listed. A listed phrase overrules its words."""
     phrases, openers = _load(word_list)
     words, kinds, free_from = plain_words(text).split(), set(), 0
     for first, word in enumerate(words):
@@ -51,7 +49,7 @@ def kinds_in(text: str, word_list: WordList) -> set[str]:
 
 @cache
 def _load(word_list: WordList) -> tuple[dict[str, set[str]], set[str]]:
-    """Each phrase with its headings, and the words that open a phrase."""
+    """Return each phrase of a word list with its headings, and the words that open a phrase."""
     import yaml
 
     text = resources.files(__package__).joinpath(f"{word_list}.yaml").read_text(encoding="utf-8")
@@ -64,7 +62,7 @@ def _load(word_list: WordList) -> tuple[dict[str, set[str]], set[str]]:
 
 
 def _spelt_out(words: list[str]) -> list[str]:
-    """Every phrase that an entry stands for: a/b is either word, and + adds the regular endings."""
+    """Return every phrase that an entry stands for: a/b is either word, and + adds the regular endings."""
     if not words:
         return [""]
     forms = [form for word in words[0].split("/") for form in _forms(word)]
@@ -72,7 +70,7 @@ def _spelt_out(words: list[str]) -> list[str]:
 
 
 def _forms(word: str) -> list[str]:
-    """Some of them are not English, and so match nothing."""
+    """Return a word with its regular endings. Some forms are not English, and so match nothing."""
     if not word.endswith("+"):
         return [word]
     word = word.removesuffix("+")

@@ -21,19 +21,38 @@ from socialcue.suites.suite import ParsedSuite, validate
 
 NAME = "socialomni"
 _STATE_FILE = "fetched.json"
+_COARSE = "SocialOmni's times are whole seconds, so a sweep on it is coarse."
+_LETTER = re.compile(r"^\s*\(?[A-H]\s?[.．。:：)）、]\s*")
+_TARGETS = (
+    re.compile(r"what (?:\w+ould|will|does|did|might|can) (.+?) (?:say|reply|answer|respond|ask)\b", re.I),
+    re.compile(r"(?:should|will|does|did) (.+?) (?:speak|talk|say|start|begin|reply|respond)\b", re.I),
+)
+_TIME = r"(?<![\w:.])(\d{1,3}(?: ?: ?\d\d?){0,2}(?:\.\d+)?)(?:st|nd|rd|th)?(?![\d:])"
+_UNIT = r"(?:[ -]?(?:seconds?|secs?|s)\b)"
+_SPAN = re.compile(
+    rf"(?P<before>seconds? )?{_TIME}(?P<between>{_UNIT})?"
+    rf"(?: ?(?:to|and|until|till|through|[-–—~]) ?(?:the )?(?:second )?{_TIME})?(?P<after>{_UNIT})?"
+)
+REPOSITORY = "alexisty/SocialOmni"
+REVISION = "3b76009b45090eaa54007454c93a831f3cc8e1e6"
+
+_TERMS = f"See the data set's card: https://huggingface.co/datasets/{REPOSITORY}"
+_PARALLEL_FILES = 8
 
 
 @dataclass(frozen=True)
 class Level:
+    """One of the benchmark's two parts, with the names of its file and of its records' keys."""
+
     number: int
     axis: str
     file: str
     id_key: str
     clip_key: str
     label_key: str
-    """With `clip_key`, it tells a record of this level."""
+    """A record that has this key and `clip_key` belongs to this level."""
     core_size: int
-    """The items that the paper's v3 scores."""
+    """How many items, counted from the first, the paper's v3 scores."""
 
     @property
     def folder(self) -> str:
@@ -46,8 +65,8 @@ LEVELS = {
 }
 
 
-def records_of(data: Any) -> tuple[Level, list[Any]] | None:
-    """The level that some JSON belongs to, with its records."""
+def _level_and_records(data: Any) -> tuple[Level, list[Any]] | None:
+    """Return the level that some JSON belongs to, with its records, or None if it is not SocialOmni's."""
     records = data.get("data") if isinstance(data, dict) else data
     if not isinstance(records, list):
         return None
@@ -63,7 +82,7 @@ class DownloadState(Record):
 
     revision: str
     counts: dict[int, int] = Field(default_factory=dict)
-    """By level: how many of its first records have their clips."""
+    """How many records of each level, counted from the first, have their clips."""
     unavailable: dict[str, str] = Field(default_factory=dict)
 
     @classmethod
@@ -78,9 +97,6 @@ class DownloadState(Record):
         write_text(folder / _STATE_FILE, self.model_dump_json(indent=2) + "\n")
 
 
-_COARSE = "SocialOmni's times are whole seconds, so a sweep on it is coarse."
-
-
 class _File(NamedTuple):
     path: Path
     level: Level
@@ -88,9 +104,9 @@ class _File(NamedTuple):
 
 
 def read(source: SuiteSource) -> ParsedSuite | None:
-    """A folder holds what was fetched into it. A level's own file holds its items, with clips or without."""
-    own = records_of(source.json)
-    files = [_File(source.path, *own)] if own else _files_in(source.path)
+    """Read the items that were fetched into a folder, or all those of a level's file, with clips or not."""
+    own = _level_and_records(source.json)
+    files = [_File(source.path, *own)] if own else _level_files(source.path)
     if not files:
         return None
     source.refuse_answers()
@@ -111,7 +127,7 @@ def read(source: SuiteSource) -> ParsedSuite | None:
             whole.append(str(level.number))
         elif records:
             parts.append(f"{len(records):,} of its {level.core_size:,} {level.axis} items")
-        items += [_item(record, file, source.media, state) for record in records]
+        items += [_raw_item(record, file, source.media, state) for record in records]
 
     origin = {"benchmark": NAME, "revision": state.revision if state else "unknown"}
     origin |= {"whole": ",".join(whole), "left_out": ",".join(left_out)}
@@ -121,8 +137,8 @@ def read(source: SuiteSource) -> ParsedSuite | None:
     return validate({"name": NAME, "origin": origin, "notes": notes, "items": items}, source.path)
 
 
-def _files_in(folder: Path) -> list[_File]:
-    """The file of each level, in the official layout or in any part of it."""
+def _level_files(folder: Path) -> list[_File]:
+    """Find the file of each level, in the official layout or in any part of it."""
     files = []
     for level in LEVELS.values():
         places = [folder / level.folder, folder / Path(level.folder).name, folder]
@@ -131,7 +147,7 @@ def _files_in(folder: Path) -> list[_File]:
             _File(path, *held)
             for path in paths
             if f'"{level.clip_key}"' in read_head(path)
-            and (held := records_of(read_json(path)))
+            and (held := _level_and_records(read_json(path)))
             and held[0] is level
         ]
         found = [file for file in found if file.path.name == level.file] or found
@@ -142,7 +158,8 @@ def _files_in(folder: Path) -> list[_File]:
     return files
 
 
-def _item(record: Any, file: _File, media: Path | None, state: DownloadState | None) -> Any:
+def _raw_item(record: Any, file: _File, media: Path | None, state: DownloadState | None) -> Any:
+    """Turn a record into an item's data. What the record lacks is left for validation to report."""
     if not isinstance(record, dict):
         return record
     level = file.level
@@ -150,15 +167,15 @@ def _item(record: Any, file: _File, media: Path | None, state: DownloadState | N
     item = {
         "id": name,
         "axis": level.axis,
-        "media": _locate(clip, file, media) if clip and isinstance(clip, str) else clip,
+        "media": _find_clip(clip, file, media) if clip and isinstance(clip, str) else clip,
         "unavailable": state.unavailable.get(str(name)) if state and not media else None,
-        **(who_item if level.number == 1 else when_item)(record),
+        **(_who_fields if level.number == 1 else _when_fields)(record),
     }
     return {field: value for field, value in item.items() if value is not None}
 
 
-def _locate(clip: str, file: _File, media: Path | None) -> str:
-    """`--media` may name the folder of clips, or any folder above it in the official layout."""
+def _find_clip(clip: str, file: _File, media: Path | None) -> str:
+    """Return a clip's path. `media` is the folder of clips, or any above it in the official layout."""
     official = Path(file.level.folder, "videos").parts
     if media:
         folders = [media.joinpath(*official[start:]) for start in range(len(official), -1, -1)]
@@ -168,14 +185,7 @@ def _locate(clip: str, file: _File, media: Path | None) -> str:
     return str(next((path for path in paths if path.exists()), paths[0]))
 
 
-_LETTER = re.compile(r"^\s*\(?[A-H]\s?[.．。:：)）、]\s*")
-_TARGETS = (
-    re.compile(r"what (?:\w+ould|will|does|did|might|can) (.+?) (?:say|reply|answer|respond|ask)\b", re.I),
-    re.compile(r"(?:should|will|does|did) (.+?) (?:speak|talk|say|start|begin|reply|respond)\b", re.I),
-)
-
-
-def who_item(record: dict[str, Any]) -> dict[str, Any]:
+def _who_fields(record: dict[str, Any]) -> dict[str, Any]:
     options, answer = record.get("options"), record.get("correct_answer")
     if isinstance(options, list):
         options = [_LETTER.sub("", option) if isinstance(option, str) else option for option in options]
@@ -189,7 +199,7 @@ def who_item(record: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def when_item(record: dict[str, Any]) -> dict[str, Any]:
+def _when_fields(record: dict[str, Any]) -> dict[str, Any]:
     when, how = _part(record, "question_1"), _part(record, "question_2")
     reference, dialogue = _text(how, "answer"), _text(record, "full_asr")
     named = (
@@ -205,14 +215,14 @@ def when_item(record: dict[str, Any]) -> dict[str, Any]:
         "target": next((found[1] for found in named if found), None),
         "should_speak": {"a": "yes", "b": "no"}.get(answer, answer or None),
         "reference": reference or None,
-        "context": _before(reference, dialogue),
+        "context": _dialogue_before(reference, dialogue),
         "full_context": dialogue or None,
         "tags": _tags(record),
     }
 
 
-def _before(reference: str, dialogue: str) -> str | None:
-    """What precedes the last occurrence of the reference, whatever its case and spacing."""
+def _dialogue_before(reference: str, dialogue: str) -> str | None:
+    """Return what precedes the last occurrence of the reference, whatever its case and spacing."""
     kept = [(at, small) for at, char in enumerate(dialogue) if not char.isspace() for small in char.lower()]
     wanted = "".join(char.lower() for char in reference if not char.isspace())
     found = "".join(small for _, small in kept).rfind(wanted)
@@ -235,16 +245,8 @@ def _text(record: dict[str, Any], key: str) -> str:
     return text.strip() if isinstance(text := record.get(key), str) else ""
 
 
-_TIME = r"(?<![\w:.])(\d{1,3}(?: ?: ?\d\d?){0,2}(?:\.\d+)?)(?:st|nd|rd|th)?(?![\d:])"
-_UNIT = r"(?:[ -]?(?:seconds?|secs?|s)\b)"
-_SPAN = re.compile(
-    rf"(?P<before>seconds? )?{_TIME}(?P<between>{_UNIT})?"
-    rf"(?: ?(?:to|and|until|till|through|[-–—~]) ?(?:the )?(?:second )?{_TIME})?(?P<after>{_UNIT})?"
-)
-
-
 def seconds_of(stamp: object) -> float:
-    """A third field counts hundredths: 00:17:50 is 17.5 s."""
+    """Parse a time as the benchmark spells it. A third field counts hundredths: 00:17:50 is 17.5 s."""
     text = folded(str(stamp)).replace(" ", "")
     if clock := re.fullmatch(r"(\d+:\d+):(\d\d?)", text):
         return round(parse_seconds(clock[1]) + int(clock[2]) / 100, 2)
@@ -252,7 +254,7 @@ def seconds_of(stamp: object) -> float:
 
 
 def span_of(question: str) -> tuple[float, float] | None:
-    """The stretch that a question asks about. A single moment is a stretch of no length."""
+    """Return the span of time that a question asks about. A single moment is a span of no length."""
     times: list[float] = []
     for found in _SPAN.finditer(folded(question)):
         # A number with no clock and no unit counts something else, such as people.
@@ -264,15 +266,8 @@ def span_of(question: str) -> tuple[float, float] | None:
     return (times[0], times[-1]) if times and times == sorted(times) else None
 
 
-REPOSITORY = "alexisty/SocialOmni"
-REVISION = "3b76009b45090eaa54007454c93a831f3cc8e1e6"
-
-_TERMS = f"See the data set's card: https://huggingface.co/datasets/{REPOSITORY}"
-_PARALLEL_FILES = 8
-
-
 def fetch(folder: Path, *, level: int | None = None, first: int | None = None) -> Fetched:
-    """Adds to what the folder holds: a file that is complete is never downloaded again."""
+    """Download what the folder still lacks. A file that is complete is never downloaded again."""
     from huggingface_hub import RepoFile, list_repo_tree
 
     if level is not None and level not in LEVELS:
@@ -284,7 +279,7 @@ def fetch(folder: Path, *, level: int | None = None, first: int | None = None) -
         sizes = {entry.path: entry.size for entry in tree if isinstance(entry, RepoFile)}
         # From here on, a folder whose download was cut short cannot pass for a suite.
         state.write(folder)
-        clips = {each.number: _clips(each, folder)[:first] for each in levels}
+        clips = {each.number: _clip_files(each, folder)[:first] for each in levels}
         wanted = {name: file for listed in clips.values() for name, file in listed}
         _download_all({file: sizes[file] for file in wanted.values() if file in sizes}, folder)
     counts = {number: max(len(listed), state.counts.get(number, 0)) for number, listed in clips.items()}
@@ -295,12 +290,12 @@ def fetch(folder: Path, *, level: int | None = None, first: int | None = None) -
     return Fetched(folder, held, state.unavailable, _TERMS)
 
 
-def _clips(level: Level, folder: Path) -> list[tuple[str, str]]:
-    """Each record's id, with its clip's path in the data set."""
+def _clip_files(level: Level, folder: Path) -> list[tuple[str, str]]:
+    """Return the id of each record of a level, with its clip's path in the data set."""
     # The hub's client would replace a file whose labels someone has corrected.
     if not (path := folder / level.folder / level.file).is_file():
         _download(f"{level.folder}/{level.file}", folder)
-    if (held := records_of(read_json(path))) is None:
+    if (held := _level_and_records(read_json(path))) is None:
         raise InputError(f"{path} is not SocialOmni's level {level.number}. Delete it, and fetch again.")
     return [
         (str(record[level.id_key]), f"{level.folder}/videos/{record[level.clip_key]}") for record in held[1]
@@ -332,7 +327,7 @@ def _download(file: str, folder: Path, again: bool = False) -> Path:
 
 @contextmanager
 def _hub_errors() -> Iterator[None]:
-    """Also hides the hub's own bars, one for each of 2,000 files."""
+    """Turn the hub's errors into ours, and hide its progress bars, of which there would be 2,000."""
     from httpx2 import HTTPError
     from huggingface_hub.utils.tqdm import disable_progress_bars
 

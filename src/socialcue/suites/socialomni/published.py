@@ -26,10 +26,8 @@ class Published:
     model: str
     sent: str
     """What the model was given."""
-    hears: bool | None
-    """Whether that included the sound itself. None where it is not known."""
     figures: dict[str, float]
-    """By metric name. A figure that we do not have is absent."""
+    """The published figures by metric name. A figure that we do not have is absent."""
     source: str
 
 
@@ -41,7 +39,6 @@ def published() -> tuple[Published, ...]:
             version=row["version"],
             model=row["model"],
             sent=row["sent"],
-            hears={"yes": True, "no": False}.get(row["hears"]),
             figures={name: float(cell) for name, cell in row.items() if "." in name and cell},
             source=_SOURCES[row["version"]],
         )
@@ -50,7 +47,7 @@ def published() -> tuple[Published, ...]:
 
 
 def beside(origin: Mapping[str, str], results: Results) -> list[Published]:
-    """The published rows, with only the figures that this run measured on a whole level too."""
+    """Return the published rows, with only the figures that this run also measured on a whole level."""
     if origin.get("benchmark") != NAME or results.conditions.get("limit", "-") != "-":
         return []
     whole = origin.get("whole", "").split(",")

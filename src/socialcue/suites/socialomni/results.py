@@ -15,10 +15,16 @@ from socialcue.suites.source import SuiteSource
 from socialcue.suites.suite import Suite
 
 _AUTHORS_JUDGE = "authors"
+_DECISION, _LABEL, _FAILED = "q1_prediction", "q1_answer", "request_failed"
+_SCORE, _REPLY, _DISPLAY_NAME = "score_", "candidate", "display_model"
+_NO_REPLY = Reply(
+    error="The authors' request failed. As in their figures, that is a reply that chose nothing."
+)
+"""Marked as failed, it would count as the worst answer that it could have been, and wait for a retry."""
 
 
 def read_results(path: Path) -> AnswerSet | None:
-    """None for any other kind of file. A resumed run repeats an id, and its last row stands."""
+    """Read a result file, or return None for any other file. Of rows with one id, the last one counts."""
     data = SuiteSource(path).json
     if not isinstance(data, dict) or not isinstance(data.get("results"), list):
         return None
@@ -26,6 +32,7 @@ def read_results(path: Path) -> AnswerSet | None:
     for number, row in enumerate(data["results"], 1):
         if not isinstance(row, dict) or (name := row.get("video_id", row.get("id"))) is None:
             raise InputError(f'{path}, result {number} has no "id" or "video_id". Is it a result file?')
+        # A run that was resumed repeats an id.
         latest[str(name)] = (row, f"result {number}")
     problems: list[str] = []
     rows = []
@@ -43,14 +50,14 @@ def read_results(path: Path) -> AnswerSet | None:
 
 
 def _level_1_replies(row: Mapping[str, Any]) -> dict[str, Reply]:
-    text = _raw(row, "raw_response", "prediction")
+    text = _raw_reply(row, "raw_response", "prediction")
     if row.get("scored") is False or (row.get("skip_reason") and not text):
         return {"who": _failed(row.get("skip_reason") or "not scored")}
     return {"who": Reply(text=text)}
 
 
 def _level_2_replies(row: Mapping[str, Any]) -> dict[str, Reply]:
-    decision = _raw(row, "q1_response", "q1_prediction")
+    decision = _raw_reply(row, "q1_response", "q1_prediction")
     said, error = row.get("q2_response"), row.get("error")
     if error and not decision:
         return {"when": _failed(error)}
@@ -62,8 +69,8 @@ def _level_2_replies(row: Mapping[str, Any]) -> dict[str, Reply]:
     }
 
 
-def _raw(row: Mapping[str, Any], raw_key: str, read_key: str) -> str:
-    """Their own reading has errors, so it stands in only where the raw reply was not kept."""
+def _raw_reply(row: Mapping[str, Any], raw_key: str, read_key: str) -> str:
+    """Return the raw reply. The authors' reading of it has errors, so it only stands in for a lost one."""
     return str(row[raw_key] if row.get(raw_key) is not None else row.get(read_key) or "")
 
 
@@ -71,16 +78,8 @@ def _failed(error: object) -> Reply:
     return Reply(finish="failed", error=f"In the imported file: {error}")
 
 
-_DECISION, _LABEL, _FAILED = "q1_prediction", "q1_answer", "request_failed"
-_SCORE, _REPLY, _DISPLAY_NAME = "score_", "candidate", "display_model"
-_NO_REPLY = Reply(
-    error="The authors' request failed. As in their figures, that is a reply that chose nothing."
-)
-"""A failed call would be taken for the worst answer that it could have been, and would wait for a retry."""
-
-
 def read_released(path: Path, rows: Sequence[Row], suite: Suite) -> list[AnswerSet] | None:
-    """The decisions on when, or the judges' scores of the replies. None for any other table."""
+    """Read a table of decisions on when, or of judges' scores. Return None for any other table."""
     columns = list(dict.fromkeys(name for row in rows for name in row.cells))
     judges = [name.removeprefix(_SCORE) for name in columns if name.startswith(_SCORE)]
     if AXES.keys() & columns or not (judges or _DECISION in columns):
@@ -93,7 +92,7 @@ def read_released(path: Path, rows: Sequence[Row], suite: Suite) -> list[AnswerS
         AnswerSet(
             str(path),
             axes,
-            [_answers(row, axes, judges, problems) for row in own],
+            [_released_row(row, axes, judges, problems) for row in own],
             judges,
             model=model,
             shown_as=own[0].cells.get(_DISPLAY_NAME),
@@ -105,7 +104,7 @@ def read_released(path: Path, rows: Sequence[Row], suite: Suite) -> list[AnswerS
     return [checked(each, problems) for each in found]
 
 
-def _answers(row: Row, axes: Sequence[str], judges: Sequence[str], problems: list[str]) -> ItemAnswers:
+def _released_row(row: Row, axes: Sequence[str], judges: Sequence[str], problems: list[str]) -> ItemAnswers:
     cells, replies = row.cells, {}
     scores = read_scores({judge: cells.get(_SCORE + judge) for judge in judges}, row.place, problems, _SCORE)
     if "when" in axes:

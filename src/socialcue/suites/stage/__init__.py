@@ -7,9 +7,9 @@ from socialcue.core.console import progress
 from socialcue.core.errors import InputError
 from socialcue.core.items import Item
 from socialcue.suites.output import check_replaceable, write_sealed
-from socialcue.suites.stage.animation import write_animation
-from socialcue.suites.stage.items import OptionShuffler, VariantItem, ask, tagged
-from socialcue.suites.stage.reading import read_scripts
+from socialcue.suites.stage.animation import FPS, frames, write_clip
+from socialcue.suites.stage.items import OptionShuffler, VariantItem, as_twins, items_of
+from socialcue.suites.stage.script import read_scripts
 from socialcue.suites.stage.timeline import TimedScene, lay_out
 from socialcue.suites.suite import Suite
 
@@ -52,8 +52,8 @@ def _render(name: str, variants: Variants, folder: Path, seed: int) -> list[list
     groups: dict[str, list[VariantItem]] = defaultdict(list)
     for number, (variant, timeline) in enumerate(variants.items(), 1):
         scene, clip = timeline.scene, folder / f"{name}-{number}.mp4"
-        write_animation(timeline, clip, f"{seed} {name}")
+        write_clip(clip, frames(timeline, f"{seed} {name}"), FPS, timeline.sound())
         tags = {"domain": scene.domain} if scene.domain else {}
-        for timed, item in ask(timeline, id=name, media=str(clip), recording=name, tags=tags):
+        for timed, item in items_of(timeline, id=name, media=str(clip), recording=name, tags=tags):
             groups[f"{name}-{item.axis}{timed.number + 1}"].append(VariantItem(variant, scene, timed, item))
-    return [tagged(twin, group) for twin, group in groups.items()]
+    return [as_twins(twin, group) for twin, group in groups.items()]

@@ -29,12 +29,8 @@ _MOUTH_LEVELS = (0.12, 0.7, 1.25)
 _BLINK_EVERY_S = (4, 7)
 
 
-def write_animation(timeline: TimedScene, path: Path, seed: str) -> None:
-    write_clip(path, frames(timeline, seed), FPS, timeline.sound())
-
-
 def frames(timeline: TimedScene, seed: str) -> Iterator[Image.Image]:
-    """Twins share a seed, and so their looks and their blinks."""
+    """Draw each frame of a scene. Twins share a seed, and so their looks and their blinks."""
     scene, random = timeline.scene, Random(seed)
     looks = _looks(scene, random)
     periods = {name: random.randint(*(FPS * seconds for seconds in _BLINK_EVERY_S)) for name in scene.cast}
@@ -43,14 +39,14 @@ def frames(timeline: TimedScene, seed: str) -> Iterator[Image.Image]:
         timed = timeline.lines[max(bisect(timeline.lines, now_s, key=lambda line: line.start_s) - 1, 0)]
         poses = []
         for name, period in periods.items():
-            gaze, mouth = _gaze(scene, timed, name), _mouth(timeline, name, now_s)
+            gaze, mouth = _gaze(scene, timed, name), _mouth_opening(timeline, name, now_s)
             poses.append(Pose(timed.faces[name], gaze, mouth, blinking=index % period == period // 2))
         past_middle = now_s >= (timed.start_s + timed.end_s) / 2
         yield draw_frame(scene.set, scene.framing(timed.number, past_middle), looks, poses)
 
 
 def _looks(scene: Scene, random: Random) -> list[Appearance]:
-    """What a script leaves open is drawn by lot, from what nobody else in the cast has."""
+    """Choose each character's looks. What a script leaves open is drawn by lot from what nobody else has."""
     taken = {
         trait for member in scene.cast.values() for trait in (member.hair, member.hair_colour, member.skin)
     }
@@ -72,14 +68,14 @@ def _looks(scene: Scene, random: Random) -> list[Appearance]:
 
 
 def _gaze(scene: Scene, timed: TimedLine, name: str) -> int:
-    """The speaker looks at the listener, and all others at the speaker."""
+    """Return where a character looks: the speaker at the listener, and all others at the speaker."""
     speaking = name == timed.line.speaker
     if speaking and timed.line.to == EVERYONE:
         return 0
     return 1 if scene.seat(timed.listener if speaking else timed.line.speaker) > scene.seat(name) else -1
 
 
-def _mouth(timeline: TimedScene, name: str, now_s: float) -> int:
+def _mouth_opening(timeline: TimedScene, name: str, now_s: float) -> int:
     for utterance in timeline.utterances:
         if utterance.speaker == name and utterance.start_s <= now_s < utterance.end_s - 0.01:
             first = round((now_s - utterance.start_s) * SPEECH_RATE)
@@ -89,6 +85,8 @@ def _mouth(timeline: TimedScene, name: str, now_s: float) -> int:
 
 
 def write_clip(path: Path, images: Iterable[Image.Image], fps: int, samples: Samples) -> None:
+    """Write a small MP4. Unlike a cut that is sent to a model, it may use look-ahead to save bytes."""
+
     def fill(output: OutputContainer) -> None:
         rest = iter(images)
         first = next(rest)

@@ -12,6 +12,10 @@ from PIL import Image, ImageColor, ImageDraw, ImageFilter
 Coordinates = tuple[float, float]
 Box = tuple[float, float, float, float]
 
+_FIGURE_BOX = (-120, -105, 120, 250)
+_INK = "#2b2024"
+WIDTH, HEIGHT = 640, 360
+SHOTS = ("speaker", "wide", "reaction", "off_screen", "cut", "hidden", "foreground")
 _SUPERSAMPLE = 3
 """Pillow does not smooth edges, so everything is drawn larger and then reduced."""
 
@@ -19,7 +23,7 @@ ART: dict[str, dict[Any, Any]] = yaml.safe_load((files(__package__) / "art.yaml"
 
 
 class Canvas:
-    """Draws the part of the plane inside `box` onto a clear sheet, at `scale` pixels a unit."""
+    """A clear sheet that shows the part of the plane inside `box`, at `scale` pixels a unit."""
 
     def __init__(self, box: Box, scale: float, palette: Mapping[str, str] | None = None) -> None:
         left, top, right, bottom = box
@@ -34,21 +38,21 @@ class Canvas:
         self._draw.polygon(self._pixels(points), self._palette.get(colour, colour))
 
     def blob(self, colour: str, points: Sequence[Coordinates]) -> None:
-        """A polygon with its corners rounded off. A point given twice stays sharp."""
+        """Draw a polygon with its corners rounded off. A point given twice stays sharp."""
         self.polygon(colour, _rounded(points, closed=True))
 
     def oval(self, colour: str, centre: Coordinates, radii: Coordinates) -> None:
-        self.polygon(colour, ellipse(centre, radii))
+        self.polygon(colour, _ellipse(centre, radii))
 
     def stroke(self, colour: str, points: Sequence[Coordinates], width: float) -> None:
-        """A smooth line with round ends."""
+        """Draw a smooth line with round ends."""
         pixels = self._pixels(_rounded(points, closed=False))
         self._draw.line(pixels, self._palette.get(colour, colour), round(width * self._scale), joint="curve")
         for end in (points[0], points[-1]):
             self.oval(colour, end, (width / 2, width / 2))
 
     def shapes(self, shapes: Iterable[str], shift: float = 0) -> None:
-        """Draw lines of `art.yaml`, moved `shift` units to the right."""
+        """Draw shapes as `art.yaml` spells them, moved `shift` units to the right."""
         for shape in shapes:
             kind, colour, *pairs = shape.split()
             points = [(float(x), float(y)) for x, y in (pair.split(",") for pair in pairs)]
@@ -70,13 +74,13 @@ class Canvas:
         return list(((np.array(points) - self._corner) * self._scale).ravel())
 
 
-def ellipse(centre: Coordinates, radii: Coordinates) -> list[Coordinates]:
+def _ellipse(centre: Coordinates, radii: Coordinates) -> list[Coordinates]:
     angles = np.linspace(0, 2 * np.pi, 49)
     return [(centre[0] + radii[0] * np.cos(angle), centre[1] + radii[1] * np.sin(angle)) for angle in angles]
 
 
 def _rounded(points: Sequence[Coordinates], closed: bool) -> list[Coordinates]:
-    """Chaikin's corner cutting."""
+    """Smooth a path by Chaikin's corner cutting."""
     path = np.array(points, float)
     for _ in range(3):
         here, there = (path, np.roll(path, -1, axis=0)) if closed else (path[:-1], path[1:])
@@ -85,12 +89,8 @@ def _rounded(points: Sequence[Coordinates], closed: bool) -> list[Coordinates]:
     return [(x, y) for x, y in path]
 
 
-BOX = (-120, -105, 120, 250)
-_INK = "#2b2024"
-
-
 class Appearance(NamedTuple):
-    """What stays the same through a scene. Each value is a name from `art.yaml`."""
+    """A character's looks, which last through a scene. Each value is a name from `art.yaml`."""
 
     colour: str
     garment: str
@@ -103,9 +103,9 @@ class Appearance(NamedTuple):
 class Pose(NamedTuple):
     face: str = "neutral"
     gaze: int = 0
-    """-1 to the viewer's left, 1 to the right, 0 at the camera."""
+    """Where the character looks: -1 to the viewer's left, 1 to the right, 0 at the camera."""
     mouth: int = 0
-    """From 0, closed, to 3, wide open."""
+    """How far the mouth is open, from 0 to 3."""
     blinking: bool = False
 
 
@@ -130,7 +130,8 @@ FACES = {
 
 @lru_cache(maxsize=256)
 def draw_figure(look: Appearance, pose: Pose, scale: float) -> Image.Image:
-    canvas = Canvas(BOX, scale, _palette(look))
+    """Draw a character from the chest up. The origin is the centre of the head, which is 100 units wide."""
+    canvas = Canvas(_FIGURE_BOX, scale, _palette(look))
     hair, body = ART["hair"][look.hair], ART["body"]
     # The features move further than the skull, which reads as a turn of the head.
     skull, features = 5 * pose.gaze, 17 * pose.gaze
@@ -144,15 +145,15 @@ def draw_figure(look: Appearance, pose: Pose, scale: float) -> Image.Image:
     canvas.shapes(ART["marks"].get(pose.face, ()), 11 * pose.gaze)
     canvas.shapes(hair["front"], skull)
     for side in (-1, 1):
-        _eye(canvas, features + (20 - 2 * abs(pose.gaze)) * side, side, pose, look.glasses)
+        _draw_eye(canvas, features + (20 - 2 * abs(pose.gaze)) * side, side, pose, look.glasses)
     if look.glasses:
         canvas.stroke(_INK, [(features - 3, -4), (features + 3, -4)], 2)
     canvas.shapes(ART["noses"][pose.gaze], features)
-    _mouth(canvas, 15 * pose.gaze, pose)
+    _draw_mouth(canvas, 15 * pose.gaze, pose)
     return canvas.image()
 
 
-def _eye(canvas: Canvas, x: float, side: int, pose: Pose, glasses: bool) -> None:
+def _draw_eye(canvas: Canvas, x: float, side: int, pose: Pose, glasses: bool) -> None:
     face = FACES[pose.face]
     if pose.blinking:
         canvas.stroke(_INK, [(x - 9, -1), (x, 3), (x + 9, -1)], 2.4)
@@ -163,13 +164,13 @@ def _eye(canvas: Canvas, x: float, side: int, pose: Pose, glasses: bool) -> None
         canvas.oval(_INK, (pupil, -2), (5.4, 6))
         canvas.oval("white", (pupil + 1.8, -4.4), (1.6, 1.6))
     if glasses:
-        canvas.stroke(_INK, ellipse((x, -2), (15.5, 14.5)), 2)
+        canvas.stroke(_INK, _ellipse((x, -2), (15.5, 14.5)), 2)
     brow = [(x - 11 * side, face.brow_inner), (x, face.brow_middle), (x + 11 * side, face.brow_outer)]
     canvas.stroke("brow", brow, 3.8)
 
 
-def _mouth(canvas: Canvas, x: float, pose: Pose) -> None:
-    """Only a speaking mouth is ever open, whatever the face."""
+def _draw_mouth(canvas: Canvas, x: float, pose: Pose) -> None:
+    """Draw the mouth. It is open only while its owner speaks, whatever the face."""
     face = FACES[pose.face]
     half, corner = face.mouth_width, 35 - face.smile / 2
     left, right = (x - half, corner), (x + half, corner)
@@ -207,13 +208,8 @@ def _mix(colour: str, other: str, share: float) -> str:
     return "#" + "".join(f"{round(a + share * (b - a)):02x}" for a, b in pairs)
 
 
-WIDTH, HEIGHT = 640, 360
-
-SHOTS = ("speaker", "wide", "reaction", "off_screen", "cut", "hidden", "foreground")
-
-
 class Placement(NamedTuple):
-    """Where the centre of a character's head is."""
+    """Where the centre of a character's head is in the picture."""
 
     seat: int
     """The character's position in the cast, from the left."""
@@ -225,9 +221,9 @@ class Placement(NamedTuple):
 
 class Framing(NamedTuple):
     places: tuple[Placement, ...]
-    """From back to front."""
+    """The characters in the picture, from back to front."""
     close_on: float | None = None
-    """In a close-up, the part of the set behind it: from 0, the left, to 1."""
+    """The part of the set behind a close-up, from 0 at the left to 1 at the right."""
 
 
 def frame_shot(shot: str, speaker: int, listener: int, seats: int, past_middle: bool) -> Framing:
@@ -254,7 +250,10 @@ def draw_frame(
 ) -> Image.Image:
     frame = _backdrop(set_name, framing.close_on).copy()
     for place in framing.places:
-        corner = (round(place.x + BOX[0] * place.scale), round(place.y + BOX[1] * place.scale))
+        corner = (
+            round(place.x + _FIGURE_BOX[0] * place.scale),
+            round(place.y + _FIGURE_BOX[1] * place.scale),
+        )
         pose = poses[place.seat]
         layers = [draw_figure(looks[place.seat], pose, place.scale)]
         if place.behind_plant:
@@ -276,6 +275,6 @@ def _backdrop(set_name: str, close_on: float | None) -> Image.Image:
 
 @lru_cache(maxsize=4)
 def _plant(scale: float, gaze: int) -> Image.Image:
-    canvas = Canvas(BOX, scale)
+    canvas = Canvas(_FIGURE_BOX, scale)
     canvas.shapes(ART["props"]["plant"], 15 * gaze)
     return canvas.image()

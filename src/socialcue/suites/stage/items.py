@@ -14,23 +14,23 @@ from socialcue.suites.stage.script import EVERYONE, Scene, WhenQuestion
 from socialcue.suites.stage.timeline import TimedLine, TimedScene
 from socialcue.suites.stage.voice import TONES
 
-SILENCE_BEFORE_QUESTION_S = 0.3
+_SILENCE_BEFORE_QUESTION_S = 0.3
 _SWEEP_MARGIN_S = 1.0
 
 
-def ask(timeline: TimedScene, **common: Any) -> Iterator[tuple[TimedLine, Item]]:
-    """Each item with the line that it is about. `common` holds the fields that they all share."""
+def items_of(timeline: TimedScene, **common: Any) -> Iterator[tuple[TimedLine, Item]]:
+    """Yield each item with the line that it is about. `common` holds the fields that all items share."""
     for timed in timeline.lines:
         if timed.line.who:
-            yield timed, _who(timeline, timed, common)
+            yield timed, _who_item(timeline, timed, common)
         if timed.line.when:
-            yield timed, _when(timeline, timed, timed.line.when, common)
+            yield timed, _when_item(timeline, timed, timed.line.when, common)
         if why := timed.line.why:
             fields = why.model_dump() | {"answer": LETTERS[why.options.index(why.answer)]}
             yield timed, WhyItem(axis="why", transcript=timeline.scene.transcript(), **fields, **common)
 
 
-def _who(timeline: TimedScene, timed: TimedLine, common: dict[str, Any]) -> WhoItem:
+def _who_item(timeline: TimedScene, timed: TimedLine, common: dict[str, Any]) -> WhoItem:
     # The wrong words are said in the clip too. If they are also asked about, each is right once.
     others = (other for other in timeline.lines if other.line.say != timed.line.say)
     distractor = min(others, key=lambda other: (not other.line.who, abs(other.number - timed.number)))
@@ -48,8 +48,10 @@ def _who(timeline: TimedScene, timed: TimedLine, common: dict[str, Any]) -> WhoI
     )
 
 
-def _when(timeline: TimedScene, timed: TimedLine, question: WhenQuestion, common: dict[str, Any]) -> WhenItem:
-    at_s = round(timed.end_s + SILENCE_BEFORE_QUESTION_S, 2)
+def _when_item(
+    timeline: TimedScene, timed: TimedLine, question: WhenQuestion, common: dict[str, Any]
+) -> WhenItem:
+    at_s = round(timed.end_s + _SILENCE_BEFORE_QUESTION_S, 2)
     so_far = [other for other in timeline.lines if other.number <= timed.number]
     start_s, last = _turn_around(timeline, timed)[0].start_s, timed
     if question.should_speak:
@@ -88,7 +90,7 @@ def _turn_around(timeline: TimedScene, timed: TimedLine) -> list[TimedLine]:
 
 
 def _for_judges(scene: Scene, timed: TimedLine) -> str:
-    """Judges read text only, so they are told what a viewer sees and hears."""
+    """Write a line with what a viewer sees and hears during it, since judges read only text."""
     line, listener = timed.line, scene.cast[timed.listener].description
     face, listener_face = timed.faces[line.speaker], timed.faces[timed.listener]
     directions = (
@@ -113,7 +115,8 @@ class VariantItem(NamedTuple):
     item: Item
 
 
-def tagged(name: str, group: list[VariantItem]) -> list[Item]:
+def as_twins(name: str, group: list[VariantItem]) -> list[Item]:
+    """Give ids and tags to the items that ask one question of each variant. A lone item is no twin."""
     if len(group) == 1:
         return [group[0].item.replace(id=name)]
     on_screen = [
@@ -131,7 +134,7 @@ def tagged(name: str, group: list[VariantItem]) -> list[Item]:
 
 
 class OptionShuffler:
-    """Puts right answers on the letters used least so far. Twins with the same options get the same order."""
+    """A shuffler that puts right answers on the least used letters, in the same order for twins."""
 
     def __init__(self, seed: int) -> None:
         self._random = Random(seed)
@@ -147,7 +150,7 @@ class OptionShuffler:
 
     def _order(self, items: list[ChoiceItem]) -> list[str]:
         options, axis, domain = items[0].options, items[0].axis, items[0].tags.get("domain")
-        golds = Counter(map(_gold, items))
+        golds = Counter(map(_right_option, items))
         slots = self._random.sample(range(len(options)), len(options))
         slots.sort(key=lambda slot: (self._used[axis, slot], self._used[axis, slot, domain]))
         rest = [option for option in options if option not in golds]
@@ -158,12 +161,15 @@ class OptionShuffler:
         return [placed[slot] for slot in sorted(placed)]
 
 
-def _gold(item: ChoiceItem) -> str:
+def _right_option(item: ChoiceItem) -> str:
     return item.options[LETTERS.index(str(item.answer))]
 
 
 def _reordered(item: ChoiceItem, order: list[str]) -> Item:
-    changes: dict[str, object] = {"options": tuple(order), "answer": LETTERS[order.index(_gold(item))]}
+    changes: dict[str, object] = {
+        "options": tuple(order),
+        "answer": LETTERS[order.index(_right_option(item))],
+    }
     if isinstance(item, WhoItem) and item.option_parts:
         changes["option_parts"] = tuple(item.option_parts[item.options.index(option)] for option in order)
     return item.replace(**changes)

@@ -1,20 +1,29 @@
-"""What a scene script holds."""
+"""Read YAML scripts into scenes, one for each variant, and report every mistake with its line."""
 
-from collections.abc import Callable, Iterable
-from typing import Annotated, Self
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, Field, model_validator
+import yaml
+from pydantic import AfterValidator, Field, ValidationError, model_validator
+from pydantic_core import ErrorDetails
 
-from socialcue.core.errors import suggestion
+from socialcue.core.errors import InputError, listing, suggestion
 from socialcue.core.items import Options, Step, Text
 from socialcue.core.record import Record
+from socialcue.files.text import read_text
 from socialcue.suites.stage.drawing import ART, FACES, SHOTS, Framing, frame_shot
 from socialcue.suites.stage.voice import TONES, VOICES
 
 EVERYONE = "everyone"
 """A line said to everyone is said to the camera."""
-SHORTEST_ASKED_PAUSE_S = 0.4
-"""Long enough that neither the next line's sound nor its first frame falls before a when question."""
+_SHORTEST_ASKED_PAUSE_S = 0.4
+"""It is long enough that neither the next line's sound nor its first frame falls before a when question."""
+Location = tuple[str | int, ...]
+ScriptProblem = tuple[Location, str]
+_MOST_VALUES = 50_000
+"""No script has so many values, but YAML aliases can multiply a small file without limit."""
+_SHAPES = {"dict_type": "keys with values", "model_type": "keys with values", "tuple_type": "a list"}
 
 
 def _one_of(kind: str, known: Iterable[str]) -> Callable[[str], str]:
@@ -97,7 +106,7 @@ class ScriptLine(Record):
     """Whom the speaker looks at; by default, whoever else spoke last."""
     shot: Annotated[str, AfterValidator(_one_of("shot", SHOTS))] = "wide"
     face: FaceName | None = None
-    """The speaker's, from this line on."""
+    """The speaker's face, from this line on."""
     listener_face: FaceName | None = None
     tone: Annotated[str, AfterValidator(_one_of("tone", TONES))] = "neutral"
     pause_s: Annotated[float, Field(ge=0, le=30)] | None = None
@@ -118,7 +127,7 @@ class Scene(Record):
     """One variant of a script. Its lines keep their numbers in the script, so that twins can be matched."""
 
     cast: Annotated[dict[Text, Character], Field(min_length=2, max_length=4)]
-    """From left to right."""
+    """The characters by name, from left to right."""
     lines: Annotated[dict[int, ScriptLine], Field(min_length=1)]
     set: Annotated[str, AfterValidator(_one_of("set", ART["sets"]))] = "home"
     domain: Text | None = None
@@ -130,7 +139,7 @@ class Scene(Record):
         return list(self.cast).index(name)
 
     def listener(self, number: int) -> str:
-        """The person to whom a line is said."""
+        """Return the name of the person to whom a line is said."""
         line = self.lines[number]
         earlier = [other.speaker for index, other in reversed(self.lines.items()) if index < number]
         names = (line.to, *earlier, *self.cast)
@@ -142,16 +151,16 @@ class Scene(Record):
         return frame_shot(line.shot, speaker, listener, len(self.cast), past_middle)
 
     def shown(self, number: int) -> list[frozenset[str]]:
-        """Who is in the picture in the first half of a line, and who in the second."""
+        """Return who is in the picture in the first half of a line, and who in the second."""
         halves = (self.framing(number, past_middle) for past_middle in (False, True))
         return [frozenset(list(self.cast)[place.seat] for place in half.places) for half in halves]
 
     def transcript(self) -> str:
-        """The words alone: naming their speakers would answer the who questions."""
+        """Return the words without their speakers, whose names would answer the who questions."""
         return " ".join(part.say for line in self.lines.values() for part in (line, line.over) if part)
 
 
-RECORDS: dict[object, type[Record]] = {
+_RECORDS: dict[object, type[Record]] = {
     "cast": Character,
     "lines": ScriptLine,
     "over": Interjection,
@@ -159,4 +168,209 @@ RECORDS: dict[object, type[Record]] = {
     "why": WhyQuestion,
     "trace": Step,
 }
-"""What each key holds, to suggest the right name for a misspelt one inside it."""
+"""The record that each key holds, whose fields are suggested in place of a misspelt key."""
+
+
+class _YamlDocument:
+    """A YAML file as plain data, with the line of each value.
+
+    Every scalar is text, so that `say: No` and `say: 10:30` are said as they are written.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path, self.lines = path, dict[Location, int]()
+        try:
+            root = yaml.compose(read_text(path), yaml.BaseLoader)
+            self.data: Any = root and self._plain(root, ())
+        except yaml.MarkedYAMLError as error:
+            line = error.problem_mark.line + 1 if error.problem_mark else 1
+            raise InputError(
+                f"{path}, line {line}: not valid YAML ({error.problem}). Indent with spaces, "
+                "and put quotes around text that holds a colon."
+            ) from None
+        except (yaml.YAMLError, RecursionError):
+            raise InputError(f"{path} is not a scene script. Give a plain YAML file.") from None
+
+    def place(self, location: Location, variant: str | None = None) -> str:
+        """Name the file and the line of a value or, if the value is missing, of what should hold it."""
+        # A value that a twin changes is on the twin's line.
+        in_twin = (*location[:2], "twins", variant or "", *location[2:])
+        only_in_twin = in_twin[:5] in self.lines and location[:3] not in self.lines
+        if only_in_twin or (location[2:] and in_twin in self.lines):
+            location = in_twin
+        while location and location not in self.lines:
+            location = location[:-1]
+        return f"{self.path}, line {self.lines.get(location, 1)}"
+
+    def _plain(self, node: yaml.Node, location: Location) -> Any:
+        self.lines.setdefault(location, node.start_mark.line + 1)
+        if len(self.lines) > _MOST_VALUES:
+            raise InputError(f"{self.path} is too long for one scene. Split it.")
+        if isinstance(node, yaml.SequenceNode):
+            return [self._plain(child, (*location, index)) for index, child in enumerate(node.value)]
+        if not isinstance(node, yaml.MappingNode):
+            return " ".join(node.value.split())
+        mapping = {}
+        for key_node, child in node.value:
+            key = " ".join(str(key_node.value).split())
+            self.lines[(*location, key)] = key_node.start_mark.line + 1
+            if key in mapping:
+                raise InputError(f"{self.place((*location, key))}: {key!r} is given twice. Keep one.")
+            mapping[key] = self._plain(child, (*location, key))
+        return mapping
+
+
+Scenes = dict[str | None, Scene]
+"""A script's scenes by variant. A script without twins has one scene, under None."""
+
+
+def read_scripts(source: Path) -> dict[Path, Scenes]:
+    paths = [source]
+    if source.is_dir():
+        paths = sorted(path for path in source.glob("[!.]*") if path.suffix.lower() in (".yaml", ".yml"))
+    if not paths:
+        raise InputError(f"{source} holds no scene script. Give a .yaml file, or a folder of them.")
+    scripts, problems = {}, []
+    for path in paths:
+        if (first := next(each for each in paths if each.stem.lower() == path.stem.lower())) != path:
+            problems.append(f"{path} and {first} would name the same scene. Rename one.")
+        try:
+            scripts[path], found = _read_script(_YamlDocument(path))
+        except InputError as error:
+            found = [str(error)]
+        problems += found
+    if problems:
+        raise InputError(problems[0] if len(problems) == 1 else listing("Nothing was staged:", problems))
+    return scripts
+
+
+def _read_script(document: _YamlDocument) -> tuple[Scenes, list[str]]:
+    if faults := list(_outline_problems(document.data)) or list(_twin_problems(document.data)):
+        return {}, [f"{document.place(where)}: {message}" for where, message in faults]
+    scenes, problems = {}, []
+    for variant in _variant_names(document.data) or [None]:
+        lines = {
+            number: _in_variant(line, variant)
+            for number, line in enumerate(document.data["lines"])
+            if line.get("only", variant) == variant
+        }
+        try:
+            scene = scenes[variant] = Scene.model_validate(document.data | {"lines": lines})
+            found = [*_shared_traits(scene), *(list(_misnamed(scene)) or _unanswerable(scene))]
+        except ValidationError as error:
+            found = [_explained(detail) for detail in error.errors()]
+        problems += [f"{document.place(where, variant)}: {message}" for where, message in found]
+    return scenes, list(dict.fromkeys(problems))
+
+
+def _variant_names(data: Any) -> list[Any]:
+    """Return the names of a script's variants, which the first line with twins lists."""
+    return next((list(line["twins"]) for line in data["lines"] if "twins" in line), [])
+
+
+def _outline_problems(data: Any) -> Iterator[ScriptProblem]:
+    """Yield what would keep the script from being split into its variants."""
+    if not isinstance(data, dict):
+        yield (), "not a scene script, which has a 'cast' and a list of 'lines'."
+    elif not isinstance(data.get("lines"), list):
+        for key in (key for key in data if key not in Scene.model_fields):
+            yield (key,), f"unknown key {key!r}. {suggestion(key, Scene.model_fields)}"
+        yield ("lines",), "a script needs a list of 'lines', each of which starts with '- speaker:'."
+    else:
+        for number, line in enumerate(data["lines"]):
+            if not isinstance(line, dict):
+                yield ("lines", number), "a line needs the keys 'speaker' and 'say'."
+            elif not isinstance(twins := line.get("twins", {}), dict) or not all(
+                isinstance(changes or {}, dict) for changes in twins.values()
+            ):
+                yield ("lines", number, "twins"), "give each twin's name and keys, as in 'far: {shot: wide}'."
+
+
+def _twin_problems(data: Any) -> Iterator[ScriptProblem]:
+    variants = _variant_names(data)
+    for number, line in enumerate(data["lines"]):
+        if "twins" in line and "factor" not in data:
+            yield ("lines", number, "twins"), "twins need a 'factor' at the top, which names what they vary."
+        # A misspelt name would otherwise become one more variant.
+        named: list[tuple[Location, Any]] = [(("twins", name), name) for name in line.get("twins", {})]
+        named += [(("only",), line["only"])] if "only" in line else []
+        for keys, name in named:
+            if name not in variants:
+                hint = suggestion(str(name), variants) if variants else "No line has twins."
+                yield ("lines", number, *keys), f"unknown twin {name!r}. {hint}"
+
+
+def _in_variant(line: dict[str, Any], variant: str | None) -> Any:
+    shared = {key: value for key, value in line.items() if key not in ("twins", "only")}
+    return _merged(shared, line.get("twins", {}).get(variant) or {})
+
+
+def _merged(base: Any, changes: Any) -> Any:
+    if not (isinstance(base, dict) and isinstance(changes, dict)):
+        return changes
+    return base | {key: _merged(base.get(key), value) for key, value in changes.items()}
+
+
+def _explained(detail: ErrorDetails) -> ScriptProblem:
+    where, kind = detail["loc"], detail["type"]
+    key = next(part for part in reversed(where) if isinstance(part, str))
+    if kind == "extra_forbidden":
+        record = next((_RECORDS[part] for part in reversed(where[:-1]) if part in _RECORDS), Scene)
+        hint = suggestion(key, [*record.model_fields, *(("twins", "only") if record is ScriptLine else ())])
+        if detail["input"] == "":
+            hint += " Inside braces, text with a comma needs quotes."
+        return where, f"unknown key {key!r}. {hint}"
+    if kind == "missing":
+        return where, f"{key!r} is missing. Add it."
+    if kind == "value_error":
+        return where, detail["msg"].removeprefix("Value error, ")
+    if kind in _SHAPES:
+        return where, f"{key!r} takes {_SHAPES[kind]}, not {detail['input']!r:.60}."
+    # The rest read like "Input should be a valid number", with a type's name in front.
+    return where, f"{key!r} {detail['msg'].partition(' ')[2].replace(' after validation', '')}."
+
+
+def _shared_traits(scene: Scene) -> Iterator[ScriptProblem]:
+    owners: dict[str, str] = {}
+    for name, character in scene.cast.items():
+        colour = character.wears.split()[0]
+        for key, trait in (("voice", f"the voice {character.voice}"), ("wears", f"the colour {colour}")):
+            if (owner := owners.setdefault(trait, name)) != name:
+                yield ("cast", name, key), f"{owner} already has {trait}. Choose another, to tell them apart."
+
+
+def _misnamed(scene: Scene) -> Iterator[ScriptProblem]:
+    for number, line in scene.lines.items():
+        names: dict[Location, str | None] = {
+            ("speaker",): line.speaker,
+            ("to",): None if line.to == EVERYONE else line.to,
+            ("over", "speaker"): line.over.speaker if line.over else None,
+            ("when", "target"): line.when.target if line.when else None,
+        }
+        for keys, name in names.items():
+            where = ("lines", number, *keys)
+            if name is not None and name not in scene.cast:
+                yield where, f"unknown speaker {name!r}. {suggestion(name, scene.cast)}"
+            elif name == line.speaker and keys != ("speaker",):
+                yield where, f"{name} is the one who says this line. Name someone else."
+
+
+def _unanswerable(scene: Scene) -> Iterator[ScriptProblem]:
+    """Yield each question that a viewer could not answer from the clip."""
+    seen: set[str] = set()
+    seen_speaking: set[str] = set()
+    for number, line in scene.lines.items():
+        shown = frozenset.union(*scene.shown(number))
+        seen |= shown
+        seen_speaking |= shown & {line.speaker}
+        if line.who and line.speaker not in seen_speaking:
+            message = f"{line.speaker} has not been seen speaking, so no viewer could place the voice."
+            yield ("lines", number, "who"), f"{message} Give them an earlier line on screen."
+        if line.who and all(other.say == line.say for other in scene.lines.values()):
+            yield ("lines", number, "who"), "a who question takes its wrong words from another line. Add one."
+        if line.when and line.when.target not in seen:
+            message = f"{line.when.target} has not been on screen yet."
+            yield ("lines", number, "when", "target"), f"{message} Show them in this line or an earlier one."
+        if line.when and line.silence_after_s < _SHORTEST_ASKED_PAUSE_S:
+            message = f"a when question needs a pause_s of at least {_SHORTEST_ASKED_PAUSE_S}."
+            yield ("lines", number, "pause_s"), message

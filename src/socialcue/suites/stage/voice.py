@@ -1,4 +1,4 @@
-"""Speech from Piper: the same samples for the same voice, words and tone."""
+"""Synthesise speech with Piper. The same voice, words and tone always give the same samples."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _REPOSITORY = "rhasspy/piper-voices"
 _STEP = SPEECH_RATE // 100
 """Speech is trimmed to whole steps of 10 ms, so that times with two decimals are exact."""
 _SENTENCE_GAP = 20 * _STEP
-"""Shorter than the silence before a when question, which is thus the longest pause of its line."""
+"""It is shorter than the silence before a when question, which is thus its line's longest pause."""
 _NEUTRAL_RMS = 0.06
 
 
@@ -33,7 +33,7 @@ class PiperModel(NamedTuple):
 
 
 class Tone(NamedTuple):
-    """Each number is a multiple of the voice's own."""
+    """A way of speaking. Each number is a multiple of the voice's own rate, pitch or loudness."""
 
     rate: float
     pitch: float
@@ -58,7 +58,7 @@ TONES = {
 
 
 def speak(voice: str, text: str, tone: str | Tone = "neutral") -> Samples:
-    """The words, with no silence before or after them."""
+    """Return the sound of the words, with no silence before or after them."""
     from scipy.signal import resample_poly
 
     rate, pitch, loudness, _ = TONES[tone] if isinstance(tone, str) else tone
@@ -82,7 +82,7 @@ def _trimmed(samples: Samples) -> Samples:
 
 
 def _synthesise(model: str, text: str, stretch: float) -> tuple[list[Samples], int]:
-    """Each sentence and their sample rate, from the user's cache if they were spoken before."""
+    """Return the sound of each sentence and the sample rate, from the cache if they were spoken before."""
     try:
         from piper import SynthesisConfig
     except ImportError:
