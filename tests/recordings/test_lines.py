@@ -4,13 +4,12 @@ import numpy as np
 import pytest
 
 from socialcue.nets.voice_activity import FRAME_S
-from socialcue.recordings.lines import as_written, fitted, tightened
-from socialcue.recordings.spans import Span, Spans
-from socialcue.recordings.voice import VoiceFrames, frames_of
+from socialcue.recordings.lines import VoiceFrames, as_written, fitted, frames_of, tightened
+from socialcue.speech.spans import joined
 from socialcue.transcripts import Turn, Word
 from tests.support.dialogues import chatter, turns
 
-SOUND = Spans([(1.0, 4.4), (4.9, 8.6), (10.4, 13.0)])
+SOUND = joined([(1.0, 4.4), (4.9, 8.6), (10.4, 13.0)])
 
 
 def edges(cues, sound=SOUND):
@@ -21,7 +20,7 @@ def edges(cues, sound=SOUND):
 def track(rows, duration_s):
     speech = np.zeros(round(duration_s / FRAME_S), bool)
     for _, start_s, end_s, _ in rows:
-        speech[frames_of(Span(start_s, end_s))] = True
+        speech[frames_of((start_s, end_s))] = True
     return VoiceFrames(speech, np.where(speech, 0.1, 0.001).astype(np.float32))
 
 
@@ -35,23 +34,23 @@ def track(rows, duration_s):
     ],
 )
 def test_loose_cues_move_onto_the_sound_and_never_start_after_it(cues):
-    for (start_s, end_s), truth in zip(edges(cues), SOUND, strict=True):
-        assert truth.start_s - 0.11 <= start_s <= truth.start_s
-        assert end_s == pytest.approx(truth.end_s, abs=0.11)
+    for (start_s, end_s), (first_s, last_s) in zip(edges(cues), SOUND, strict=True):
+        assert first_s - 0.11 <= start_s <= first_s
+        assert end_s == pytest.approx(last_s, abs=0.11)
 
 
 def test_precise_cues_stay_as_they_are_even_where_the_sound_runs_on():
     cues = [(1.0, 4.0), (4.05, 8.55), (10.35, 12.9)]
-    assert edges(cues, Spans([(1.0, 3.4), (3.55, 8.6), (10.4, 13.0)])) == cues
+    assert edges(cues, joined([(1.0, 3.4), (3.55, 8.6), (10.4, 13.0)])) == cues
 
 
 def test_a_real_overlap_stays_one():
-    (_, first_end_s), (second_start_s, _) = edges([(1, 5), (4.5, 8)], Spans([(1, 8)]))
+    (_, first_end_s), (second_start_s, _) = edges([(1, 5), (4.5, 8)], joined([(1, 8)]))
     assert second_start_s < first_end_s
 
 
 def test_a_loose_boundary_inside_unbroken_sound_is_not_trusted():
-    sound = Spans([(1, 9), (11, 13), (15, 17)])
+    sound = joined([(1, 9), (11, 13), (15, 17)])
     (_, first_end_s), (second_start_s, _), *_ = edges(
         [(1.5, 5.4), (5.5, 9.5), (11.5, 13.5), (15.5, 17.5)], sound
     )

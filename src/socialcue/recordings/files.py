@@ -29,10 +29,12 @@ _SOUND_HEADER = re.compile(
 
 @dataclass(frozen=True)
 class RecordingFiles:
+    """The files that make up one recording."""
+
     name: str
     """The recording's path within the folder, without its suffix."""
     recording: Path
-    """Its file, or one of them if each party has a file."""
+    """The recording's file, or one of them if each party has a file."""
     transcripts: tuple[Path, ...] = ()
     parties: Mapping[str, Path] = field(default_factory=dict)
     """Each party's own file, by the word that names the party: `bot` for 17_bot.wav."""
@@ -89,12 +91,14 @@ def target_words(target: str | None) -> list[str]:
 
 @dataclass(eq=False)
 class _Call:
+    """The media files of one recording, while they are being gathered."""
+
     path: Path
-    """For a file of each party, the path that one file of the whole call would have."""
+    """The call's file or, if each party has one, the path that a file of the whole call would have."""
     parties: dict[str, Path] = field(default_factory=dict)
     copies: list[Path] = field(default_factory=list)
     fills_folder: bool = False
-    """Whether its files are named only for their parties, as in 17/agent.wav."""
+    """Whether the call's files are named only for their parties, as in 17/agent.wav."""
 
 
 def _calls(media: Sequence[Path], target: str | None, wants_picture: bool) -> list[_Call]:
@@ -134,7 +138,7 @@ def _without_a_word(stem: str) -> Iterator[tuple[str, str]]:
 
 
 def _are_parties(files: Mapping[str, Path], target: str | None) -> bool:
-    """Whether files whose names differ in these words alone each hold one party of a call."""
+    """Tell whether files whose names differ in these words alone each hold one party of a call."""
     named = [word for word in files if word in target_words(target)]
     has_roles = any(map(CALLER.fullmatch, files)) and bool(named or any(map(AGENT.fullmatch, files)))
     differ_at_end = all(folded(path.stem).endswith(word) for word, path in files.items())
@@ -145,7 +149,7 @@ def _are_parties(files: Mapping[str, Path], target: str | None) -> bool:
 
 
 def _second_before(name: str) -> str:
-    """Pipecat names each file after the second in which it is saved, and saves the mix first."""
+    """Move a name's time stamp back a second. Pipecat stamps each file, and saves the mix first."""
     return re.sub(r"(?<=\d{8}_)\d{6}$", lambda stamp: f"{int(stamp[0]) - 1:06}", name)
 
 
@@ -181,7 +185,7 @@ def _match(
 
 
 def _closest(recording: Path, transcripts: list[Path]) -> tuple[Path, ...]:
-    """Files beside the recording win over those elsewhere, and its very name over a longer one."""
+    """Prefer transcripts beside the recording to those elsewhere, and its very name to a longer one."""
     near = [path for path in transcripts if path.parent == recording.parent] or transcripts
     return tuple([path for path in near if _key(path) == _key(recording)] or near)
 
@@ -209,7 +213,7 @@ def _is_video(path: Path) -> bool:
 
 
 def _is_media(path: Path) -> bool:
-    """A recording that was downloaded by its id has no suffix, and is known by its first bytes."""
+    """Tell a recording by its suffix or, as one downloaded by its id has none, by its first bytes."""
     if not _has_suffix(path) and path.is_file():
         with suppress(OSError), path.open("rb") as file:
             return bool(_SOUND_HEADER.match(file.read(12)))
@@ -217,7 +221,7 @@ def _is_media(path: Path) -> bool:
 
 
 def _is_mono(path: Path) -> bool:
-    """A file that cannot be read counts as mono, so that the fault is reported for its call."""
+    """Tell whether a file has one channel. An unreadable one does, so that its call reports the fault."""
     with suppress(InputError, OSError), opened(path) as container:
         return sum(stream.layout.nb_channels for stream in sound_streams(container)) <= 1
     return True

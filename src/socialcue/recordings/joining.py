@@ -30,6 +30,7 @@ _SAME_S = 0.1
 
 
 def join_files(delays_s: Mapping[Path, float], right: Collection[Path], into: Path) -> None:
+    """Mix the files into two channels, each after its delay. Those in `right` go on the right."""
     for path in delays_s:
         check_whole(path)
     legs = [map(to_samples, stream_pcm(path, -delay_s)) for path, delay_s in delays_s.items()]
@@ -38,7 +39,7 @@ def join_files(delays_s: Mapping[Path, float], right: Collection[Path], into: Pa
 
 
 def join_channels(media: Path, count: int, left: Collection[int], right: Collection[int], into: Path) -> None:
-    """Channels are counted from 1."""
+    """Mix a file's channels, which are counted from 1, into a left and a right one."""
     on_left, on_right = ([number in side for number in range(1, count + 1)] for side in (left, right))
     _write(map(to_samples, stream_pcm(media, channels=count)), on_left, on_right, into)
 
@@ -122,7 +123,7 @@ def _egress_clocks_s(folder: Path, _changed_ns: int) -> dict[str, dict[str, floa
 
 
 def _snake(entry: Any) -> dict[str, Any]:
-    """LiveKit's webhooks write startedAt for started_at."""
+    """Respell the keys of LiveKit's webhooks, which write startedAt for started_at."""
     return {
         "".join(f"_{c.lower()}" if c.isupper() else c for c in key): value for key, value in entry.items()
     }

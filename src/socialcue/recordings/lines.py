@@ -4,19 +4,33 @@ Meeting tools pad and round the times of cues, which hides the real pauses.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import sqrt
+from pathlib import Path
 from statistics import median
 
 import numpy as np
 
-from socialcue.nets.voice_activity import FRAME_S
-from socialcue.recordings.spans import Span, Spans
-from socialcue.recordings.voice import Mask, VoiceFrames, frames_of, spans_of
+from socialcue.core.console import progress
+from socialcue.core.timeline import Span
+from socialcue.media.sound import SPEECH_RATE, Samples, stream_pcm, to_samples
+from socialcue.nets.voice_activity import FRAME_S, speech_probabilities
 from socialcue.recordings.words import is_substantive, letter_count, split
+from socialcue.speech.frames import Mask, Values, runs
+from socialcue.speech.spans import TOUCHING_S, joined, length_s, meeting, shared_s
 from socialcue.transcripts.turns import Turn, Word
+
+_FRAME = round(FRAME_S * SPEECH_RATE)
+_BLOCK_FRAMES = 1000
+_WARM_UP_FRAMES = 32
+"""The detector starts each block with no memory, so it hears the end of the last one again."""
+_SPEECH_FROM = 0.4
+_SHORTEST_S = 0.09
+"""A shorter sound is a click, and a shorter gap is a consonant."""
+_OVER_NOISE, _UNDER_PEAKS = 4.0, 10.0
+"""A frame is loud 12 dB above the room's noise, if it is also within 20 dB of the loud speech."""
 
 _LOOSE_S = 1.0
 """How far the edge of a cue may miss: the worst of rounding to whole seconds."""
@@ -36,6 +50,48 @@ _CLEARLY_BETTER = 0.15
 
 
 @dataclass(frozen=True)
+class VoiceFrames:
+    """For each frame of a recording's mix, whether it holds speech, and its level."""
+
+    speech: Mask
+    level: Values
+
+    def audible(self) -> list[Span]:
+        """Find the sound. Loud frames count too, as the detector misses soft onsets, mutters and laughs."""
+        noise, peaks = np.percentile(self.level, [5, 95]) if len(self.level) else (0, 0)
+        mask = self.speech | (self.level > float(max(noise * _OVER_NOISE, peaks / _UNDER_PEAKS)))
+        found = ((round(first * FRAME_S, 3), round(last * FRAME_S, 3)) for first, last in runs(mask))
+        return [span for span in joined(found, _SHORTEST_S) if length_s(span) >= _SHORTEST_S]
+
+
+def listen(recording: Path, duration_s: float) -> VoiceFrames:
+    """Find where a recording holds voices, in one pass that keeps only two numbers for each frame."""
+    speech: list[Mask] = []
+    levels: list[Values] = []
+    with progress(f"Listening to {recording.name}", duration_s) as advance:
+        for samples, repeated in _blocks(recording):
+            speech.append(speech_probabilities(samples)[repeated:] >= _SPEECH_FROM)
+            levels.append(samples.reshape(-1, _FRAME).std(axis=1)[repeated:])
+            advance(len(samples) / SPEECH_RATE - repeated * FRAME_S)
+    return VoiceFrames(np.concatenate(speech), np.concatenate(levels))
+
+
+def frames_of(span: Span) -> slice:
+    return slice(max(round(span[0] / FRAME_S), 0), round(span[1] / FRAME_S))
+
+
+def _blocks(recording: Path) -> Iterator[tuple[Samples, int]]:
+    """Yield blocks of whole frames, each with the number of its frames that repeat the block before."""
+    waiting, repeated = np.zeros(0, np.int16), 0
+    for pcm in stream_pcm(recording):
+        waiting = np.concatenate([waiting, pcm[:, 0]])
+        while len(waiting) >= _BLOCK_FRAMES * _FRAME:
+            yield to_samples(waiting[: _BLOCK_FRAMES * _FRAME]), repeated
+            waiting, repeated = waiting[(_BLOCK_FRAMES - _WARM_UP_FRAMES) * _FRAME :], _WARM_UP_FRAMES
+    yield to_samples(waiting[: len(waiting) // _FRAME * _FRAME]), repeated
+
+
+@dataclass(frozen=True)
 class SpokenLine:
     """One turn of the transcript, with the stretches in which it sounds."""
 
@@ -43,33 +99,37 @@ class SpokenLine:
     text: str
     runs: tuple[Span, ...]
     begun_s: float
-    """When it has surely begun. `start_s` is the earliest that it may have."""
+    """When the line has surely begun. `start_s` is the earliest that it may have."""
     words: tuple[Word, ...]
     heard: bool
-    """False where the recording is silent all through the turn."""
+    """Whether the recording holds any sound during the line."""
 
     @property
     def start_s(self) -> float:
-        return self.runs[0].start_s
+        return self.runs[0][0]
 
     @property
     def end_s(self) -> float:
-        return self.runs[-1].end_s
+        return self.runs[-1][1]
+
+    @property
+    def span(self) -> Span:
+        return self.start_s, self.end_s
 
     @cached_property
     def substantive(self) -> bool:
         return is_substantive(self.text)
 
     def locate(self, pieces: Sequence[str]) -> list[Span]:
-        """When each piece of the whole text is said: by word times, or else as if the pace were even."""
-        spans = [Span(word.start_s, word.end_s) for word in self.words] or self.runs
+        """Find when each piece of the whole text is said: by word times, or as if the pace were even."""
+        spans = [(word.start_s, word.end_s) for word in self.words] or self.runs
         lengths = [float(letter_count(word.text)) for word in self.words]
-        weights = lengths or [run.length_s for run in self.runs]
+        weights = lengths or list(map(length_s, self.runs))
         letters = np.cumsum([0, *map(letter_count, pieces)])
         knots = np.cumsum([0, *weights]) * letters[-1] / (sum(weights) or 1)
         # Just inside each piece, so that a pause at its edge stays outside.
         wanted = np.column_stack([letters[:-1] + 0.01, letters[1:] - 0.01])
-        return [Span(*row) for row in np.interp(wanted, np.repeat(knots, 2)[1:-1], np.ravel(spans)).tolist()]
+        return list(map(tuple, np.interp(wanted, np.repeat(knots, 2)[1:-1], np.ravel(spans)).tolist()))
 
     @cached_property
     def placed_words(self) -> list[tuple[str, Span]]:
@@ -77,13 +137,13 @@ class SpokenLine:
         return list(zip(pieces, self.locate(pieces), strict=True))
 
     def text_between(self, start_s: float, end_s: float) -> str:
-        """The words that are said within a stretch, as nearly as the times tell."""
+        """Return the words that are said within a stretch, as nearly as the times tell."""
         if start_s <= self.start_s and self.end_s <= end_s + _SOFT_S:
             return self.text
         return "".join(word for word, span in self.placed_words if start_s <= sum(span) / 2 <= end_s).strip()
 
     def doubt_s(self, at_s: float) -> float:
-        """How far a time from `locate` may be off. An uneven pace adds up from the nearer end."""
+        """Estimate how far a time from `locate` may be off. An uneven pace adds up from the nearer end."""
         if self.words:
             return _WORD_GAP_S
         return 0.3 + 0.7 * sqrt(max(min(at_s - self.start_s, self.end_s - at_s), 0))
@@ -91,9 +151,13 @@ class SpokenLine:
 
 def as_written(turn: Turn, heard: bool = True) -> SpokenLine:
     """Make a line from the transcript's own times, unchecked against the sound."""
-    timed = Spans(((word.start_s, word.end_s) for word in turn.words), _WORD_GAP_S)
-    runs = tuple(timed) or (Span(turn.start_s, turn.end_s),)
-    return SpokenLine(turn.speaker, turn.text, runs, runs[0].start_s, turn.words, heard)
+    timed = joined(((word.start_s, word.end_s) for word in turn.words), _WORD_GAP_S + TOUCHING_S)
+    spans = tuple(timed) or (turn.span,)
+    return SpokenLine(turn.speaker, turn.text, spans, spans[0][0], turn.words, heard)
+
+
+def runs_of(lines: Iterable[SpokenLine]) -> list[Span]:
+    return [run for line in lines for run in line.runs]
 
 
 def fitted(
@@ -105,11 +169,10 @@ def fitted(
     if len(inside) < len(turns):
         last_s = max(turn.end_s for turn in turns)
         misfits.append(f"it runs to {last_s:.0f} s, and the recording ends at {duration_s:.0f} s")
-    audible = frames.audible()
-    lines = tightened(inside, spans_of(audible))
+    lines = tightened(inside, frames.audible())
     silent = sum(not line.heard for line in lines)
     warnings = []
-    if frames.speech.sum() * FRAME_S < min(_LEAST_SPEECH_S, sum(t.end_s - t.start_s for t in inside) / 10):
+    if frames.speech.sum() * FRAME_S < min(_LEAST_SPEECH_S, sum(length_s(t.span) for t in inside) / 10):
         usable = silent <= _MOST_SILENT_TURNS * len(lines)
         basis = "its loudness alone places the turns" if usable else "the transcript's times stand unchecked"
         warnings.append(f"no speech was detected in the recording, so {basis}.")
@@ -129,7 +192,7 @@ def fitted(
 def _disagreements(turns: Sequence[Turn], speech: Mask) -> list[str]:
     written = np.zeros_like(speech)
     for turn in turns:
-        written[frames_of(Span(turn.start_s, turn.end_s))] = True
+        written[frames_of(turn.span)] = True
     if shift_s := _shift_s(written, speech):
         return [f"its times seem {abs(shift_s):.1f} s too {'late' if shift_s > 0 else 'early'}"]
     unwritten = (speech & ~written).sum()
@@ -139,7 +202,7 @@ def _disagreements(turns: Sequence[Turn], speech: Mask) -> list[str]:
 
 
 def _shift_s(written: Mask, speech: Mask) -> float | None:
-    """How much later the transcript's pattern of talk and silence comes than the recording's."""
+    """Return how much later the transcript's pattern of talk and silence comes than the recording's."""
     if not written.std() or not speech.std():
         return None
     size = 1 << (2 * len(speech)).bit_length()
@@ -151,10 +214,10 @@ def _shift_s(written: Mask, speech: Mask) -> float | None:
     return lag * FRAME_S if convincing and abs(lag) * FRAME_S >= _LEAST_SHIFT_S else None
 
 
-def tightened(turns: Sequence[Turn], sound: Spans) -> list[SpokenLine]:
+def tightened(turns: Sequence[Turn], sound: Sequence[Span]) -> list[SpokenLine]:
     """Give each stretch of sound to the turns that it belongs to, and move their edges onto it."""
     cues = list(map(_cue, turns))
-    met = [sound.meeting(*cue) for cue in cues]
+    met = [meeting(sound, *cue) for cue in cues]
     claims = _claims(cues, met)
     loose = _is_loose(claims)
     owned = [_without_spill(cue, own, claims, loose) for cue, own in zip(cues, met, strict=True)]
@@ -165,25 +228,23 @@ def tightened(turns: Sequence[Turn], sound: Spans) -> list[SpokenLine]:
             lines.append(as_written(turn, heard=False))
             continue
         edges = [edge for stretch in own for edge in stretch]
-        edges[0] = max(_start_s(cue, own[0], owners[own[0]], loose), 0)
-        edges[-1] = _end_s(cue, own[-1], owners[own[-1]])
-        runs = tuple(map(Span, edges[::2], edges[1::2]))
-        lines.append(
-            SpokenLine(turn.speaker, turn.text, runs, max(cue.start_s, own[0].start_s), turn.words, True)
-        )
+        edges[0] = max(_start_s(cue[0], own[0][0], owners[own[0]], loose), 0)
+        edges[-1] = _end_s(cue[1], own[-1][1], owners[own[-1]])
+        spans, begun_s = tuple(zip(edges[::2], edges[1::2], strict=True)), max(cue[0], own[0][0])
+        lines.append(SpokenLine(turn.speaker, turn.text, spans, begun_s, turn.words, heard=True))
     return lines
 
 
 def _cue(turn: Turn) -> Span:
-    """Word times are tighter than the cue's own, where every word has them."""
+    """Return a turn's span, by its word times if every word has them, since those are tighter."""
     if turn.words and sum(letter_count(word.text) for word in turn.words) == letter_count(turn.text):
-        return Span(turn.words[0].start_s, max(word.end_s for word in turn.words))
-    return Span(turn.start_s, turn.end_s)
+        return turn.words[0].start_s, max(word.end_s for word in turn.words)
+    return turn.span
 
 
 def _is_loose(claims: dict[Span, list[Span]]) -> bool:
-    """Whether cues mostly miss the sound: judged where one starts within reach of a stretch's start."""
-    misses_s = (min(abs(cue.start_s - stretch.start_s) for cue in cues) for stretch, cues in claims.items())
+    """Tell whether cues mostly miss the sound, judging by those that start near a stretch's start."""
+    misses_s = (min(abs(cue_s - sound_s) for cue_s, _ in cues) for (sound_s, _), cues in claims.items())
     near_s = [miss_s for miss_s in misses_s if miss_s <= _LOOSE_S]
     return bool(near_s) and median(near_s) > 2 * _SOFT_S
 
@@ -196,35 +257,36 @@ def _claims(cues: Sequence[Span], stretches: Sequence[Sequence[Span]]) -> dict[S
     return claims
 
 
-def _without_spill(cue: Span, own: list[Span], claims: dict[Span, list[Span]], loose: bool) -> list[Span]:
+def _without_spill(
+    cue: Span, own: Sequence[Span], claims: dict[Span, list[Span]], loose: bool
+) -> Sequence[Span]:
     """Drop the tail of the turn before, or the head of the next, where a cue has caught it."""
 
     def spills(stretch: Span, gap_s: float) -> bool:
-        shared_s = cue.shared_s(stretch)
-        grazes = shared_s <= _LOOSE_S and shared_s < stretch.length_s - _SOFT_S
+        caught_s = shared_s(cue, stretch)
+        grazes = caught_s <= _LOOSE_S and caught_s < length_s(stretch) - _SOFT_S
         # Where cues are precise, only a real silence outweighs them.
         apart = loose or gap_s >= _SILENCE_S
-        return grazes and apart and any(other.shared_s(stretch) > shared_s for other in claims[stretch])
+        return grazes and apart and any(shared_s(other, stretch) > caught_s for other in claims[stretch])
 
-    if len(own) > 1 and spills(own[0], own[1].start_s - own[0].end_s):
+    if len(own) > 1 and spills(own[0], own[1][0] - own[0][1]):
         own = own[1:]
-    if len(own) > 1 and spills(own[-1], own[-1].start_s - own[-2].end_s):
+    if len(own) > 1 and spills(own[-1], own[-1][0] - own[-2][1]):
         own = own[:-1]
     return own
 
 
-def _start_s(cue: Span, stretch: Span, owners: Sequence[Span], loose: bool) -> float:
-    """Choose a line's start, on the early side so that no cut holds the first sound of a reply."""
-    if cue.start_s <= stretch.start_s:
-        return max(cue.start_s, stretch.start_s - _SOFT_S)
-    opens = cue.start_s <= min(other.start_s for other in owners)
-    if opens and cue.start_s - stretch.start_s <= _LOOSE_S:
-        return stretch.start_s - _SOFT_S * loose
-    return max(cue.start_s - _LOOSE_S, stretch.start_s) if loose else cue.start_s
+def _start_s(cue_s: float, sound_s: float, owners: Sequence[Span], loose: bool) -> float:
+    """Choose between a cue's start and its sound's, early so that no cut holds the first of a reply."""
+    if cue_s <= sound_s:
+        return max(cue_s, sound_s - _SOFT_S)
+    opens = cue_s <= min(start_s for start_s, _ in owners)
+    if opens and cue_s - sound_s <= _LOOSE_S:
+        return sound_s - _SOFT_S * loose
+    return max(cue_s - _LOOSE_S, sound_s) if loose else cue_s
 
 
-def _end_s(cue: Span, stretch: Span, owners: Sequence[Span]) -> float:
-    late_s = stretch.end_s - cue.end_s
-    closes = cue.end_s >= max(other.end_s for other in owners)
-    moves = late_s < -_SOFT_S or (closes and 2 * _SOFT_S < late_s <= _LOOSE_S)
-    return stretch.end_s if moves else cue.end_s
+def _end_s(cue_s: float, sound_s: float, owners: Sequence[Span]) -> float:
+    late_s = sound_s - cue_s
+    closes = cue_s >= max(end_s for _, end_s in owners)
+    return sound_s if late_s < -_SOFT_S or (closes and 2 * _SOFT_S < late_s <= _LOOSE_S) else cue_s

@@ -15,6 +15,7 @@ from socialcue.recordings.channels import Channels, channel_speech, legs_of_spea
 from socialcue.recordings.files import AGENT, CALLER, RecordingFiles, target_words
 from socialcue.recordings.joining import Align, delays_of, join_channels, join_files
 from socialcue.transcripts import NoSpeechError, Turn, may_be_other_data, read_transcript
+from socialcue.transcripts.speakers import speaker_named
 
 JOINED = "joined"
 """The subfolder of a suite or a run that holds the two-channel files made for it."""
@@ -35,9 +36,9 @@ class Recording:
     faults: Mapping[Path, InputError] = field(default_factory=dict)
     """Why some of the files that looked like transcripts gave no turns."""
     side: Channel | None = None
-    """The target's, where its name or the layout tells that."""
+    """The target's channel, where its name or the layout tells that."""
     saved: Path | None = None
-    """Where a transcript that is made for it is kept."""
+    """Where a transcript that is made for the recording is kept."""
 
     def __str__(self) -> str:
         return " with ".join(map(str, self.files.parties.values() or [self.files.recording]))
@@ -52,7 +53,7 @@ class Recording:
 
     @property
     def targets(self) -> list[str]:
-        """What `--target` can name in it."""
+        """List the speakers, parties and channels that `--target` can name."""
         return [*self.speakers, *(self.files.parties or (SIDES if self.source.info.channels > 1 else ()))]
 
     @property
@@ -100,7 +101,7 @@ def open_recording(
 
     delays_s = delays_of(list(files.parties.values()), align) if files.parties else {}
     turns, faults = _read_transcripts(files, delays_s)
-    speaker = next((t.speaker for t in turns if folded(t.speaker or "") == folded(target or "")), None)
+    speaker = speaker_named(target, (turn.speaker for turn in turns))
     if files.parties:
         right, is_target = _parties_on_right(files, target, speaker)
         path = joined_path([(digest_of(path), path in right, at_s) for path, at_s in delays_s.items()])

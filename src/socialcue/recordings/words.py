@@ -1,40 +1,33 @@
-"""What the text of a turn tells: whether it says anything, and where its sentences end."""
+"""Tell from the text of a turn whether it says anything, and where its sentences end."""
 
 import re
 import unicodedata
 from collections.abc import Iterator
 
-from socialcue.transcripts import text as transcript_text
+from socialcue.speech.kinds import BACKCHANNEL_PHRASE, BACKCHANNEL_WORD
+from socialcue.transcripts.text import UNSPACED, ends_sentence as has_final_stop
 
-_TOKEN = re.compile(rf"(?:[{transcript_text.UNSPACED}]|[^\s{transcript_text.UNSPACED}]+)[^\w\s]*\s*")
-_UNSPACED_LETTER = re.compile(f"[{transcript_text.UNSPACED}]")
+_TOKEN = re.compile(rf"(?:[{UNSPACED}]|[^\s{UNSPACED}]+)[^\w\s]*\s*")
+_UNSPACED_LETTER = re.compile(f"[{UNSPACED}]")
 _UNFINISHED = re.compile(r"(\.\.\.|…|\b(Mrs?|Ms|Dr|Prof|St|vs|e\.g|i\.e)\.)$")
 _CLAUSE_END = re.compile(r"[,;:，、；：]\s*$")
 _QUESTION = re.compile(r"[?？؟]\W*$")
 
-# What listeners say to keep a speaker going, and speakers to fill a pause.
-_PHRASES = re.compile(
-    r"\b(i see|i know|i mean|you know|got it|thank you|thats (right|true|it)|sounds good|makes sense"
-    r"|of course|fair enough|go on|no way|my god|ach so|alles klar|tout à fait|bien sûr|muy bien)\b"
-    r"|なるほど|そうです[ねか]?|そうなん[だで]す?[ねか]?|はい|ええ|うん|へえ|えー?っ?と|あのー?"
-    r"|好的|是的|没错|明白了?|知道了|[嗯哦噢啊呃对對]|ครับ|ค่ะ|ใช่"
-)
-_WORDS = re.compile(
-    r"[mh]+|[aeou]+[hm]+|e+r+m?|o+|u?h+u+h*|aha|(ha)+|ok|o?kay|y(es|eah|ep|up|a)|no(pe)?|right|alright|all"
-    r"|sure|well|so|and|but|wow|gosh|really|good|great|cool|nice|fine|true|exactly|absolutely|definitely"
-    r"|totally|indeed|interesting|perfect|thanks|sorry|ja|genau|ähm?|stimmt|oui|ouais|daccord|euh|voilà"
-    r"|s[ií]m?|vale|claro|ajá|bueno|certo|да|угу|ага|네|예|응|हाँ|जी|अच्छा|نعم"
+# These say nothing either, but unlike a backchannel they may be a bid for the floor.
+_FILLER_PHRASE = re.compile(r"\b(i mean|you know)\b|えー?っ?と|あのー?|[啊呃]")
+_FILLER_WORD = re.compile(
+    r"[mh]+|[aeou]+[hm]+|e+r+m?|o+|u?h+u+h*|(ha)+|no(pe)?|all|well|so|and|but|sorry|ähm?|euh|bueno"
 )
 _LEAST_CONTENT = 2
 
 
 def split(text: str) -> list[str]:
-    """Words, or letters in a script without spaces, each with the marks and spaces after it."""
+    """Split text into words, or letters in a script without spaces, with the marks and spaces after each."""
     return _TOKEN.findall(text)
 
 
 def plain(text: str) -> str:
-    """Lower case, without punctuation, for comparing."""
+    """Return the text in lower case and without punctuation, for comparing."""
     kept = (c for c in text.casefold().replace("-", " ") if unicodedata.category(c)[0] not in "PS")
     return " ".join("".join(kept).split())
 
@@ -44,20 +37,22 @@ def letter_count(text: str) -> int:
 
 
 def word_count(text: str) -> float:
-    """In a script without spaces, two letters count as a word."""
+    """Count the words. In a script without spaces, two letters count as one."""
     return sum(0.5 if _UNSPACED_LETTER.match(token) else 1 for token in split(text))
 
 
 def is_substantive(text: str) -> bool:
-    """Whether it holds more than acknowledgements, fillers and repeats."""
-    tokens = map(str.strip, split(_PHRASES.sub(" ", plain(text))))
-    content = {token for token in tokens if not _WORDS.fullmatch(token)}
+    """Tell whether the text holds more than backchannels, fillers and repeats."""
+    tokens = map(str.strip, split(_FILLER_PHRASE.sub(" ", BACKCHANNEL_PHRASE.sub(" ", plain(text)))))
+    content = {
+        word for word in tokens if not (BACKCHANNEL_WORD.fullmatch(word) or _FILLER_WORD.fullmatch(word))
+    }
     return word_count(" ".join(content)) >= _LEAST_CONTENT
 
 
 def ends_sentence(text: str) -> bool:
-    """Not at a title or where the speaker trails off, though these end in a stop too."""
-    return transcript_text.ends_sentence(text.rstrip()) and not _UNFINISHED.search(text.rstrip())
+    """Tell whether the text ends a sentence. The stop after a title, or of trailing off, does not."""
+    return has_final_stop(text.rstrip()) and not _UNFINISHED.search(text.rstrip())
 
 
 def breaks_off(text: str) -> bool:
@@ -69,7 +64,7 @@ def is_question(text: str) -> bool:
 
 
 def sentences(text: str) -> Iterator[str]:
-    """Pieces that join to the text again."""
+    """Yield the sentences, which join to the text again."""
     sentence = ""
     for token in split(text):
         sentence += token
@@ -81,7 +76,7 @@ def sentences(text: str) -> Iterator[str]:
 
 
 def phrases(sentence: str, most_words: int) -> list[str]:
-    """A long sentence in parts that join to it again, divided near the middle and best at a comma."""
+    """Divide a long sentence into parts that join to it again, near the middle and best at a comma."""
     if word_count(sentence) <= most_words:
         return [sentence]
     tokens = split(sentence)

@@ -7,6 +7,8 @@ from operator import itemgetter
 from socialcue.core.timeline import Span
 
 START, END = itemgetter(0), itemgetter(1)
+TOUCHING_S = 1e-9
+"""Only spans that touch or overlap have a shorter pause than this between them."""
 _SAME_S = 5e-7
 
 
@@ -15,7 +17,16 @@ def between(start_s: float, end_s: float) -> float:
     return round(end_s - start_s, 6)
 
 
-def joined(spans: Iterable[Span], pause_s: float) -> list[Span]:
+def length_s(span: Span) -> float:
+    return span[1] - span[0]
+
+
+def shared_s(one: Span, other: Span) -> float:
+    """Return the seconds for which two spans overlap."""
+    return max(0.0, min(one[1], other[1]) - max(one[0], other[0]))
+
+
+def joined(spans: Iterable[Span], pause_s: float = TOUCHING_S) -> list[Span]:
     """Sort the spans, and join them across pauses under `pause_s`.
 
     >>> joined([(0, 1), (1.2, 2), (4, 5)], pause_s=0.5)
@@ -40,6 +51,27 @@ def last_joined(spans: Sequence[Span], index: int, pause_s: float) -> int:
 def meeting(spans: Sequence[Span], start_s: float, end_s: float) -> Sequence[Span]:
     """The spans that end after `start_s` and start before `end_s`."""
     return spans[bisect_right(spans, start_s, key=END) : bisect_left(spans, end_s, key=START)]
+
+
+def within(spans: Sequence[Span], start_s: float, end_s: float) -> list[Span]:
+    """Return the parts of the spans that lie between two times."""
+    met = meeting(spans, start_s, end_s) if start_s < end_s else []
+    return [(max(first_s, start_s), min(last_s, end_s)) for first_s, last_s in met]
+
+
+def gaps(spans: Sequence[Span], start_s: float, end_s: float) -> list[Span]:
+    """Return the stretches between two times that no span covers.
+
+    >>> gaps([(0, 2), (3, 4)], 1, 6)
+    [(2, 3), (4, 6)]
+    """
+    edges = [start_s, *(edge for span in within(spans, start_s, end_s) for edge in span), end_s]
+    return [gap for gap in zip(edges[::2], edges[1::2], strict=True) if length_s(gap) > 0]
+
+
+def covered_s(spans: Sequence[Span], start_s: float, end_s: float) -> float:
+    """Return how many of the seconds between two times the spans cover."""
+    return sum(map(length_s, within(spans, start_s, end_s)))
 
 
 def times_within(times_s: Sequence[float], start_s: float, end_s: float) -> Sequence[float]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
@@ -194,3 +194,8 @@ def respelt(turns: Sequence[Turn]) -> list[Turn]:
     for label in sorted(labels, key=lambda label: label != label.rstrip(_PUNCTUATION)):
         usual.setdefault(person(label), label)
     return [replace(turn, speaker=usual[person(turn.speaker)]) if turn.speaker else turn for turn in turns]
+
+
+def speaker_named(name: str | None, speakers: Iterable[str | None]) -> str | None:
+    """Find the speaker whom a user means by `name`, whatever its case."""
+    return next((speaker for speaker in speakers if speaker and folded(speaker) == folded(name or "")), None)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from socialcue.core.timeline import Span
 from socialcue.transcripts.text import ends_sentence, join_text, tokens
 
 _CUE_GAP_S = 0.3
@@ -31,6 +32,10 @@ class Turn:
     """What was said, which is empty where the file has times only."""
     words: tuple[Word, ...] = ()
     """The words with their own times, where the file gives those."""
+
+    @property
+    def span(self) -> Span:
+        return self.start_s, self.end_s
 
     @staticmethod
     def of_words(speaker: str | None, words: Sequence[Word]) -> "Turn":

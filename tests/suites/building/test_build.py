@@ -13,10 +13,9 @@ from socialcue.cli.build import _print_made
 from socialcue.core.errors import InputError
 from socialcue.media.sound import stream_pcm, to_samples
 from socialcue.nets import voice_activity
-from socialcue.recordings import transcribing, voice
+from socialcue.recordings.lines import listen
 from socialcue.suites import load_suite
-from socialcue.suites.building import build
-from socialcue.suites.building.collecting import RecordingSummary
+from socialcue.suites.building import RecordingSummary, build
 from socialcue.transcripts import read_transcript, write_vtt
 from tests.support.dialogues import CALL, turns, write_call
 from tests.support.recordings import SHARED, needs_shared, write_recording, write_tracks
@@ -49,9 +48,9 @@ def recognised(monkeypatch):
     def loud(samples):
         return np.pad(samples, (0, -len(samples) % 512)).reshape(-1, 512).std(1) > 0.05
 
-    monkeypatch.setattr(voice, "speech_probabilities", loud)
+    monkeypatch.setattr("socialcue.recordings.lines.speech_probabilities", loud)
     monkeypatch.setattr(voice_activity, "speech_probabilities", loud)
-    monkeypatch.setattr(transcribing, "heard_texts", heard_texts)
+    monkeypatch.setattr("socialcue.recordings.analysis.heard_texts", heard_texts)
     return calls
 
 
@@ -260,7 +259,7 @@ def test_the_meetings_give_enough_items_of_each_kind():
 
 @needs_shared("meetings", "transcripts/ami")
 def test_every_format_of_a_meeting_gives_the_same_items(monkeypatch):
-    monkeypatch.setattr("socialcue.recordings.analysis.listen", cache(voice.listen))
+    monkeypatch.setattr("socialcue.recordings.analysis.listen", cache(listen))
     name = "ES2004a_948-1042"
     vtt, ami = SHARED / "meetings" / f"{name}.vtt", SHARED / "transcripts" / "ami"
     rows = [list(row.values())[1:] for row in json.loads((ami / f"{name}.seglst.json").read_text())]

@@ -7,9 +7,9 @@ from socialcue.core.settings import Settings
 from socialcue.recordings.conversation import Conversation
 from socialcue.recordings.files import RecordingFiles
 from socialcue.recordings.lines import as_written, tightened
-from socialcue.recordings.spans import Spans
 from socialcue.runs.planning.selection import select
-from socialcue.suites.building.collecting import ItemCollector
+from socialcue.speech.spans import joined
+from socialcue.suites.building import ItemCollector
 from socialcue.suites.building.people import Role
 from socialcue.suites.check import shortcuts, uneven_labels
 from socialcue.suites.suite import Suite
@@ -48,7 +48,7 @@ def test_any_timeline_gives_valid_items_within_the_recording(steps, lag_s, descr
         at_s = max(at_s + gap_s, 0) + length_s
         said.append(Turn(speaker, at_s - length_s, at_s, text))
     duration_s = max(turn.end_s for turn in said) + lag_s + 0.1
-    sound = Spans((turn.start_s + lag_s, turn.end_s + lag_s) for turn in said if turn.end_s > turn.start_s)
+    sound = joined((turn.start_s + lag_s, turn.end_s + lag_s) for turn in said if turn.end_s > turn.start_s)
     cast = [Role("", speaker, f"person {speaker}", "") for speaker in described]
     items = collected(tightened(said, sound), duration_s, cast)
     assert list(Suite.model_validate({"items": [item.model_dump() for item in items]}).items) == items

@@ -5,7 +5,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from socialcue.recordings import transcribing, voice
 from socialcue.suites.building import build
 from socialcue.transcripts import read_transcript
 from tests.support.dialogues import write_call
@@ -35,8 +34,11 @@ def heard_texts(clips):
 
 
 def test_words_that_overlap_are_credited_to_nobody(monkeypatch):
-    monkeypatch.setattr(transcribing, "heard_texts", heard_texts)
-    monkeypatch.setattr(voice, "speech_probabilities", lambda samples: samples.reshape(-1, 512).std(1) > 0.05)
+    monkeypatch.setattr("socialcue.recordings.analysis.heard_texts", heard_texts)
+    monkeypatch.setattr(
+        "socialcue.recordings.lines.speech_probabilities",
+        lambda samples: samples.reshape(-1, 512).std(1) > 0.05,
+    )
     path = write_call(Path("talk.wav"), [(*row, "") for row in ROWS], written=[])
     lines = (f"SPEAKER talk 1 {a} {b - a} <NA> <NA> {who} <NA> <NA>\n" for who, a, b in ROWS)
     Path("talk.rttm").write_text("".join(lines))

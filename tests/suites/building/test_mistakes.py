@@ -11,8 +11,9 @@ from socialcue.recordings.channels import are_one_mix, channel_speech, speaker_s
 from socialcue.recordings.conversation import Conversation
 from socialcue.recordings.files import RecordingFiles
 from socialcue.recordings.lines import as_written
-from socialcue.recordings.spans import Spans
-from socialcue.suites.building.collecting import ItemCollector
+from socialcue.speech.activity import SideSpeech
+from socialcue.speech.spans import joined
+from socialcue.suites.building import ItemCollector
 from tests.support.dialogues import turns
 from tests.support.recordings import write_recording
 from tests.support.runs import when, write_items
@@ -25,7 +26,10 @@ ANSWER = ("agent", 8.5, 20, "We stock four kinds, and each likes a sunny wall.")
 
 
 def channels_of(rows):
-    return {side: Spans(row[1:3] for row in rows if row[0] == who) for who, side in SIDES.items()}
+    return {
+        side: SideSpeech(tuple(joined(row[1:3] for row in rows if row[0] == who)))
+        for who, side in SIDES.items()
+    }
 
 
 def items_of(*rows, mistakes=False, after_s=5):
@@ -114,9 +118,9 @@ def test_events_after_one_opener_share_its_control():
 def test_a_side_that_only_ever_talks_over_the_other_is_still_a_side():
     for rows in ([REQUEST, ("agent", 5.4, 8.1, "")], [ANSWER, ("caller", 12, 12.3, "")]):
         channels = channels_of(rows)
-        assert not are_one_mix(*channels.values())
+        assert not are_one_mix(*(side.spans for side in channels.values()))
         assert speaker_sides(turns(rows), channels) == SIDES
-    assert are_one_mix(Spans([(1, 3), (4, 6)]), Spans([(1.04, 3), (4, 5.9)]))
+    assert are_one_mix([(1, 3), (4, 6)], [(1.04, 3), (4, 5.9)])
 
 
 def test_an_announcement_on_both_channels_leaves_a_call_its_sides():

@@ -6,12 +6,14 @@ from socialcue.core.errors import InputError, suggestion
 from socialcue.core.record import fingerprint
 from socialcue.core.timeline import Span, Timeline
 from socialcue.files.values import folded
-from socialcue.recordings.channels import other_side, speaker_sides, timeline_of
+from socialcue.recordings.channels import other_side, speaker_sides
 from socialcue.recordings.recording import Recording, UnfitError
+from socialcue.speech.activity import call_timeline
 from socialcue.speech.moments import Said
 from socialcue.speech.recorded import RecordedCall
 from socialcue.speech.spans import joined
 from socialcue.transcripts import Turn
+from socialcue.transcripts.speakers import speaker_named
 
 _VERSION = 4
 """Raise it when the same files would give other spans, so that stored calls are heard again."""
@@ -29,13 +31,13 @@ def made_from(recording: Recording, target: str) -> str:
 def hear(recording: Recording, target: str) -> RecordedCall:
     """Time a call by its sound where each party has a channel, and otherwise by its transcript."""
     turns, duration_s = recording.turns, round(recording.source.info.duration_s, 3)
-    named = next((speaker for speaker in recording.speakers if folded(speaker) == folded(target)), None)
+    named = speaker_named(target, recording.speakers)
     heard = recording.hear() if named or recording.side else {}
     sides = speaker_sides(turns, heard)
     if heard and (side := recording.side or sides.get(named or "")):
         caller_side = other_side(side)
         callers = [turn for turn in turns if sides.get(turn.speaker or "") == caller_side]
-        timeline = timeline_of(heard[caller_side], heard[side], duration_s)
+        timeline = call_timeline(heard[caller_side], heard[side], duration_s)
     else:
         recording.require_transcripts()
         if not named:

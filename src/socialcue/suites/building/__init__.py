@@ -1,9 +1,255 @@
-"""Make a suite from a user's own conversations.
+"""Make a suite from a user's own recordings: gather the items of each, and balance them over the whole."""
 
-recording -> lines (tightened against the sound) -> conversation -> who and when items -> suite.json
-"""
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from random import Random
+from typing import Any
 
-from socialcue.suites.building.builder import Built, build
-from socialcue.suites.building.collecting import RecordingSummary
+from socialcue.axes.overlap.records import OverlapItem
+from socialcue.axes.when.records import WhenItem
+from socialcue.axes.who.records import WhoItem
+from socialcue.core.calls import Channel
+from socialcue.core.console import log
+from socialcue.core.errors import InputError, listing, suggestion
+from socialcue.files.values import folded
+from socialcue.recordings.analysis import SAVED_FILES, NoConversationError, analyse, with_saved
+from socialcue.recordings.conversation import Conversation
+from socialcue.recordings.files import RecordingFiles, find_recordings
+from socialcue.recordings.joining import Align
+from socialcue.recordings.recording import JOINED, Recording, open_recording
+from socialcue.suites.building.overlaps import overlap_items, with_copied_openers
+from socialcue.suites.building.people import (
+    Role,
+    Screen,
+    Shot,
+    descriptions,
+    for_recording,
+    read_cast,
+    read_shots,
+    unknown_speakers,
+)
+from socialcue.suites.building.when import live_items, when_items
+from socialcue.suites.building.who import WhoDraft, balanced, most_beside, who_drafts
+from socialcue.suites.output import check_replaceable, write_sealed
+from socialcue.suites.suite import Suite
+from socialcue.transcripts import NoSpeechError
+from socialcue.transcripts.speakers import speaker_named
 
-__all__ = ["Built", "RecordingSummary", "build"]
+_OPENERS = "openers"
+_NEEDED = "It takes a recording in which at least two people take turns, and its transcript."
+
+BuiltItem = WhoItem | WhenItem | OverlapItem
+
+
+@dataclass(frozen=True)
+class RecordingSummary:
+    """How many items of each kind one recording gave."""
+
+    recording: str
+    transcripts: tuple[Path, ...]
+    transcribed: bool
+    """Whether build made the transcript, which is then there to be corrected."""
+    who: int = 0
+    yes: int = 0
+    no: int = 0
+    live: int = 0
+    """How many further turns it gave, which only live timing plays."""
+    overlap: int = 0
+    """How many overlap events it gave, not counting their controls."""
+
+
+@dataclass(frozen=True)
+class Built:
+    """A suite that `build` wrote, and an account of what it was made from."""
+
+    path: Path
+    """The path of suite.json."""
+    suite: Suite = field(repr=False)
+    made: tuple[RecordingSummary, ...]
+    skipped: Mapping[str, int]
+    """How many replies and utterances made no item, by reason."""
+    unused: tuple[str, ...]
+    """The files of a folder that gave nothing to build from, each with the reason. They are no fault."""
+    failed: tuple[str, ...]
+    """The recordings of a folder that could not be read, each with the reason."""
+    warnings: tuple[str, ...]
+
+
+def build(
+    source: str | Path,
+    out: str | Path,
+    *,
+    transcripts: Iterable[str | Path] | str | Path = (),
+    cast: str | Path | None = None,
+    shots: str | Path | None = None,
+    target: str | None = None,
+    mistakes: bool = False,
+    align: Align | None = None,
+) -> Built:
+    """Make `out/suite.json` from a recording, or from a folder of recordings with their transcripts.
+
+    `cast` is a table of `speaker` and `description`; `shots` one of `start`, `end` and `speaker`.
+    `target` is the speaker whose part the model would play, or their channel: `left` or `right`.
+    `mistakes` keeps only the moments at which the target went wrong.
+    `align` says whether files of each party that differ in length `start` or `end` together.
+    """
+    source, out = Path(source), Path(out)
+    given = [Path(transcripts)] if isinstance(transcripts, str | Path) else list(map(Path, transcripts))
+    if mistakes and not target:
+        raise InputError("--mistakes needs --target: the agent's name in the transcripts, or left or right.")
+    check_replaceable(out)
+    collector = ItemCollector(
+        read_cast(Path(cast)) if cast else [], read_shots(Path(shots)) if shots else [], target, mistakes
+    )
+    saved_in = out / "transcripts"
+    # What an earlier build transcribed must not pass for the user's own, and lose its tag.
+    own = [*saved_in.rglob(SAVED_FILES), *(out / _OPENERS).glob("*"), *(out / JOINED).rglob("*")]
+    ignored = {Path(path).resolve() for path in (cast, shots, *own) if path}
+    found, unused = find_recordings(source, given, ignored, target, wants_picture=True)
+    failed: list[str] = []
+    opened = []
+    each_file = partial(_noting_faults, unused, failed) if source.is_dir() else nullcontext
+    for files in found:
+        with each_file():
+            opened.append(with_saved(open_recording(files, target, align, out), saved_in))
+    _check_target(target, opened)
+    for recording in opened:
+        with each_file():
+            collector.add(analyse(recording, target, mistakes), recording.files, recording.side)
+    items, made = collector.finish()
+    skipped = dict(sorted((+collector.skipped).items()))
+    if not items:
+        reasons = [*failed, *unused, *(f"skipped {reason} ({count})" for reason, count in skipped.items())]
+        cause = (
+            f"No mistake by {target} was found that can be played again." if mistakes and made else _NEEDED
+        )
+        raise InputError(listing(f"{source} gave no items, so no suite was written. {cause}", reasons))
+    items = with_copied_openers(items, out / _OPENERS)
+    suite = Suite(name=source.resolve().name if source.is_dir() else source.stem, items=tuple(items))
+    path = write_sealed(suite, out)
+    return Built(path, suite, tuple(made), skipped, tuple(unused), tuple(failed), tuple(collector.warnings))
+
+
+@contextmanager
+def _noting_faults(unused: list[str], failed: list[str]) -> Iterator[None]:
+    """Note why a recording of a folder gave nothing, so that it does not stop the rest."""
+    try:
+        yield
+    except (NoConversationError, NoSpeechError) as reason:
+        unused.append(str(reason))
+    except InputError as error:
+        failed.append(str(error))
+
+
+def _check_target(target: str | None, recordings: Sequence[Recording]) -> None:
+    known = {folded(name): name for recording in recordings for name in sorted(recording.targets)}
+    is_speaker = any(speaker_named(target, each.speakers) for each in recordings)
+    if target and known and not is_speaker and not any(each.side for each in recordings):
+        hint = suggestion(target, known.values())
+        raise InputError(f"--target {target!r} is no speaker or channel of these recordings. {hint}")
+
+
+class ItemCollector:
+    """Gathers the items of each recording, and balances them over the whole suite."""
+
+    def __init__(
+        self, cast: Sequence[Role], shots: Sequence[Shot], target: str | None, only_mistakes: bool = False
+    ) -> None:
+        self.skipped: Counter[str] = Counter()
+        self.warnings: list[str] = []
+        self._cast, self._shots, self._target = cast, shots, target
+        self._only_mistakes = only_mistakes
+        self._recordings: list[RecordingSummary] = []
+        self._tags: dict[str, dict[str, str]] = {}
+        self._speakers: dict[str, list[str]] = {}
+        self._drafts: list[WhoDraft] = []
+        self._paired: list[WhenItem] = []
+        self._unpaired: list[WhenItem] = []
+        self._live: list[WhenItem] = []
+        self._overlaps: dict[str, OverlapItem] = {}
+        """By id, since events share controls."""
+
+    def add(self, conversation: Conversation, files: RecordingFiles, side: Channel | None = None) -> None:
+        """Make the items of one conversation. `side` is the target's channel, where that is known."""
+        name, speakers, saved = conversation.name, conversation.speakers, conversation.saved
+        conversation.cast = descriptions(self._cast, name, speakers, conversation.sides)
+        for warning in conversation.warnings:
+            self._warn(f"{files.recording}: {warning}")
+        if not self._only_mistakes:
+            self._drafts += who_drafts(conversation, self._screen(files, conversation), self.skipped)
+        role = self._target and conversation.speaker_named(self._target, side)
+        if role or not self._target:
+            self._add_turns(conversation, role or None)
+        else:
+            self.skipped[f"recordings in which {self._target} does not speak (for when items)"] += 1
+        self._speakers[name] = [*speakers, *conversation.sides.values()]
+        self._recordings.append(RecordingSummary(name, (saved,) if saved else files.transcripts, bool(saved)))
+        self._tags[name] = {"labels": "model-labelled"} if conversation.is_model_labelled else {}
+        self._tags[name] |= {"times": "unconfirmed"} if conversation.warnings else {}
+
+    def finish(self) -> tuple[list[BuiltItem], list[RecordingSummary]]:
+        """Return the items, by recording, axis and time, and what each recording gave."""
+        for warning in unknown_speakers(self._cast, self._speakers):
+            self._warn(warning)
+        by_recording: dict[str | None, list[BuiltItem]] = defaultdict(list)
+        chosen: list[BuiltItem] = [*balanced(self._drafts, self.skipped), *self._paired]
+        chosen += [*self._unpaired_that_fit(), *self._live, *self._overlaps.values()]
+        for item in sorted(chosen, key=_order):
+            by_recording[item.recording].append(item)
+        items, made = [], []
+        for recording in self._recordings:
+            own = by_recording[recording.recording]
+            items += [item.replace(tags=item.tags | self._tags[recording.recording]) for item in own]
+            counts: dict[str, Any] = Counter(map(_column, own))
+            made.append(replace(recording, **{name: count for name, count in counts.items() if name}))
+        return items, made
+
+    def _add_turns(self, conversation: Conversation, role: str | None) -> None:
+        paired, unpaired = ([], []) if self._only_mistakes else when_items(conversation, role, self.skipped)
+        self._paired += paired
+        self._unpaired += unpaired
+        self._live += live_items(conversation, role, [*paired, *unpaired], self.skipped, self._only_mistakes)
+        self._overlaps |= {
+            item.id: item for item in overlap_items(conversation, role, self.skipped, self._only_mistakes)
+        }
+
+    def _unpaired_that_fit(self) -> list[WhenItem]:
+        """Keep as many unpaired items as leave the labels about even. Other replies go to live timing."""
+        spare = sorted(self._unpaired, key=lambda item: Random(item.id).random())
+        yes, no = ([item for item in spare if item.should_speak == label] for label in (True, False))
+        no, pairs = no[: len(yes) + 1], len(self._paired) // 2
+        kept = yes[: most_beside(pairs + len(no)) - pairs]
+        return kept + no + [item.replace(live_only=True) for item in yes[len(kept) :]]
+
+    def _screen(self, files: RecordingFiles, conversation: Conversation) -> Screen:
+        shots = for_recording(self._shots, files.name)
+        if shots and not conversation.has_picture:
+            self._warn(f"{files.recording}: it has no picture, so the shots do not apply to it.")
+            shots = []
+        screen = Screen(shots, conversation.speakers)
+        if shots and (unseen := screen.never_shown()):
+            self._warn(
+                f"{files.recording}: no shot shows {', '.join(unseen)}. If one does, check the spelling."
+            )
+        return screen
+
+    def _warn(self, message: str) -> None:
+        log.warning("%s", message)
+        self.warnings.append(message)
+
+
+def _column(item: BuiltItem) -> str:
+    """Name the count of `RecordingSummary` that an item adds to, if any."""
+    if item.axis == "when":
+        return "live" if item.live_only else item.label
+    return "" if item.axis == "overlap" and item.kind == "none" else item.axis
+
+
+def _order(item: BuiltItem) -> tuple[int, float]:
+    if item.axis == "overlap":
+        return (2, item.event.start_s) if item.event else (3, item.start_s)
+    return (1, item.at_s) if item.axis == "when" else (0, item.end_s or 0)

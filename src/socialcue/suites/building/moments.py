@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
 
-from socialcue.recordings.conversation import CLIP_S, INTO_TURN_S, Conversation, Floor
-from socialcue.recordings.dyad import EDGE_S, LAPSE_S
-from socialcue.recordings.lines import SpokenLine
-from socialcue.recordings.spans import Span, Spans
+from socialcue.core.timeline import Span
+from socialcue.recordings.conversation import CLIP_S, EDGE_S, INTO_TURN_S, LAPSE_S, Conversation, Floor
+from socialcue.recordings.lines import SpokenLine, runs_of
 from socialcue.recordings.words import breaks_off, ends_sentence, is_question, sentences
+from socialcue.speech.spans import joined, meeting, within
 
 Kind = Literal["pause_in_sentence", "pause_after_sentence", "pause", "mid_sentence"]
-"""A plain `pause` is one in a transcript without punctuation, which cannot tell the first two apart."""
+"""Where in a turn a speaker goes on. Without punctuation, the two kinds of pause are just `pause`."""
 
 PROMPT_S = 0.3
 """The most silence before a cut, so that a slow person does not make a prompt model look early."""
@@ -28,6 +28,8 @@ _MID_SENTENCE_STRIDE_S = 2.0
 
 @dataclass(frozen=True, eq=False)
 class Moment:
+    """A place in a turn at which the target could be asked whether to speak."""
+
     floor: Floor
     """The turn that the target is listening to."""
     target: str
@@ -37,6 +39,8 @@ class Moment:
 
 @dataclass(frozen=True, eq=False)
 class Change(Moment):
+    """A moment at which the target really replied."""
+
     reply: Floor
 
     @property
@@ -46,13 +50,15 @@ class Change(Moment):
 
 @dataclass(frozen=True, eq=False)
 class Hold(Moment):
+    """A moment at which the speaker went on, and the target rightly stayed silent."""
+
     kind: Kind
     pause_s: float
     turn_end_s: float
 
 
 def changes(conversation: Conversation, role: str | None, skipped: Counter[str]) -> Iterator[Change]:
-    """Each clean change of turn to a substantive reply. The rest are counted, by reason."""
+    """Yield each clean change of turn to a substantive reply. The rest are counted, by reason."""
     before: Floor | None = None
     for floor in conversation.floors:
         substantive = floor.substantive
@@ -67,7 +73,7 @@ def changes(conversation: Conversation, role: str | None, skipped: Counter[str])
 
 
 def holds(conversation: Conversation, role: str | None) -> list[Hold]:
-    """Each place inside a turn at which the one who speaks next rightly stays silent, in order."""
+    """Return each place inside a turn at which the one who speaks next rightly stays silent, in order."""
     floors = [floor for floor in conversation.floors if floor.substantive]
     found = []
     for index, floor in enumerate(floors):
@@ -82,18 +88,19 @@ def holds(conversation: Conversation, role: str | None) -> list[Hold]:
         others = conversation.others(floor.speaker)
         for (stop_s, resume_s), kind in _places(floor, conversation.punctuated):
             inside = floor.under_way_s <= stop_s and resume_s + _STILL_TO_SAY_S <= turn_end_s
-            if inside and not others.within(stop_s - _CLEAR_S, resume_s + _CLEAR_S):
+            if inside and not within(others, stop_s - _CLEAR_S, resume_s + _CLEAR_S):
                 found.append(Hold(floor, target, stop_s, kind, resume_s - stop_s, turn_end_s))
     return sorted(found, key=lambda hold: hold.stop_s)
 
 
 def is_broken_into(conversation: Conversation, text: str, gap_s: float | None) -> bool:
-    """Return whether a reply came at once, after words that do not finish a sentence."""
+    """Tell whether a reply came at once, after words that do not finish a sentence."""
     is_unfinished = breaks_off(text) or (conversation.punctuated and bool(text) and not ends_sentence(text))
     return is_unfinished and gap_s is not None and gap_s < PROMPT_S
 
 
 def _fault(conversation: Conversation, change: Change) -> str | None:
+    """Say why a change of turn makes no item, if it makes none."""
     before, reply = change.floor, change.reply
     at_s = change.stop_s + change.silence_s
     between = conversation.lines_between(change.stop_s, reply.start_s)
@@ -120,7 +127,7 @@ def _fault(conversation: Conversation, change: Change) -> str | None:
 
 
 def _cuts_off(conversation: Conversation, change: Change) -> bool:
-    """Return whether the speaker had not finished, by their words or by their sound."""
+    """Tell whether the speaker had not finished, by their words or by their sound."""
     if is_broken_into(conversation, change.floor.lines[-1].text, change.silence_s):
         return True
     dyad = conversation.dyad(change.floor.speaker, change.target)
@@ -133,30 +140,28 @@ def _cuts_off(conversation: Conversation, change: Change) -> bool:
 
 
 def _places(floor: Floor, punctuated: bool) -> Iterator[tuple[Span, Kind]]:
-    """The pauses of a turn, and points of no length in the middle of its sentences."""
+    """Yield the pauses of a turn, and points of no length in the middle of its sentences."""
     lines = [line for line in floor.lines if line.heard]
-    sentence_ends = Spans(span for line in lines for span in _sentence_ends(line))
+    sentence_ends = joined(span for line in lines for span in _sentence_ends(line))
     asked_s = {line.end_s for line in lines if is_question(line.text)}
-    runs = Spans(run for line in floor.lines for run in line.runs)
-    for earlier, later in pairwise(runs):
-        pause = Span(earlier.end_s, later.start_s)
+    for (_, stop_s), (resume_s, _) in pairwise(joined(runs_of(floor.lines))):
         # After a question, a listener who speaks is not wrong, though the asker went on.
-        if _SHORTEST_PAUSE_S <= pause.length_s <= LAPSE_S and pause.start_s not in asked_s:
-            finished = sentence_ends.meeting(pause.start_s - 0.01, pause.end_s)
+        if _SHORTEST_PAUSE_S <= resume_s - stop_s <= LAPSE_S and stop_s not in asked_s:
+            finished = meeting(sentence_ends, stop_s - 0.01, resume_s)
             kind: Kind = "pause_after_sentence" if finished else "pause_in_sentence"
-            yield pause, kind if punctuated else "pause"
-    for run in (run for line in lines for run in line.runs):
+            yield (stop_s, resume_s), kind if punctuated else "pause"
+    for start_s, end_s in runs_of(lines):
         # Counted from the end, since the clips of yes items hold whole turns.
-        at_s = min(run.end_s - _INSIDE_S, floor.end_s - _STILL_TO_SAY_S - 0.01)
-        while at_s > run.start_s + _INSIDE_S:
-            if not sentence_ends.meeting(at_s, at_s + 0.01):
-                yield Span(at_s, at_s), "mid_sentence"
+        at_s = min(end_s - _INSIDE_S, floor.end_s - _STILL_TO_SAY_S - 0.01)
+        while at_s > start_s + _INSIDE_S:
+            if not meeting(sentence_ends, at_s, at_s + 0.01):
+                yield (at_s, at_s), "mid_sentence"
             at_s -= _MID_SENTENCE_STRIDE_S
 
 
 def _sentence_ends(line: SpokenLine) -> Iterator[Span]:
-    """Where each sentence of a line may end, as far as its times tell."""
+    """Yield where each sentence of a line may end, as far as its times tell."""
     for _, at_s in line.locate(list(sentences(line.text)))[:-1]:
-        yield Span(at_s - line.doubt_s(at_s), at_s + line.doubt_s(at_s))
+        yield at_s - line.doubt_s(at_s), at_s + line.doubt_s(at_s)
     if ends_sentence(line.text):
-        yield Span(line.end_s, line.end_s)
+        yield line.end_s, line.end_s

@@ -1,4 +1,4 @@
-"""Overlap items: what real callers said over the other side, each after an opener, with controls."""
+"""Make overlap items from what real callers said over the other side, each with an opener and a control."""
 
 import re
 from collections import Counter
@@ -12,9 +12,9 @@ from typing import TypeVar
 from socialcue.axes.overlap.records import EventClip, OverlapItem
 from socialcue.core.errors import write_errors
 from socialcue.core.items import Item
-from socialcue.recordings.conversation import CLIP_S, Conversation
-from socialcue.recordings.dyad import RULES, Dyad, overlap_mistake
+from socialcue.recordings.conversation import CLIP_S, RULES, Conversation, Dyad, overlap_mistake
 from socialcue.speech.moments import OverlapMoment
+from socialcue.speech.spans import length_s
 from socialcue.suites import BUNDLED, load_suite
 
 ItemT = TypeVar("ItemT", bound=Item)
@@ -23,13 +23,13 @@ _SHORTEST_OPENER_S = 1.0
 _FEWEST_WORDS = 3
 _STOP_WORD = re.compile(r"(?i)\b(stop|no|wait|hold|hang|sorry|excuse|pardon|what|hey|hello|actually)\b")
 _LONGEST_EVENT_S = 10.0
-"""Whether the agent stops is known long before."""
+"""An event is cut to this length, since whether the agent stops is known long before."""
 
 
 def overlap_items(
     conversation: Conversation, role: str | None, skipped: Counter[str], only_mistakes: bool
 ) -> Iterator[OverlapItem]:
-    """Each event, and the control of its opener. A mixed channel would play the listener's voice too."""
+    """Yield each event, and the control of its opener. A mix gives none: it holds the listener too."""
     for dyad in conversation.dyads(role):
         for moment in dyad.moments.overlaps if dyad.channel else ():
             mistake = overlap_mistake(moment)
@@ -55,7 +55,7 @@ def overlap_items(
 
 
 def with_copied_openers(items: Sequence[ItemT], folder: Path) -> list[ItemT]:
-    """A suite must outlast the installation that built it."""
+    """Copy the bundled openers into the suite, which must outlast the installation that built it."""
 
     def copied(media: str) -> str:
         if not Path(media).is_relative_to((BUNDLED / "phone").resolve()):
@@ -68,7 +68,7 @@ def with_copied_openers(items: Sequence[ItemT], folder: Path) -> list[ItemT]:
 
 
 def _is_doubtful(dyad: Dyad, moment: OverlapMoment) -> bool:
-    """A recogniser turns many a grunt into some word, which must not become a reason to stop."""
+    """Tell whether a brief interruption may be only a grunt that a recogniser took for a word."""
     start_s, end_s = moment.event
     if moment.kind != "interruption" or end_s - start_s >= RULES.interruption_s:
         return False
@@ -77,23 +77,21 @@ def _is_doubtful(dyad: Dyad, moment: OverlapMoment) -> bool:
 
 
 def _real_control(conversation: Conversation, dyad: Dyad, moment: OverlapMoment) -> OverlapItem | None:
-    """The turn that was being answered, or else the earlier one that got the longest reply."""
+    """Make a control of the turn being answered, or else of the earlier one that got the longest reply."""
     answered = [
         (turn.caller_turn == moment.caller_turn, turn.reply[1] - turn.reply[0], span)
         for turn in dyad.moments.turns
         if turn.reply and not turn.turn.cut_off and turn.at_s < moment.at_s
-        if _SHORTEST_OPENER_S <= (span := dyad.played(turn.caller_turn)).length_s <= CLIP_S
+        if _SHORTEST_OPENER_S <= length_s(span := dyad.played(turn.caller_turn)) <= CLIP_S
     ]
     if not answered:
         return None
-    *_, opener = max(answered)
+    *_, (start_s, end_s) = max(answered)
     return OverlapItem(
-        id=f"{conversation.name}-control-{dyad.channel}-{opener.start_s:.2f}",
-        axis="overlap",
-        media=str(conversation.media),
+        **conversation.item_fields("overlap", f"control-{dyad.channel}-{start_s:.2f}"),
         channel=dyad.channel,
-        start_s=opener.start_s,
-        end_s=opener.end_s,
+        start_s=start_s,
+        end_s=end_s,
         kind="none",
         tags={"opener": "real"},
     )

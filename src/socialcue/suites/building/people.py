@@ -1,4 +1,4 @@
-"""The two tables that say what a recording shows: the cast, and the shots."""
+"""Read the two tables that say what a recording shows: the cast, and the shots."""
 
 import re
 from collections import defaultdict
@@ -8,10 +8,11 @@ from pathlib import Path, PurePosixPath
 from typing import TypeVar
 
 from socialcue.core.errors import InputError, suggestion
+from socialcue.core.timeline import Span
 from socialcue.files.tables import Row, read_table
 from socialcue.files.values import folded, parse_seconds
 from socialcue.media.inspect import MEDIA_SUFFIXES
-from socialcue.recordings.spans import Span, Spans
+from socialcue.speech.spans import covered_s, joined, length_s
 
 _RECORDING = {"file": "recording", "media": "recording"}
 _CAST = {"name": "speaker", "speakers": "speaker", "descriptions": "description", **_RECORDING}
@@ -27,7 +28,7 @@ _MOSTLY = 0.8
 @dataclass(frozen=True)
 class Role:
     recording: str
-    """Empty for every recording."""
+    """The recording that the row is for, or "" for every recording."""
     speaker: str
     description: str
     where: str
@@ -58,7 +59,7 @@ def read_cast(path: Path) -> list[Role]:
 def descriptions(
     cast: Sequence[Role], recording: str, speakers: Iterable[str], sides: Mapping[str, str]
 ) -> dict[str, str]:
-    """By the transcript's own names, or the channel of someone who has it to themselves.
+    """Describe each speaker whom the cast names, by name or by a channel that they have to themselves.
 
     A row for this recording wins over one for all.
     """
@@ -95,10 +96,10 @@ def read_shots(path: Path) -> list[Shot]:
     shots = []
     for row in _rows(path, ("start", "end", "speaker"), _SHOTS):
         try:
-            span = Span(parse_seconds(row.cells["start"]), parse_seconds(row.cells["end"]))
+            span = parse_seconds(row.cells["start"]), parse_seconds(row.cells["end"])
         except ValueError as error:
             raise InputError(f"{path}, {row.place}: {error}") from None
-        if span.length_s <= 0:
+        if length_s(span) <= 0:
             raise InputError(f"{path}, {row.place}: the shot must end after it starts. Correct its times.")
         cell = row.cells["speaker"]
         # The whole cell counts too, since a name can hold a comma.
@@ -115,18 +116,18 @@ class Screen:
         for shot in shots:
             for name in shot.speakers:
                 shown[name].append(shot.span)
-        self._shown = {speaker: Spans(shown[folded(speaker)]) for speaker in speakers}
-        self._anyone = Spans(span for spans in shown.values() for span in spans)
+        self._shown = {speaker: joined(shown[folded(speaker)]) for speaker in speakers}
+        self._anyone = joined(span for spans in shown.values() for span in spans)
 
     def never_shown(self) -> list[str]:
         return [speaker for speaker, spans in self._shown.items() if not spans]
 
     def tags(self, speaker: str, span: Span) -> dict[str, str]:
-        """No tag where the shots do not cover the span, show nobody, or cut between people."""
-        seen_s = self._shown[speaker].covered_s(*span)
-        if seen_s >= _MOSTLY * span.length_s:
+        """Tag whether the speaker is shown, unless the shots miss the span, are empty, or cut within it."""
+        seen_s = covered_s(self._shown[speaker], *span)
+        if seen_s >= _MOSTLY * length_s(span):
             return {"consistency": "consistent"}
-        if self._anyone.covered_s(*span) - seen_s >= _MOSTLY * span.length_s:
+        if covered_s(self._anyone, *span) - seen_s >= _MOSTLY * length_s(span):
             return {"consistency": "inconsistent"}
         return {}
 

@@ -1,9 +1,10 @@
-"""Who items: two speakers crossed with two utterances, so that only listening tells the four apart."""
+"""Make who items: two speakers crossed with two utterances, so that only listening tells the four apart."""
 
 from bisect import bisect_left
 from collections import Counter, defaultdict, deque
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 from math import ceil, floor, log
 from random import Random
@@ -12,18 +13,29 @@ from rapidfuzz.fuzz import partial_ratio
 
 from socialcue.axes.who.records import WhoItem
 from socialcue.core.items import LETTERS
+from socialcue.core.timeline import Span
 from socialcue.recordings.conversation import CLIP_S, Conversation, anchor_names, on_clip
-from socialcue.recordings.spans import Span
-from socialcue.recordings.words import plain
+from socialcue.recordings.lines import SpokenLine
+from socialcue.recordings.words import (
+    is_substantive,
+    letter_count,
+    phrases,
+    plain,
+    sentences,
+    word_count,
+)
+from socialcue.speech.spans import covered_s, length_s, shared_s
 from socialcue.suites.building.people import Screen
-from socialcue.suites.building.quotes import Quote, quotes
+
+_FEWEST_WORDS, _MOST_WORDS = 3, 16
+_LONGEST_S = 12.0
 
 _SHORTEST_S = 1.0
 _TENTH_S = 0.1
-"""Times are given to this, so a clip's edge can move by as much."""
+"""An item's times are rounded to this, so a clip's edge can move by as much."""
 _MOST_OVERLAP = 0.2
 _SHORTEST_ANCHOR_S = 1.6
-"""The answer rests on knowing a voice from it. With its times rounded, it still lasts 1.5 s."""
+"""The answer rests on knowing a voice from its anchor, which must last 1.5 s after rounding."""
 _ANCHOR_APART_S = 1.0
 """An anchor that ran into the span would name the speaker without any need to know a voice."""
 _MOST_UNEQUAL = log(1.5)
@@ -33,41 +45,69 @@ _MOST_LEAN = 0.6
 
 
 @dataclass(frozen=True)
+class Quote:
+    """A short utterance that a who item can quote, with a span that surely holds it."""
+
+    line: SpokenLine
+    text: str
+    span: Span
+
+    @cached_property
+    def plain(self) -> str:
+        return plain(self.text)
+
+    @cached_property
+    def letters(self) -> int:
+        return letter_count(self.text)
+
+
+def quotes(line: SpokenLine) -> Iterator[Quote]:
+    """Yield a short line whole, then each of its sentences, with room for the doubt in their times."""
+    pieces = [piece for sentence in sentences(line.text) for piece in phrases(sentence, _MOST_WORDS)]
+    found = {line.text: line.span}
+    for piece, (start_s, end_s) in zip(pieces, line.locate(pieces), strict=True):
+        first_s, last_s = start_s - line.doubt_s(start_s), end_s + line.doubt_s(end_s)
+        found.setdefault(piece.strip(), (max(first_s, line.start_s), min(last_s, line.end_s)))
+    for text, span in found.items():
+        is_quotable = _FEWEST_WORDS <= word_count(text) <= _MOST_WORDS and length_s(span) <= _LONGEST_S
+        if is_quotable and is_substantive(text):
+            yield Quote(line, text, span)
+
+
+@dataclass(frozen=True)
 class WhoDraft:
     """An item with its right option first, in each of the forms that it can take."""
 
     contrast: Hashable
-    """What sets its two speakers apart on paper: which anchor is nearer, or their descriptions."""
+    """What sets the two speakers apart on paper: which anchor is nearer, or their descriptions."""
     forms: dict[bool, WhoItem]
-    """By the side of that contrast on which the right speaker stands."""
+    """The item for each side of the contrast on which the right speaker can stand."""
 
 
 def who_drafts(conversation: Conversation, screen: Screen, skipped: Counter[str]) -> Iterator[WhoDraft]:
     """Yield a draft for each utterance that can be asked about, and count the others by reason."""
     said = (quote for line in conversation.lines if line.speaker and line.heard for quote in quotes(line))
     pool = []
-    for quote in sorted(said, key=lambda quote: (quote.span.start_s, -quote.span.end_s)):
-        if (
-            conversation.others(quote.line.speaker).covered_s(*quote.span)
-            > _MOST_OVERLAP * quote.span.length_s
-        ):
+    for quote in sorted(said, key=lambda quote: (quote.span[0], -quote.span[1])):
+        overlapped_s = covered_s(conversation.others(quote.line.speaker), *quote.span)
+        if overlapped_s > _MOST_OVERLAP * length_s(quote.span):
             skipped["utterances buried in overlap"] += 1
-        elif quote.span.end_s <= conversation.duration_s + _TENTH_S:
+        elif quote.span[1] <= conversation.duration_s + _TENTH_S:
             pool.append(quote)
-    asked = Span(0, 0)
+    asked: Span = 0, 0
     for quote in pool:
-        span = quote.span
-        if span.length_s < _SHORTEST_S or span.shared_s(asked) > min(span.length_s, asked.length_s) / 2:
+        start_s, end_s = span = quote.span
+        if length_s(span) < _SHORTEST_S or shared_s(span, asked) > min(length_s(span), length_s(asked)) / 2:
             continue
         first, last = (
-            bisect_left(pool, span.start_s + reach_s, key=lambda other: other.span.start_s)
+            bisect_left(pool, start_s + reach_s, key=lambda other: other.span[0])
             for reach_s in (-CLIP_S, CLIP_S)
         )
         distractors = _distractors(conversation, quote, pool[first:last])
         if not distractors:
             skipped["utterances with none of a like length near them"] += 1
             continue
-        present = [line.speaker for line in conversation.lines_between(span.end_s - CLIP_S, span.end_s)]
+        present = [line.speaker for line in conversation.lines_between(end_s - CLIP_S, end_s)]
         tags = screen.tags(str(quote.line.speaker), span)
         drafts = (
             _draft(conversation, quote, rival, distractor, tags)
@@ -109,7 +149,7 @@ def balanced(drafts: Sequence[WhoDraft], skipped: Counter[str]) -> list[WhoItem]
 
 
 def most_beside(count: int) -> int:
-    """How many of one kind can stand beside `count` of the other before guessing that kind pays."""
+    """Return how many of one kind can stand beside `count` of the other before guessing that kind pays."""
     return max(floor(round(count * _MOST_LEAN / (1 - _MOST_LEAN), 3)), count + 1)
 
 
@@ -121,9 +161,9 @@ def _distractors(conversation: Conversation, quote: Quote, nearby: Sequence[Quot
     for distractor in nearby:
         own = distractor.line.speaker == quote.line.speaker
         # Two things that only an agent would say give the agent away, where an option calls them that.
-        if distractor.span.shared_s(quote.span) or (own and conversation.cast):
+        if shared_s(distractor.span, quote.span) or (own and conversation.cast):
             continue
-        if max(end_s, distractor.span.end_s) - min(start_s, distractor.span.start_s) > CLIP_S - _TENTH_S:
+        if max(end_s, distractor.span[1]) - min(start_s, distractor.span[0]) > CLIP_S - _TENTH_S:
             continue
         unequal = abs(log(distractor.letters / quote.letters))
         if unequal <= _MOST_UNEQUAL and partial_ratio(distractor.plain, said) < _TOO_ALIKE:
@@ -135,8 +175,8 @@ def _draft(
     conversation: Conversation, quote: Quote, rival: str, distractor: Quote, tags: dict[str, str]
 ) -> WhoDraft | None:
     last_s = floor(conversation.duration_s * 10) / 10
-    span = Span(*(min(round(edge_s, 1), last_s) for edge_s in quote.span))
-    end_s = max(span.end_s, min(ceil(round(distractor.span.end_s * 10, 3)) / 10, last_s))
+    from_s, to_s = (min(round(edge_s, 1), last_s) for edge_s in quote.span)
+    end_s = max(to_s, min(ceil(round(distractor.span[1] * 10, 3)) / 10, last_s))
     start_s = round(max(end_s - CLIP_S, 0), 1)
     speakers = str(quote.line.speaker), rival
     described = [conversation.cast.get(speaker) for speaker in speakers]
@@ -144,16 +184,17 @@ def _draft(
     choices = [
         [
             on_clip(anchor, start_s)
-            for anchor in conversation.anchors(speaker, start_s, span.start_s - _ANCHOR_APART_S)
-            if anchor.length_s >= _SHORTEST_ANCHOR_S
+            for anchor in conversation.anchors(speaker, start_s, from_s - _ANCHOR_APART_S)
+            if length_s(anchor) >= _SHORTEST_ANCHOR_S
         ]
         for speaker, description in zip(speakers, described, strict=True)
         if description is None
     ]
     candidates = list(product(*choices))
-    Random(f"{conversation.name} {span}").shuffle(candidates)
+    # Another seed would change the items that the same recording gives.
+    Random(f"{conversation.name} Span(start_s={from_s}, end_s={to_s})").shuffle(candidates)
     # Longer anchors first, by half seconds, and by chance among those alike.
-    candidates.sort(key=lambda anchors: -round(2 * min((anchor.length_s for anchor in anchors), default=0)))
+    candidates.sort(key=lambda anchors: -round(2 * min(map(length_s, anchors), default=0)))
     labels = [description or "" for description in described]
     forms = {}
     for anchors in candidates:
@@ -162,21 +203,18 @@ def _draft(
             by_anchor = iter(anchor_names(*anchors) if anchors else ())
             names = [description or next(by_anchor) for description in described]
             parts = list(product(names, (quote.text, distractor.text)))
-            forms[side] = _item(conversation, Span(start_s, end_s), span, parts).replace(tags=tags)
+            forms[side] = _item(conversation, (start_s, end_s), (from_s, to_s), parts).replace(tags=tags)
     return WhoDraft(frozenset(labels), forms) if forms else None
 
 
 def _item(conversation: Conversation, clip: Span, span: Span, parts: list[tuple[str, str]]) -> WhoItem:
-    asked = on_clip(span, clip.start_s)
+    from_s, to_s = on_clip(span, clip[0])
     return WhoItem(
-        id=f"{conversation.name}-who-{span.start_s:.1f}",
-        axis="who",
-        media=str(conversation.media),
-        recording=conversation.name,
-        start_s=clip.start_s,
-        end_s=clip.end_s,
+        **conversation.item_fields("who", f"who-{span[0]:.1f}"),
+        start_s=clip[0],
+        end_s=clip[1],
         span_s=span,
-        question=f"Who says what from {asked.start_s:.1f} s to {asked.end_s:.1f} s?",
+        question=f"Who says what from {from_s:.1f} s to {to_s:.1f} s?",
         options=tuple(f'{speaker} says "{utterance}"' for speaker, utterance in parts),
         option_parts=tuple(parts),
         answer=LETTERS[0],
@@ -185,7 +223,7 @@ def _item(conversation: Conversation, clip: Span, span: Span, parts: list[tuple[
 
 
 def _lettered(item: WhoItem, index: int) -> WhoItem:
-    """Four items share one order, turned, so each letter has the right speaker or words as often."""
+    """Order the options. Four items rotate one order, so each letter is right, or half right, as often."""
     group, place = divmod(index, len(item.options))
     right, *wrong = range(len(item.options))
     Random(group).shuffle(wrong)
