@@ -24,8 +24,9 @@ from service import SLOTS, serving
 import socialcue
 from socialcue.core.calls import Cut
 from socialcue.media.clip import ClipRef, Rendering
-from socialcue.media.cutter import cores, cut
+from socialcue.media.cutter import cores
 from socialcue.media.inspect import identify
+from socialcue.media.master import encode_master, prefix
 
 LATENCY_S = 0.5
 BUSY = socialcue.Execution(concurrency=SLOTS, probe=False)
@@ -161,6 +162,10 @@ def reference(path, settings, **span):
     return ClipRef(source=source, cut=Cut(**span), rendering=Rendering.of(source.info, settings))
 
 
+def transcode(ref):
+    return prefix(encode_master(ref), ref.duration_s)
+
+
 def sweep():
     settings = socialcue.Settings(fps=24, timing="sweep", judges=())
     item = {"id": "t", "axis": "when", "media": str(footage(30)), "target": "the man", "should_speak": True}
@@ -170,7 +175,7 @@ def sweep():
         for at_s in (22.0, 22.01, 22.02):  # A new time each round keeps the cache cold.
             suite = suite_of("sweep", [item | {"at_s": at_s, "sweep_from_s": at_s - 21}])
             sweeps_s.append(timed(socialcue.run, suite, service.spec(), "sweep", settings, BUSY))
-            transcodes_s.append(timed(cut, reference(footage(30), settings)))
+            transcodes_s.append(timed(transcode, reference(footage(30), settings)))
             calls = len(service.take_log())
     yield (
         "A sweep at 24 fps, in transcodes",
@@ -182,7 +187,7 @@ def sweep():
 
 def transcoding():
     def ours(path):
-        cut(reference(path, socialcue.Settings()))
+        transcode(reference(path, socialcue.Settings()))
 
     def theirs(path):
         picture = ["-vf", "fps=5,scale=640:-2", "-preset", "veryfast", "-tune", "zerolatency", "-crf", "26"]

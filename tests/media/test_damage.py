@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 import socialcue
-from socialcue.media.damage import DamagedError, check_whole
+from socialcue.core.errors import InputError
+from socialcue.media.damage import check_whole
 from socialcue.media.sound import read_samples, to_pcm
 from tests.support.observed import sides_of_call
 from tests.support.recordings import write_tracks
@@ -45,7 +46,7 @@ def write(name, unsent=(0, 0)):
 def test_a_file_that_was_cut_short_is_damaged(name):
     data = write(name).read_bytes()
     Path(name).write_bytes(data[: len(data) * 7 // 10])
-    with pytest.raises(DamagedError, match=f"{name} is damaged"):
+    with pytest.raises(InputError, match=f"{name} is damaged"):
         check_whole(Path(name))
 
 
@@ -55,7 +56,7 @@ def test_a_file_whose_middle_was_never_written_is_damaged(name):
     third = len(data) // 3
     data[third : 2 * third] = bytes(third)
     Path(name).write_bytes(data)
-    with pytest.raises(DamagedError):
+    with pytest.raises(InputError, match="is damaged"):
         check_whole(Path(name))
 
 
@@ -81,7 +82,7 @@ def test_a_wav_file_from_a_live_writer_is_whole(size):
 
 def test_sound_after_the_stated_end_is_damage_but_a_large_tag_is_not():
     check_whole(with_size(2 * len(NOISE), b"LIST" + (99_000).to_bytes(4, "little") + bytes(99_000)))
-    with pytest.raises(DamagedError, match=r"says 1\.0 s, and it holds 8\.0 s"):
+    with pytest.raises(InputError, match=r"says 1\.0 s, and it holds 8\.0 s"):
         check_whole(with_size(2 * RATE))
 
 

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from socialcue.media import boxes, cutter, stills
+from socialcue.media import boxes, stills
 from socialcue.media.cache import DERIVED, ClipCache
 from socialcue.models import fitting
 from socialcue.models.base import Request
@@ -49,7 +49,7 @@ def test_frames_are_made_once_for_a_sweep_and_kept_for_the_next_model(recording,
     refs = [reference(recording, 0, end_s, 2) for end_s in (1, 2, 9, 10)]
     first, second = ([sent(clip, 32) for clip in cut_all(refs, 32)] for _ in range(2))
     assert first == second
-    assert len(made) == len(cutter.cut(refs[-1]).frames())
+    assert len(made) == len(cut_all(refs[-1:])[0].frames())
 
 
 def test_a_span_too_large_to_hold_as_frames_is_cut_as_usual(recording, monkeypatch):

@@ -12,7 +12,6 @@ from socialcue.core.errors import InputError
 from socialcue.core.spec import Spec
 from socialcue.core.timeline import TurnRules
 from socialcue.media.clip import ClipRef, Rendering
-from socialcue.media.cutter import cut
 from socialcue.media.inspect import identify
 from socialcue.models import open_model
 from socialcue.models.base import Access
@@ -28,6 +27,7 @@ from tests.support.calls import (
     turn,
     write_call,
 )
+from tests.support.clips import cut
 from tests.support.recordings import strength
 from tests.support.runs import values, when, write_items
 from tests.support.services.chat import ChatService

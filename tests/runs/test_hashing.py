@@ -8,7 +8,7 @@ import pytest
 
 from socialcue import open_run, score
 from socialcue.core.errors import InputError, StoppedError
-from socialcue.media import unchanged
+from socialcue.media import inspect
 from socialcue.runs.calling.clients import Clients
 from tests.support.recordings import tones, write_recording
 from tests.support.runs import number_of, run_items, socialcue, who, write_items
@@ -29,8 +29,8 @@ def read(monkeypatch):
     write_items(ITEMS)
     for number in range(COUNT):
         record(f"suite/{number}.wav", 300 + number)
-    paths, digest_of = [], unchanged.digest_of
-    monkeypatch.setattr(unchanged, "digest_of", lambda path: paths.append(path) or digest_of(path))
+    paths, digest_of = [], inspect.digest_of
+    monkeypatch.setattr(inspect, "digest_of", lambda path: paths.append(path) or digest_of(path))
     monkeypatch.setattr("socialcue.runs.calling.clients.cores", lambda: 1)
     return paths
 

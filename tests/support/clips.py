@@ -2,6 +2,7 @@
 
 import asyncio
 
+from socialcue.core.blocking import run_blocking
 from socialcue.core.calls import Cut
 from socialcue.core.settings import Settings
 from socialcue.media import cutter
@@ -16,7 +17,11 @@ def reference(path, start_s=0.0, end_s=None, floor_s=None, **settings):
 
 
 def clip_of(*args, **kwargs):
-    return cutter.cut(reference(*args, **kwargs))
+    return cut(reference(*args, **kwargs))
+
+
+def cut(ref):
+    return cut_all([ref])[0]
 
 
 def cut_all(refs, most_frames=None):
@@ -27,4 +32,4 @@ def cut_all(refs, most_frames=None):
         finally:
             shop.close()
 
-    return asyncio.run(work())
+    return run_blocking(work())

@@ -1,12 +1,16 @@
-"""The boxes of a plain MP4 file. Reading them is many times quicker than decoding or copying its packets."""
+"""Read and blank the boxes of a plain MP4 file, which is many times quicker than copying its packets."""
 
 import io
 import mmap
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
-from struct import error, iter_unpack, pack, unpack_from
+from struct import pack
 from typing import NamedTuple
+
+from socialcue.core.errors import InputError
+from socialcue.media.container import opened
 
 _NEEDED = {
     b"": (b"ftyp", b"moov", b"mdat"),
@@ -14,7 +18,7 @@ _NEEDED = {
     b"trak": (b"tkhd", b"edts", b"mdia"),
     b"mdia": (b"mdhd", b"hdlr", b"minf"),
 }
-"""The boxes that playing needs, by the box that holds them."""
+"""These are the boxes that a player needs, listed by the box that holds them."""
 _DATED = (b"mvhd", b"tkhd", b"mdhd")
 _TRACK_NAME_AT = 32
 _UNTURNED = pack(">9i", 1 << 16, 0, 0, 0, 1 << 16, 0, 0, 0, 1 << 30)
@@ -28,7 +32,7 @@ class _Box(NamedTuple):
 
 
 def is_upright_mp4(path: Path) -> bool:
-    """Whether this is a plain MP4 file, none of whose tracks is shown turned."""
+    """Return whether this is a plain MP4 file, none of whose tracks is shown rotated."""
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
         boxes = _boxes(data)
         return bool(boxes) and all(
@@ -37,7 +41,7 @@ def is_upright_mp4(path: Path) -> bool:
 
 
 def without_metadata(path: Path) -> bytes | None:
-    """The file with its titles, dates and unneeded boxes made empty. None unless it is a plain MP4."""
+    """Return a plain MP4 file with its titles, dates and unneeded boxes blanked, or None for any other."""
     # Not mapped: a mapped file that is shortened meanwhile kills the process. This buffer makes no copy.
     file = io.BytesIO(path.read_bytes())
     with file.getbuffer() as data:
@@ -54,28 +58,17 @@ def without_metadata(path: Path) -> bytes | None:
 
 
 def steady_frames(mp4: bytes) -> tuple[int, float] | None:
-    """How many frames the picture has, and for how many seconds. None unless all but one last as long."""
-    data, track = memoryview(mp4), {}
-    for box in _boxes(data):
-        track[box.kind] = box
-        if box.kind == b"minf" and (handler := track.get(b"hdlr")) and (header := track.get(b"mdhd")):
-            if mp4[handler.at + 16 : handler.at + 20] != b"vide":
-                continue
-            with suppress(ValueError, LookupError, ZeroDivisionError, error):
-                table = _inside(data, _inside(data, box, b"stbl"), b"stts")
-                runs = list(iter_unpack(">II", data[table.at + 16 : table.end]))
-                (per_s,) = unpack_from(">I", data, header.at + (28 if data[header.at + 8] else 20))
-                count = sum(frames for frames, _ in runs)
-                return (count, count * runs[0][1] / per_s) if runs[0][0] >= count - 1 else None
+    """Return a picture's frames and seconds from the file's index, or None unless its rate is constant."""
+    with suppress(InputError, IndexError), opened(io.BytesIO(mp4), is_plain_mp4=True) as container:
+        stream = container.streams.video[0]
+        steps = {later.timestamp - entry.timestamp for entry, later in pairwise(stream.index_entries)}
+        if len(steps) == 1 and stream.frames == len(stream.index_entries):
+            return stream.frames, float(stream.frames * steps.pop() * (stream.time_base or 0))
     return None
 
 
-def _inside(data: memoryview, parent: _Box, kind: bytes) -> _Box:
-    return {box.kind: box for box in _walk(data, parent.at + 8, parent.end, parent.kind)}[kind]
-
-
 def _boxes(data: mmap.mmap | memoryview) -> list[_Box]:
-    """There are none unless it is a plain MP4."""
+    """List the boxes of a plain MP4 file. Any other file has none."""
     try:
         is_mp4 = data[4:8] == b"ftyp" and data[8:12] != b"qt  "
         return list(_walk(data, 0, len(data), b"")) if is_mp4 else []

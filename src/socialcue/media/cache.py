@@ -1,4 +1,4 @@
-"""Encoded media on disk, so that a second model starts at full speed. The least recently used goes first."""
+"""Keep encoded media on disk, so that a second model starts at full speed."""
 
 import os
 import threading
@@ -9,15 +9,15 @@ import xxhash
 from socialcue.core.errors import InputError
 from socialcue.core.paths import cache_folder, replacing
 
-DERIVED = ".derived"
-"""Ends the key of what is quickly made again from another entry, and so goes before all others."""
+DERIVED = ".stills"
+"""An entry whose key ends so is quickly made again from another, and is evicted before all others."""
 
 _DEFAULT_CAP_MB = 2000
 _CHECKSUM_BYTES = 8
 
 
 class ClipCache:
-    """A cache that cannot be read or written costs time, and never fails a run."""
+    """A folder of entries under a size cap. If it cannot be read or written, a run is only slower."""
 
     def __init__(self) -> None:
         self._cap_bytes = _cap_mb() * 1e6
@@ -48,7 +48,10 @@ class ClipCache:
                     self._used_bytes += written
 
     def _evict(self) -> int:
-        """Leave some room below the cap, so that the folder is not listed again at the next clip."""
+        """Delete the least recently used entries, and return the bytes that remain.
+
+        It leaves some room below the cap, so that the folder is not listed again at the next clip.
+        """
         listed = ((path.stat(), path) for path in cache_folder("clips").glob("[!.]*"))
         files = sorted(listed, key=lambda file: (file[1].suffix != DERIVED, file[0].st_mtime_ns))
         used = sum(status.st_size for status, _ in files)

@@ -1,4 +1,4 @@
-"""A clip as a reference, and as the bytes that a model gets."""
+"""Describe a clip as a reference to a part of a recording, and as the bytes that a model gets."""
 
 import io
 from dataclasses import dataclass, field
@@ -14,24 +14,24 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 _MASK_SIZE, _MASK_FPS = (320, 180), 5.0
-"""The black picture that goes with a recording which has none."""
+"""A recording with no picture is masked by a black one of this size and rate."""
 
 
 class Rendering(Record):
-    """Which streams of a recording are sent, and how finely."""
+    """The choice of which streams of a recording are sent, and how finely."""
 
     sound: bool = False
     picture: bool = False
     masked: bool = False
-    """The picture is black."""
+    """Whether a black picture is sent in place of the recording's."""
     is_source: bool = False
-    """Frames are kept at their size, and the sound at its own rate."""
+    """Whether frames are kept at their own size, and the sound at its own rate."""
     fps: float | None = None
     max_side: int | None = None
 
     @classmethod
     def of(cls, info: MediaInfo, settings: Settings, streams: Input | None = None) -> Self:
-        """What a run with these settings sends of this recording."""
+        """Work out what a run with these settings sends of this recording."""
         streams = streams or settings.input
         masked = streams == "masked"
         has_picture = masked or (info.has_picture and streams in ("av", "video"))
@@ -49,7 +49,7 @@ class Rendering(Record):
 
 
 class ClipRef(Record):
-    """Media travels in this form, and becomes bytes only when it is about to be sent."""
+    """A reference to a part of a recording. It becomes bytes only when it is about to be sent."""
 
     source: Source
     cut: Cut
@@ -72,25 +72,25 @@ class ClipRef(Record):
         return self.rendering.fps or self.source.info.fps or _MASK_FPS
 
     def holding(self, mp4: bytes) -> "Clip":
-        """The clip that this refers to, given its bytes."""
+        """Return the clip that this refers to, given the bytes of its MP4 file."""
         size, fps = (self.size, self.fps) if self.rendering.picture else (None, None)
         return Clip(mp4, self.duration_s, self.rendering.sound, size, fps)
 
     def identity(self) -> list[object]:
-        """Everything that decides the clip's content. The file's name and place are no part of it."""
+        """Return everything that decides the clip's content, which excludes the file's name and place."""
         assert self.source.digest, "Clips of different files would pass for each other."
         return [self.source.digest, self.cut.to_data(), self.rendering.to_data()]
 
 
 @dataclass(frozen=True)
 class Clip:
-    """A cut clip. It holds nothing from after the cut, and nothing that leads back to its file."""
+    """A clip as a model gets it. It holds nothing from after the cut, and nothing that names its file."""
 
     _mp4: bytes = field(repr=False)
     duration_s: float
     has_sound: bool
     size: tuple[int, int] | None = None
-    """Width and height. None without a picture."""
+    """The picture's width and height, or None if there is no picture."""
     fps: float | None = None
 
     @property
@@ -98,19 +98,19 @@ class Clip:
         return self.size is not None
 
     def mp4(self) -> bytes:
-        """H.264 and AAC, or the one of them that is sent."""
+        """Return an MP4 file with H.264 video and AAC sound, or with the one of them that is sent."""
         return self._mp4
 
     def samples(self, rate: int = sound.SPEECH_RATE) -> sound.Samples:
-        """The sound as mono floats from -1 to 1. Empty if no sound is sent."""
+        """Return the sound as mono floats from -1 to 1. The array is empty if no sound is sent."""
         return sound.to_samples(self._pcm(rate)[:, 0])
 
     def wav(self, rate: int = sound.SPEECH_RATE) -> bytes:
-        """The sound as a mono 16-bit WAV file."""
+        """Return the sound as a mono 16-bit WAV file."""
         return sound.wav_bytes(self._pcm(rate), rate)
 
     def frames(self, fps: float | None = None) -> list[tuple[float, "Image"]]:
-        """Each picture with its time in seconds. A lower `fps` thins them out, and keeps the last."""
+        """Return each picture with its time in seconds. A lower `fps` thins them out, and keeps the last."""
         if self.size is None:
             return []
         times = picture.frame_times(io.BytesIO(self.mp4()), 0, self.duration_s + 1)

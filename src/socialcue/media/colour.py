@@ -23,7 +23,7 @@ _BT601_TAG = 6
 _EXACT = Interpolation.BILINEAR | Interpolation.ACCURATE_RND
 _GAMMA = 2.4
 _PAPER_WHITE_NITS = 203
-"""From ITU-R BT.2408."""
+"""This brightness of white paper in an HDR picture is that of ITU-R BT.2408."""
 _KNEE = 0.6
 """Light up to this level is kept as it is, which takes in faces. What is brighter is squeezed to fit."""
 _BT2020, _DISPLAY_P3 = ColorPrimaries.BT2020, ColorPrimaries.SMPTE432

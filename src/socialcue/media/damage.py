@@ -13,7 +13,7 @@ import av
 from av.container import InputContainer
 
 from socialcue.core.errors import InputError
-from socialcue.media.container import opened, sound_streams
+from socialcue.media.container import format_of, opened, sound_streams
 
 _MOST_LOST_S = 0.25
 _MOST_SHORT_S = 0.5
@@ -27,14 +27,10 @@ _MOST_SKIPPED_BYTES = 2000
 _COPY_AGAIN = "Copy it again, or leave it out."
 
 
-class DamagedError(InputError):
-    """Some of a recording's sound is missing, so its turns would be miscounted or mistimed."""
-
-
 def check_whole(path: Path) -> None:
-    """Raise `DamagedError` if the file's header, time stamps and sound disagree."""
+    """Raise if the file's header, time stamps and sound disagree, since its turns would be mistimed."""
     with opened(path) as container, path.open("rb") as file:
-        kind, size = container.format.name.partition(",")[0], path.stat().st_size
+        kind, size = format_of(container), path.stat().st_size
         if kind == "wav":
             faults = _wav_faults(file, size)
         elif kind == "ogg":
@@ -42,7 +38,7 @@ def check_whole(path: Path) -> None:
         else:
             faults = _packet_faults(container, kind, file, size)
         if fault := next(faults, None):
-            raise DamagedError(f"{path} is damaged: {fault}")
+            raise InputError(f"{path} is damaged: {fault}")
 
 
 def _short(stated_s: float, found_s: float) -> str:
@@ -53,7 +49,7 @@ def _short(stated_s: float, found_s: float) -> str:
 
 
 def _wav_faults(file: BinaryIO, size: int) -> Iterator[str]:
-    """FFmpeg hides a length that is too long, and stops at one that is too short."""
+    """Yield a WAV file's faults. FFmpeg hides a length that is too long, and stops at one too short."""
     if file.read(12)[:4] != b"RIFF":
         return
     bytes_per_s = 0
@@ -81,7 +77,7 @@ def _wav_faults(file: BinaryIO, size: int) -> Iterator[str]:
 
 
 def _ogg_faults(file: BinaryIO, size: int) -> Iterator[str]:
-    """Ogg states no length, but its pages are numbered, and each gives its own size."""
+    """Yield an Ogg file's faults. It states no length, but its pages have numbers and sizes."""
     numbers: dict[int, int] = {}
     while (header := file.read(27)).startswith(b"OggS") and len(header) == 27:
         stream, number, segments = unpack_from("<II4xB", header, 14)
@@ -104,7 +100,7 @@ def _id3_bytes(file: BinaryIO) -> int:
 
 
 def _mp4_faults(container: InputContainer, size: int, read_to: int) -> Iterator[str]:
-    """An MP4 file lists where each packet lies. One in fragments is read only up to the first bad one."""
+    """Yield an MP4 file's faults, by its index. One in fragments is read only up to the first bad one."""
     indexes = [stream.index_entries for stream in container.streams if len(stream.index_entries)]
     if any(index[-1].pos + index[-1].size > size for index in indexes):
         yield f"it ends before its last packet. {_COPY_AGAIN}"

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Block = NDArray[np.float32]
-"""One row for each instant, one column for each channel."""
+"""A block of sound has a row for each instant, and a column for each channel."""
 
 _WINDOWS_PER_S = 32
 _WINDOWS_PER_BLOCK = 32
@@ -22,13 +22,13 @@ _FAINTEST = 1e-4
 
 
 def mixed(blocks: Iterable[Block], rate: int) -> Iterator[Block]:
-    """One channel, in which all are heard."""
+    """Mix the blocks into one channel, in which all of theirs are heard."""
     for block in uncancelled(blocks, rate):
         yield block @ np.full((block.shape[1], 1), 1 / block.shape[1], np.float32)
 
 
 def uncancelled(blocks: Iterable[Block], rate: int) -> Iterator[Block]:
-    """The same channels, but where adding them up would cancel a voice, each holds the loudest one."""
+    """Yield the same channels, but put the loudest in all of them where a mix would cancel a voice."""
     width = rate // _WINDOWS_PER_S
     for block, choices in _choices(blocks, width):
         safe = block.copy() if choices else block
@@ -39,18 +39,18 @@ def uncancelled(blocks: Iterable[Block], rate: int) -> Iterator[Block]:
 
 
 def cancels(blocks: Iterable[Block], rate: int) -> bool:
-    """Whether a plain mix of these channels would lose a voice."""
+    """Return whether a plain mix of these channels would lose a voice."""
     return any(choices for _, choices in _choices(blocks, rate // _WINDOWS_PER_S))
 
 
 def may_cancel(moments: Block, width: int) -> bool:
-    """Whether any of these moments, each `width` long, could be part of a voice that a plain mix loses."""
+    """Return whether any of these moments, each `width` long, could be of a voice that a mix loses."""
     shares, _ = _measured(moments, width)
     return max(shares) >= _LOST_WINDOWS / _RECENT_WINDOWS
 
 
 def side_by_side(tracks: list[Iterator[Block]], rate: int) -> Iterator[Block]:
-    """Tracks of one channel each, as the channels of one. Silence follows a track that ends early."""
+    """Join mono tracks as the channels of one. Silence follows a track that ends early."""
     ended: Block = np.zeros((0, 1), np.float32)
     for columns in zip_longest(*(_regular(track, rate) for track in tracks), fillvalue=ended):
         block = np.zeros((max(map(len, columns)), len(columns)), np.float32)
@@ -60,7 +60,10 @@ def side_by_side(tracks: list[Iterator[Block]], rate: int) -> Iterator[Block]:
 
 
 def _choices(blocks: Iterable[Block], width: int) -> Iterator[tuple[Block, dict[int, int]]]:
-    """Each block, with the channel that stands for all in some of its windows, judged by earlier windows."""
+    """Yield each block with the channel to use in each window that a mix would cancel.
+
+    The choice rests on earlier windows alone, so that no sample depends on a later one.
+    """
     for channels, alike in groupby(blocks, lambda block: block.shape[1]):
         if channels == 1:
             yield from ((block, {}) for block in alike)
@@ -80,7 +83,7 @@ def _choices(blocks: Iterable[Block], width: int) -> Iterator[tuple[Block, dict[
 
 
 def _measured(block: Block, width: int) -> tuple[list[float], list[list[float]]]:
-    """For each window, the share of its power that a mix would cancel, and each channel's power."""
+    """Return, for each window, the share of its power that a mix would cancel, and each channel's power."""
     whole = np.pad(block, ((0, -len(block) % width), (0, 0))) if len(block) % width else block
     windows = np.ascontiguousarray(whole.T).reshape(block.shape[1], -1, width)
     spectra = np.fft.rfft(windows * np.hanning(width).astype(np.float32), norm="forward")[..., _RUMBLE_BINS:]
@@ -92,7 +95,7 @@ def _measured(block: Block, width: int) -> tuple[list[float], list[list[float]]]
 
 
 def _regular(blocks: Iterable[Block], length: int) -> Iterator[Block]:
-    """Blocks of one length, but for the last."""
+    """Regroup the sound into blocks of one length. The last may be shorter."""
     waiting: list[Block] = []
     for block in blocks:
         rest = np.concatenate([*waiting, block])

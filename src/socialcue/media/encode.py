@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import os
-import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from heapq import merge
 from operator import itemgetter
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import av
@@ -29,7 +28,7 @@ TICKS_PER_S = 90_000
 
 
 class Coded(NamedTuple):
-    """One packet. Its time counts ticks for a picture, and samples for sound."""
+    """An encoded packet. Its time counts ticks for a picture, and samples for sound."""
 
     time: int
     data: bytes
@@ -74,7 +73,7 @@ def encode_picture(
 
 
 def encode_sound(pcm: Pcm, rate: int, first_sample: int = 0) -> SoundTrack:
-    """The first packet primes the decoder and has an earlier time. Without it, the sound would shift."""
+    """Encode AAC. The first packet has an earlier time: it primes the decoder, or the sound would shift."""
     channels = pcm.shape[1]
     encoder = av.CodecContext.create("aac", "w")
     encoder.sample_rate, encoder.format, encoder.layout = rate, "fltp", _layout(channels)
@@ -90,7 +89,7 @@ def encode_sound(pcm: Pcm, rate: int, first_sample: int = 0) -> SoundTrack:
 
 
 def decode_sound(track: SoundTrack, first_sample: int) -> Pcm:
-    """From the start of a packet to the end of the track. Each needs only the packet before it."""
+    """Decode a track from the packet at `first_sample` to its end. Each needs only the one before it."""
     decoder = av.CodecContext.create("aac", "r")
     decoder.sample_rate, decoder.layout = track.rate, _layout(track.channels)
     data = b"".join(packet.data for packet in track.packets if packet.time >= first_sample - AAC_FRAME)
@@ -98,19 +97,19 @@ def decode_sound(track: SoundTrack, first_sample: int) -> Pcm:
 
 
 def aac_samples(frames: Sequence[AudioFrame]) -> Block:
-    """Decoded frames of one layout, end to end."""
+    """Join decoded AAC frames of one layout into a block."""
     planes = [[memoryview(plane)[: 4 * frame.samples] for plane in frame.planes] for frame in frames]
     return np.stack([np.frombuffer(b"".join(each), np.float32) for each in zip(*planes, strict=True)]).T
 
 
 def shown(track: PictureTrack | SoundTrack, per_s: int, duration_s: float) -> list[Coded]:
-    """The packets that start before `duration_s`."""
+    """Return the packets that start before `duration_s`."""
     end = round(duration_s * per_s) - per_s // 10_000
     return [coded for coded in track.packets if coded.time < end]
 
 
 def mux(picture: PictureTrack | None, sound: SoundTrack | None, duration_s: float) -> bytes:
-    """An MP4 file with no metadata, of the packets that start before `duration_s`."""
+    """Make an MP4 file with no metadata, of the packets that start before `duration_s`."""
 
     def fill(output: OutputContainer) -> None:
         tracks = []
@@ -131,14 +130,10 @@ def mux(picture: PictureTrack | None, sound: SoundTrack | None, duration_s: floa
 def write_mp4(fill: Callable[[OutputContainer], None]) -> bytes:
     options = {"movflags": "faststart", "fflags": "bitexact", "movie_timescale": "48000"}
     # Moving the index to the front, for servers that read from a pipe, needs a real file.
-    handle, name = tempfile.mkstemp(prefix="socialcue-")
-    try:
-        os.close(handle)
-        with av.open(name, "w", format="mp4", container_options=options) as output:
+    with TemporaryDirectory(prefix="socialcue-") as folder:
+        with av.open(f"{folder}/clip.mp4", "w", container_options=options) as output:
             fill(output)
-        return Path(name).read_bytes()
-    finally:
-        Path(name).unlink()
+        return Path(folder, "clip.mp4").read_bytes()
 
 
 def _timed(

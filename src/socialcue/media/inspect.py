@@ -1,8 +1,9 @@
-"""What a media file holds, and whether it can be decoded."""
+"""Find out what a media file holds, whether it can be decoded, and whether it has changed since."""
 
 import hashlib
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import cast
@@ -17,14 +18,17 @@ from av.video.stream import VideoStream
 
 from socialcue.core.errors import InputError
 from socialcue.core.record import Record
-from socialcue.media import boxes, timing
+from socialcue.media import boxes
 from socialcue.media.colour import needs_mapping
 from socialcue.media.container import (
     RAW_FORMATS,
     UNSTATED_FORMATS,
+    clock_faults,
+    decoded,
     opened,
     origin_s,
     picture_stream,
+    sound_access,
     sound_streams,
 )
 
@@ -38,7 +42,10 @@ MEDIA_SUFFIXES = frozenset(
 _HIGHEST_FPS = 300
 _LATE_S = 0.1
 _EIGHT_BIT_PROFILES = (66, 77, 100)
-"""Baseline, Main and High."""
+"""These are H.264's profiles Baseline, Main and High."""
+
+_UNKNOWN = "unknown"
+"""No content has this hash, so a file that is given it counts as changed."""
 
 
 class MediaInfo(Record):
@@ -47,14 +54,14 @@ class MediaInfo(Record):
     channels: int = 0
     """Where there are several sound tracks, each counts as one channel."""
     size: tuple[int, int] | None = None
-    """Width and height, as displayed. None without a moving picture."""
+    """The picture's width and height as displayed, or None if there is no moving picture."""
     fps: float | None = None
     tracks: int = 0
-    """All of them: subtitles, cover art and second languages too."""
+    """The number of all its tracks, with subtitles, cover art and second languages."""
     portable: bool = False
     """Whether any service can take it as it is: upright 8-bit SDR H.264, and one plain AAC track."""
     sound_tracks: int | None = None
-    """None in what an earlier version stored, whose other facts are then not trusted for cutting."""
+    """This is None in what an earlier release stored, whose other facts are then not trusted for cutting."""
 
     @property
     def has_sound(self) -> bool:
@@ -70,9 +77,9 @@ class Source(Record):
 
     path: str
     digest: str
-    """A hash of the content. Empty until the file has been read through."""
+    """A hash of the content, which is empty until the file has been read through."""
     stamp: tuple[int, int, int]
-    """Size and change times: while these stay, the file need not be read again."""
+    """The file's size and change times. While these stay the same, it need not be read again."""
     info: MediaInfo
 
 
@@ -88,7 +95,7 @@ def inspect(path: Path) -> MediaInfo:
             _displayed_size(container, picture, path, is_upright_mp4) if picture else (None, True)
         )
         fps = _frame_rate(container, picture) if picture else None
-        if fault := next(timing.clock_faults(container, streams), None):
+        if fault := next(clock_faults(container, streams), None):
             raise InputError(f"{path} {fault}, so it cannot be cut exactly. Convert it to MP4.")
         forms = [form for sound in sounds if (form := _sound_form(path, sound))]
         return MediaInfo(
@@ -127,18 +134,21 @@ def digest_of(path: Path) -> str:
 
 
 def _sound_form(path: Path, sound: AudioStream) -> tuple[int, int] | None:
-    """Its rate and channels. Opening a broadcast does not read far enough to learn those of a late track."""
+    """Return a track's rate and channels. For a late track of a broadcast, that takes decoding."""
     if sound.rate and sound.layout.nb_channels:
         return sound.rate, sound.layout.nb_channels
     with opened(path) as container:
         frame = next(
-            timing.decoded(container.demux(cast(AudioStream, container.streams[sound.index])), "skip"), None
+            decoded(container.demux(cast(AudioStream, container.streams[sound.index])), "skip"), None
         )
     return (frame.rate, frame.layout.nb_channels) if frame else None
 
 
 def _is_plain_sound(path: Path, container: InputContainer) -> bool:
-    """A service hears one track, mixes surround in its own way, and takes sound to start with the picture."""
+    """Return whether the sound is one mono or stereo AAC track that starts with the picture.
+
+    A service hears only one track, mixes surround in its own way, and ignores a late start.
+    """
     if not (sounds := sound_streams(container)):
         return True
     sound, *others = sounds
@@ -155,7 +165,7 @@ def _is_plain_sound(path: Path, container: InputContainer) -> bool:
 def _displayed_size(
     container: InputContainer, picture: VideoStream, path: Path, is_upright: bool
 ) -> tuple[tuple[int, int], bool]:
-    """The size after rotation and pixel aspect, and whether it is H.264 that any service can take so."""
+    """Return the size after rotation and pixel aspect, and whether any service can take the picture."""
     aspect = picture.sample_aspect_ratio or 1
     if is_upright and _is_ordinary_h264(container, picture):
         is_plain = aspect == 1 and not needs_mapping(picture.codec_context)
@@ -173,7 +183,7 @@ def _displayed_size(
 
 
 def _is_ordinary_h264(container: InputContainer, picture: VideoStream) -> bool:
-    """An 8-bit profile, and a first packet whose units fit it exactly. Decoding is far slower."""
+    """Tell, without decoding, whether this is 8-bit H.264 with a first packet that is intact."""
     header = picture.codec_context.extradata or b""
     if picture.name != "h264" or len(header) < 5 or header[1] not in _EIGHT_BIT_PROFILES or not picture.width:
         return False
@@ -184,7 +194,7 @@ def _is_ordinary_h264(container: InputContainer, picture: VideoStream) -> bool:
 
 
 def _frame_rate(container: InputContainer, picture: VideoStream) -> float | None:
-    """A browser's recording states none, or only how fine its clock is, so its frames are counted."""
+    """Return the frame rate. A browser's recording states none or a false one, so its frames are counted."""
     if picture.average_rate and picture.average_rate <= _HIGHEST_FPS:
         return float(picture.average_rate)
     times = [float(p.pts * p.time_base) for p in islice(container.demux(picture), 200) if p.pts is not None]
@@ -192,13 +202,13 @@ def _frame_rate(container: InputContainer, picture: VideoStream) -> float | None
 
 
 def _is_whole(stream: Stream, container: InputContainer) -> bool:
-    """An MP4 file's index lists every packet, so the last one shows whether the file was cut short."""
+    """Return whether an MP4 file holds the last packet that its index lists for this stream."""
     entries = stream.index_entries
     return 0 < stream.frames <= len(entries) and entries[-1].pos + entries[-1].size <= (container.size or 0)
 
 
 def _duration_s(container: InputContainer, streams: list[Stream], path: Path) -> float:
-    """Where the packets end. A browser's recording states no length, and a broken download a false one."""
+    """Return where the packets end. A browser's file states no length, and a broken download a false one."""
     stated_s = (container.duration or 0) / av.time_base
     if (
         stated_s
@@ -213,9 +223,9 @@ def _duration_s(container: InputContainer, streams: list[Stream], path: Path) ->
 
 
 def _ends_s(container: InputContainer, streams: list[Stream], path: Path) -> Iterator[float]:
-    """Where the file ends, by the quickest way that can be trusted, and then by reading it all."""
+    """Yield where the file ends: first by the quickest way that can be trusted, then by reading it all."""
     origin = origin_s(container)
-    accesses = {timing.sound_access(container, sound) for sound in sound_streams(container)}
+    accesses = {sound_access(container, sound) for sound in sound_streams(container)}
     # After a seek to an Ogg file's last page, its packets can have no length.
     if accesses <= {"seek"} and container.format.name != "ogg":
         with suppress(av.FFmpegError):
@@ -223,7 +233,7 @@ def _ends_s(container: InputContainer, streams: list[Stream], path: Path) -> Ite
         yield _packets_end_s(container.demux(streams)) - origin
     with opened(path) as again:
         if accesses == {"count"} and len(streams) == 1:
-            frames = timing.decoded(again.demux(sound_streams(again)[0]), "count")
+            frames = decoded(again.demux(sound_streams(again)[0]), "count")
             yield (
                 max(((frame.time or 0) + frame.samples / frame.rate for frame in frames), default=0) - origin
             )
@@ -234,3 +244,40 @@ def _ends_s(container: InputContainer, streams: list[Stream], path: Path) -> Ite
 def _packets_end_s(packets: Iterator["Packet[Stream]"]) -> float:
     ends = ((p.pts + (p.duration or 0)) * p.time_base for p in packets if p.pts is not None)
     return float(max(ends, default=0))
+
+
+def hashed(source: Source) -> Source:
+    """Return the source with its hash. If the file has changed since a run checked it, its clips fail."""
+    path, size = Path(source.path), source.stamp[0]
+    with suppress(InputError, OSError):
+        stamp = stamp_of(path)
+        digest = digest_of(path)
+        was_only_touched = stamp != source.stamp and stamp[0] == size and inspect(path) == source.info
+        if stamp_of(path) == stamp and (stamp == source.stamp or was_only_touched):
+            return source.replace(digest=digest, stamp=stamp)
+    return source.replace(digest=_UNKNOWN, stamp=(size, 0, 0))
+
+
+@contextmanager
+def staying_unchanged(source: Source) -> Iterator[None]:
+    """Raise if the file has changed by the end of the block. That is then the cause of any fault, too."""
+    try:
+        yield
+    finally:
+        try:
+            stamp = stamp_of(Path(source.path))
+            # A file that was only touched or copied back has another stamp, and the same content.
+            is_same = stamp == source.stamp or (
+                stamp[0] == source.stamp[0] and _hashed(source.path, stamp) == source.digest
+            )
+        except OSError as error:
+            raise InputError(f"the media file {source.path} cannot be read ({error.strerror}).") from None
+        if not is_same:
+            raise InputError(
+                f"the media file {source.path} changed during the run. Run again once it is as it should be."
+            )
+
+
+@lru_cache(1024)
+def _hashed(path: str, _stamp: tuple[int, int, int]) -> str:
+    return digest_of(Path(path))

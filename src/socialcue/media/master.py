@@ -1,13 +1,11 @@
 """Encode a span once, then make each of its prefixes by copying packets."""
 
 from dataclasses import dataclass, replace
-from functools import cache
 from itertools import chain, repeat
 from math import ceil, floor
 from pathlib import Path
 
 import numpy as np
-from pydantic import ConfigDict, TypeAdapter
 
 from socialcue.media import picture, sound
 from socialcue.media.clip import ClipRef
@@ -30,32 +28,21 @@ _AAC_RATES = (16_000, 22_050, 24_000, 32_000, 44_100, 48_000)
 _GUARD_S = 0.003
 """Resampling reads about 2 ms ahead, so the last of a clip's sound is silenced."""
 _AAC_REACH = 4
-"""Frames after an AAC packet's start that can shape it: its window, and the encoder's look-ahead."""
+"""So many frames after an AAC packet's start can shape it: its window, and the encoder's look-ahead."""
 
 
 @dataclass(frozen=True)
 class Master:
+    """The encoded packets of a span, from which each of its prefixes is copied."""
+
     picture: PictureTrack | None
     sound: SoundTrack | None
     pcm: bytes
     """The samples behind `sound`, from which the end of each prefix is encoded again."""
 
-    def to_bytes(self) -> bytes:
-        return _codec().dump_json((self,))
-
-    @staticmethod
-    def from_bytes(data: bytes) -> "Master":
-        return _codec().validate_json(data)[0]
-
-
-@cache
-def _codec() -> TypeAdapter[tuple[Master]]:
-    # The tuple only carries the setting, which pydantic will not attach to a bare dataclass.
-    return TypeAdapter(tuple[Master], config=ConfigDict(ser_json_bytes="base64", val_json_bytes="base64"))
-
 
 def master_of(ref: ClipRef) -> ClipRef:
-    """The longer clip of which this one is an exact prefix. All the cuts of a sweep share one, or a few."""
+    """Return the longer clip of which this one is an exact prefix. A sweep's cuts share one, or a few."""
     cut, fps = ref.cut, ref.rendering.fps
     if cut.floor_s is None:
         return ref
@@ -80,19 +67,20 @@ def encode_master(ref: ClipRef) -> Master:
 
 
 def prefix(master: Master, duration_s: float) -> bytes:
+    """Make the MP4 file of a master's first `duration_s` seconds."""
     frames, track = master.picture, master.sound
     if track and master.pcm:
         track = _sound_prefix(track, np.frombuffer(master.pcm, np.int16), duration_s)
     return mux(frames, track, duration_s)
 
 
-def prefix_speech(master: Master, heard: sound.Pcm, duration_s: float) -> sound.Pcm | None:
-    """What a prefix's sound decodes to, given what the master's does. None where it would be resampled."""
+def prefix_speech(master: Master, heard: bytes, duration_s: float) -> bytes:
+    """Return a prefix's decoded sound, given the master's. It is empty if it would need resampling."""
     track, length = master.sound, round(duration_s * sound.SPEECH_RATE)
     if track is None or (track.rate, track.channels) != (sound.SPEECH_RATE, 1):
-        return None
+        return b""
     own = _sound_prefix(track, np.frombuffer(master.pcm, np.int16), duration_s)
-    return np.concatenate([heard[: _join(length)], decode_sound(own, _join(length))])[:length]
+    return (heard[: 2 * _join(length)] + decode_sound(own, _join(length)).tobytes())[: 2 * length]
 
 
 def _picture_track(ref: ClipRef, real_end_s: float) -> PictureTrack:
@@ -130,7 +118,7 @@ def _sound(ref: ClipRef, real_end_s: float) -> tuple[sound.Pcm, int]:
 
 
 def _sound_prefix(track: SoundTrack, pcm: sound.Pcm, duration_s: float) -> SoundTrack:
-    """Copying packets up to the cut would let the future be heard, so the last few are encoded again."""
+    """Cut a sound track short. Its last packets are encoded again, since they hold later sound."""
     samples = pcm.reshape(-1, track.channels)[: round(duration_s * track.rate)]
     join = _join(len(samples))
     # The second encoder starts early, so that it is in step with the first where they join.
@@ -143,7 +131,7 @@ def _sound_prefix(track: SoundTrack, pcm: sound.Pcm, duration_s: float) -> Sound
 
 
 def _join(length: int) -> int:
-    """The first sample of a prefix that is encoded again."""
+    """Return the first sample of a prefix that is encoded again."""
     return max(length // AAC_FRAME - _AAC_REACH, 0) * AAC_FRAME
 
 

@@ -20,7 +20,6 @@ from av.video.stream import VideoStream
 
 from socialcue.media import colour
 from socialcue.media.container import Media, opened, origin_s, picture_stream
-from socialcue.media.timing import can_seek_picture
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -36,19 +35,19 @@ class Showing(NamedTuple):
     at_s: float
     """When the clip shows the frame, on the file's clock."""
     frame_s: float
-    """The frame's own time."""
+    """When the recording shows the frame."""
 
 
 def frame_times(media: Media, start_s: float, end_s: float) -> list[float]:
-    """The times of the frames before `end_s`, from the last keyframe at or before `start_s`."""
+    """Return the times of the frames before `end_s`, from the last keyframe at or before `start_s`."""
     with _from_keyframe(media, start_s, end_s) as (_, packets):
         return sorted(time_s for time_s, _ in packets if time_s < end_s - _EPSILON_S)
 
 
 def schedule(times: Sequence[float], start_s: float, anchor_s: float, fps: float | None) -> list[Showing]:
-    """The opening frame, then the last one before each point of a grid that ends on `anchor_s`.
+    """Choose the opening frame, then the last one before each point of a grid that ends on `anchor_s`.
 
-    Without a rate, every frame. Nothing that is shown before a grid point depends on what follows it.
+    With no rate, it chooses every frame. Nothing shown before a grid point depends on what follows it.
     """
     opening = max(bisect_right(times, start_s + _EPSILON_S) - 1, 0)
     if not times:
@@ -68,7 +67,7 @@ def schedule(times: Sequence[float], start_s: float, anchor_s: float, fps: float
 
 
 def held(last: Showing, until_s: float, fps: float) -> list[Showing]:
-    """Repeats of a frame. Services count frames to tell the time, so a still picture must keep its rate."""
+    """Repeat a frame until `until_s`. Services count frames to tell the time, so a still keeps its rate."""
     count = floor((until_s - _EPSILON_S - last.at_s) * fps)
     return [Showing(last.at_s + step / fps, last.frame_s) for step in range(1, count + 1)]
 
@@ -87,7 +86,7 @@ def decode(media: Media, showings: Sequence[Showing], size: tuple[int, int]) -> 
 
 
 def images(media: Media, times: Sequence[float], size: tuple[int, int]) -> Iterator[Image]:
-    """The frames of these times. One converter serves them all, since making it costs more than using it."""
+    """Yield the frames at these times as images. They share a converter, which is costly to make."""
     from PIL.Image import fromarray
 
     converter = VideoReformatter()
@@ -100,7 +99,7 @@ def black(size: tuple[int, int]) -> VideoFrame:
 
 
 def fitted(size: tuple[int, int], max_side: int | None) -> tuple[int, int]:
-    """A size that is no larger than `max_side`, and even, as H.264 needs."""
+    """Scale a size down to at most `max_side`, and make both sides even, as H.264 needs."""
     scale = min(1.0, (max_side or max(size)) / max(size))
     width, height = (max(round(side * scale) // 2 * 2, 2) for side in size)
     return width, height
@@ -132,14 +131,15 @@ def _decoded_from(media: Media, from_s: float, times: Sequence[float]) -> Iterat
 
 @contextmanager
 def _from_keyframe(media: Media, start_s: float, end_s: float) -> Iterator[tuple[VideoStream, _Packets]]:
-    """The packets needed for the frames from `start_s` to `end_s`, each with its frame's time."""
+    """Give the stream, and the timed packets that the frames from `start_s` to `end_s` need."""
     # Some containers seek to after the time asked for, so go further back until a keyframe precedes it.
     for from_s in (*(start_s - back_s for back_s in _STEPS_BACK_S), 0):
         with opened(media) as container:
             stream = picture_stream(container)
             if stream is None:
                 raise av.InvalidDataError(0, "it has no picture")
-            if not can_seek_picture(container):
+            # A program stream stamps only some frames, and after a seek gives the stamps to the wrong ones.
+            if container.format.name == "mpeg":
                 yield stream, _skipped(_timed(container, stream, end_s), start_s)
                 return
             if from_s > 0:
@@ -155,7 +155,7 @@ def _from_keyframe(media: Media, start_s: float, end_s: float) -> Iterator[tuple
 
 
 def _skipped(packets: _Packets, start_s: float) -> _Packets:
-    """From the last keyframe at or before `start_s`."""
+    """Drop the packets before the last keyframe at or before `start_s`."""
     group: list[tuple[float, Packet[VideoStream]]] = []
     for time_s, packet in packets:
         if packet.is_keyframe:
@@ -177,7 +177,7 @@ def _timed(container: InputContainer, stream: VideoStream, end_s: float) -> _Pac
 
 
 def _clock(stream: VideoStream) -> Callable[[int], float]:
-    """From a time stamp to the file's clock."""
+    """Return a function that turns the stream's time stamps into seconds on the file's clock."""
     above, below = Fraction(stream.time_base or 1).as_integer_ratio()
     origin = origin_s(cast(InputContainer, stream.container))
     return lambda stamp: stamp * above / below - origin
@@ -186,7 +186,7 @@ def _clock(stream: VideoStream) -> Callable[[int], float]:
 def _upright(
     frame: VideoFrame, size: tuple[int, int], scalers: tuple[VideoReformatter, VideoReformatter]
 ) -> VideoFrame:
-    """Each step has a scaler of its own, since one that changes its job must be set up again."""
+    """Rotate, scale and recolour a frame. Each step has its own scaler, since a change of job is slow."""
     quarter_turns = round(frame.rotation / 90) % 4
     if quarter_turns or colour.needs_mapping(frame):
         pixels = colour.rgb(frame, (size[1], size[0]) if quarter_turns % 2 else size, scalers[0])

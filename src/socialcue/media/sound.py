@@ -1,4 +1,4 @@
-"""A recording's sound: the mix of all its tracks and channels, or its two sides.
+"""Read a recording's sound, as the mix of all its tracks and channels or as its two sides.
 
 The sides are the first two channels or, where there are several tracks, the first two tracks.
 """
@@ -6,27 +6,34 @@ The sides are the first two channels or, where there are several tracks, the fir
 import io
 import wave
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing, suppress
+from fractions import Fraction
 from functools import lru_cache
+from itertools import chain, dropwhile, groupby
 from pathlib import Path
+from typing import Any, cast
 
+import av
 import numpy as np
+from av.audio.frame import AudioFrame
+from av.container import InputContainer
+from av.filter import Graph
+from av.packet import Packet
 from numpy.typing import NDArray
 
 from socialcue.core.calls import Channel
 from socialcue.core.errors import InputError
 from socialcue.media import downmix
-from socialcue.media.container import Media
+from socialcue.media.container import Media, decoded, opened, origin_s, sound_access, sound_streams
 from socialcue.media.downmix import Block
 from socialcue.media.inspect import stamp_of
-from socialcue.media.tracks import is_damaged, open_tracks
 
 SPEECH_RATE = 16_000
 
 Samples = NDArray[np.float32]
-"""Mono, from -1 to 1."""
+"""Samples are mono, and range from -1 to 1."""
 Pcm = NDArray[np.int16]
-"""One row for each instant, one column for each channel."""
+"""16-bit sound has a row for each instant, and a column for each channel."""
 
 SIDES: tuple[Channel, Channel] = ("left", "right")
 
@@ -34,6 +41,13 @@ _SILENT_UNDER = 8 / 32768
 """Little of a sound with such peaks outlasts rounding to 16 bits, and AAC."""
 _DECODER_RESIDUE = 1e-12
 """Some decoders give silence as numbers that are not quite zero."""
+
+_PRE_ROLL_S = 0.5
+"""Compressed sound decodes correctly only after a few frames."""
+_CENTRE = 2
+"""This channel of a surround layout carries the dialogue."""
+
+_Packets = Iterator["Packet[av.AudioStream]"]
 
 
 def stream_pcm(
@@ -47,7 +61,7 @@ def stream_pcm(
 
 
 def read_pcm(media: Media, start_s: float, end_s: float, rate: int = SPEECH_RATE, channels: int = 1) -> Pcm:
-    """Exactly the span asked for; silence stands where the file has no sound."""
+    """Read exactly this span. Silence stands where the file has no sound."""
     with closing(_blocks(media, start_s, rate, channels)) as blocks:
         return _filled(blocks, round((end_s - start_s) * rate), channels)
 
@@ -55,17 +69,17 @@ def read_pcm(media: Media, start_s: float, end_s: float, rate: int = SPEECH_RATE
 def read_samples(
     media: Media, start_s: float, end_s: float, rate: int = SPEECH_RATE, side: Channel | None = None
 ) -> Samples:
-    """The mix, or one side alone."""
+    """Read a span of the mix, or of one side alone."""
     pcm = read_pcm(media, start_s, end_s, rate, 2 if side else 1)
     return to_samples(pcm[:, SIDES.index(side) if side else 0])
 
 
 def read_for_clip(media: Path, start_s: float, end_s: float, rate: int, channels: int) -> Pcm:
-    """Like `read_pcm`, but a service may mix the sides, and silence is given only where there is silence."""
+    """Read a span whose channels a service may safely mix. Raise if it is silent only through a fault."""
     with closing(_blocks(media, start_s, rate, channels)) as blocks:
         pcm = _filled(downmix.uncancelled(blocks, rate), round((end_s - start_s) * rate), channels)
     if len(pcm) and max(int(pcm.max()), -int(pcm.min())) < _SILENT_UNDER * 32768:
-        if is_damaged(media, start_s, end_s):
+        if _is_damaged(media, start_s, end_s):
             raise InputError(
                 f"the sound of {media} cannot be decoded between {start_s:g} s and {end_s:g} s. "
                 "Use an undamaged copy."
@@ -78,7 +92,7 @@ def read_for_clip(media: Path, start_s: float, end_s: float, rate: int, channels
 
 
 def sides_cancel(media: Media, rate: int) -> bool:
-    """Whether a service that adds up the two sides would lose a voice."""
+    """Return whether a service that adds up the two sides would lose a voice."""
     with closing(_blocks(media, 0, rate, 2)) as blocks:
         return downmix.cancels(blocks, rate)
 
@@ -104,7 +118,7 @@ def wav_bytes(pcm: Pcm, rate: int) -> bytes:
 
 
 def room_tone(pcm: Pcm, length: int, rate: int) -> Pcm:
-    """Noise with the spectrum of the quietest moments of `pcm`. A loop of them could repeat a syllable."""
+    """Make noise with the spectrum of the quietest moments of `pcm`. A loop could repeat a syllable."""
     width = rate // 32
     mono = pcm[: len(pcm) // width * width].mean(axis=1, dtype=np.float32).reshape(-1, width)
     if not len(mono) or not length:
@@ -121,12 +135,19 @@ def room_tone(pcm: Pcm, length: int, rate: int) -> Pcm:
 
 
 def _blocks(media: Media, start_s: float, rate: int, channels: int) -> Generator[Block]:
-    with open_tracks(media, start_s, rate) as tracks:
-        if not tracks:
-            return
-        blocks = tracks[0]
-        if len(tracks) > 1:
-            blocks = downmix.side_by_side([downmix.mixed(track, rate) for track in tracks], rate)
+    """Decode the sound from `start_s` onto the file's clock, whatever its rates, layouts and gaps."""
+    with ExitStack() as stack:
+        first, tracks = stack.enter_context(opened(media)), []
+        for track in range(len(sound_streams(first))):
+            # A reader for each, or a track that is stored far from the others would pile up in memory.
+            reader = stack.enter_context(opened(media)) if track else first
+            timed = _resampled(_frames(media, reader, track, start_s), origin_s(reader), rate)
+            tracks.append(_placed(timed, start_s, rate))
+        blocks = (
+            tracks[0]
+            if len(tracks) == 1
+            else downmix.side_by_side([downmix.mixed(track, rate) for track in tracks], rate)
+        )
         if channels == 1:
             yield from downmix.mixed(blocks, rate)
         else:
@@ -147,10 +168,131 @@ def _filled(blocks: Iterable[Block], length: int, channels: int) -> Pcm:
 
 @lru_cache(256)
 def _is_too_quiet(media: Path, _stamp: tuple[int, int, int]) -> bool:
-    """It holds some sound, and nowhere enough. A silent span of a louder recording is true silence."""
+    """Return whether the recording holds some sound, and nowhere enough to outlast encoding."""
     peak = 0.0
     with closing(_blocks(media, 0, SPEECH_RATE, 1)) as blocks:
         for block in blocks:
             if (peak := max(peak, float(np.abs(block).max()))) >= _SILENT_UNDER:
                 return False
     return peak > _DECODER_RESIDUE
+
+
+def _is_damaged(media: Media, start_s: float, end_s: float) -> bool:
+    """Return whether the span holds sound that cannot be decoded."""
+    with opened(media) as container:
+        origin = origin_s(container)
+        for packet in container.demux(sound_streams(container)):
+            at_s = _time_s(packet) - origin
+            if at_s >= end_s:
+                break
+            try:
+                if at_s >= start_s - _PRE_ROLL_S:
+                    packet.decode()
+            except av.InvalidDataError:
+                if at_s >= start_s:
+                    return True
+    return False
+
+
+def _frames(media: Media, container: InputContainer, track: int, start_s: float) -> Iterator[AudioFrame]:
+    """Decode a track's frames, from shortly before `start_s`."""
+    stream = sound_streams(container)[track]
+    access = sound_access(container, stream)
+    from_s = origin_s(container) + start_s - _PRE_ROLL_S
+    if start_s <= _PRE_ROLL_S:
+        yield from decoded(container.demux(stream), access)
+    elif access == "count":
+        frames = decoded(container.demux(stream), access)
+        yield from dropwhile(lambda frame: (frame.time or 0) + frame.samples / frame.rate < from_s, frames)
+    elif access == "skip":
+        yield from decoded(_skipped(container.demux(stream), from_s), access)
+    elif packets := _sought(container, stream, from_s):
+        yield from decoded(packets, access)
+    else:
+        with opened(media) as again:
+            yield from decoded(_skipped(again.demux(sound_streams(again)[track]), from_s), access)
+
+
+def _sought(container: InputContainer, stream: av.AudioStream, from_s: float) -> _Packets | None:
+    """Seek, and return the packets from `from_s`, or None if every seek lands too late."""
+    for to_s in (from_s, from_s - 2, from_s - 20):
+        with suppress(av.FFmpegError):
+            container.seek(int(max(to_s, origin_s(container)) * av.time_base))
+            packets = container.demux(stream)
+            first = next((packet for packet in packets if packet.pts is not None), None)
+            if first is not None and _time_s(first) <= from_s + _PRE_ROLL_S / 2:
+                return _skipped(chain([first], packets), from_s)
+    return None
+
+
+def _skipped(packets: _Packets, from_s: float) -> _Packets:
+    """Drop the packets before the last one that starts by `from_s`."""
+    before: list[Packet[av.AudioStream]] = []
+    for packet in packets:
+        if not packet.size or _time_s(packet) > from_s:
+            return chain(before, [packet], packets)
+        before = [packet] if packet.pts is not None else [*before, packet]
+    return iter(before)
+
+
+def _time_s(packet: "Packet[Any]") -> float:
+    base = packet.time_base or Fraction(0)
+    return (packet.pts or 0) * base.numerator / base.denominator
+
+
+def _placed(timed: Iterator[tuple[int, Block]], start_s: float, rate: int) -> Iterator[Block]:
+    position = round(start_s * rate)
+    for first, block in timed:
+        while (gap := min(first - position, rate)) > 0:
+            yield np.zeros((gap, block.shape[1]), np.float32)
+            position += gap
+        if len(fresh := block[position - first :]):
+            position += len(fresh)
+            yield fresh
+
+
+def _resampled(frames: Iterator[AudioFrame], origin: float, rate: int) -> Iterator[tuple[int, Block]]:
+    """Resample frames into blocks, each with the index of its first sample on the file's clock."""
+    # A broadcast or a joined file can change its rate or layout midway.
+    for _, alike in groupby(frames, lambda frame: (frame.rate, frame.layout.name, frame.format.name)):
+        graph = None
+        for frame in alike:
+            graph = graph or _resampler(frame, rate)
+            graph.push(frame)
+            yield from _drain(graph, origin, rate)
+        if graph:
+            graph.push(None)
+            yield from _drain(graph, origin, rate)
+
+
+def _resampler(frame: AudioFrame, rate: int) -> Graph:
+    """Make a resampler that keeps the channels apart. FFmpeg's mix drops those that it has no rule for."""
+    graph = Graph()
+    graph.threads = 1
+    graph.link_nodes(
+        graph.add_abuffer(
+            sample_rate=frame.rate,
+            format=frame.format.name,
+            layout=frame.layout.name,
+            time_base=frame.time_base,
+        ),
+        # `async` fills dropouts with silence, so that sound and picture cannot drift apart.
+        graph.add("aresample", f"{rate}:async=1:min_hard_comp=0.04"),
+        graph.add("aformat", "sample_fmts=flt"),
+        graph.add("asetnsamples", f"n={rate // 2}:p=0"),
+        graph.add("abuffersink"),
+    ).configure()
+    return graph
+
+
+def _drain(graph: Graph, origin: float, rate: int) -> Iterator[tuple[int, Block]]:
+    while True:
+        try:
+            frame = cast(AudioFrame, graph.pull())
+        except (av.BlockingIOError, av.EOFError):
+            return
+        block = cast(Block, frame.to_ndarray()).reshape(frame.samples, -1)
+        block = np.where(np.isfinite(block), block, np.float32(0))
+        if frame.layout.name.startswith(("5.", "6.", "7.")):
+            block[:, _CENTRE] *= 2
+        yield round(((frame.time or 0) - origin) * rate), block

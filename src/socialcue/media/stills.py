@@ -1,10 +1,8 @@
-"""A clip as JPEG frames and plain sound. They are made once for a span, and shared by all its calls."""
+"""Give a clip as JPEG frames and plain sound, which are made once for a span and shared by its requests."""
 
 import io
-import json
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from itertools import accumulate, pairwise
 from math import prod
 from typing import TYPE_CHECKING
 
@@ -20,36 +18,22 @@ if TYPE_CHECKING:
 
 _JPEG_QUALITY = 85
 _MOST_SHARED_PIXELS = 400 * 640 * 360
-"""About 12 MB of JPEG, or 80 s at the default quality. Every sweep in flight holds its own."""
+"""This is about 12 MB of JPEG, or 80 s at the default quality. Every sweep in flight holds its own."""
 
 
 @dataclass(frozen=True)
 class Stills:
     times: list[float]
-    """Of all the clip's frames."""
+    """The times of all the clip's frames."""
     jpegs: dict[int, bytes] = field(repr=False)
-    """Some of those, by their number."""
-    speech: sound.Pcm | None = field(default=None, repr=False)
-    """The sound, as `Clip.wav` gives it."""
-
-    def to_bytes(self) -> bytes:
-        index = [self.times, list(self.jpegs), [len(jpeg) for jpeg in self.jpegs.values()]]
-        speech = b"" if self.speech is None else self.speech.tobytes()
-        return b"".join([json.dumps(index).encode(), b"\n", *self.jpegs.values(), speech])
-
-    @staticmethod
-    def from_bytes(data: bytes) -> "Stills":
-        start = data.index(b"\n") + 1
-        times, numbers, sizes = json.loads(data[:start])
-        edges = list(accumulate(sizes, initial=start))
-        jpegs = {number: data[at:end] for number, (at, end) in zip(numbers, pairwise(edges), strict=True)}
-        speech = data[edges[-1] :]
-        return Stills(times, jpegs, np.frombuffer(speech, np.int16)[:, None] if speech else None)
+    """Some or all of the frames, by their number."""
+    speech: bytes = field(default=b"", repr=False)
+    """The 16-bit samples that `Clip.wav` gives, or nothing if they must be decoded from the clip."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class ClipWithStills(Clip):
-    """Its MP4 file is put together only if that is asked for."""
+    """A clip whose frames and sound are ready. Its MP4 file is put together only if that is asked for."""
 
     stills: Stills
     make_mp4: Callable[[], bytes] = field(repr=False)
@@ -64,17 +48,18 @@ class ClipWithStills(Clip):
         return self.make_mp4()
 
     def _pcm(self, rate: int) -> sound.Pcm:
-        speech = self.stills.speech
-        return speech if speech is not None and rate == sound.SPEECH_RATE else super()._pcm(rate)
+        if self.stills.speech and rate == sound.SPEECH_RATE:
+            return np.frombuffer(self.stills.speech, np.int16)[:, None]
+        return super()._pcm(rate)
 
 
 def picks(count: int, most: int) -> list[int]:
-    """The numbers of all the frames, or of `most` spread evenly from the first to the last."""
+    """Return the numbers of all the frames, or of `most` spread evenly from the first to the last."""
     return [round(pick) for pick in np.linspace(0, count - 1, min(most, count)).tolist()]
 
 
 def stills_of(clip: Clip, most: int) -> Stills:
-    """The frames that `picks` names: those that the clip came with, if it did."""
+    """Return the frames that `picks` names. They are decoded unless the clip came with them."""
     if isinstance(clip, ClipWithStills) and set(picks(len(clip.stills.times), most)) <= {*clip.stills.jpegs}:
         return clip.stills
     assert clip.size
@@ -86,8 +71,8 @@ def stills_of(clip: Clip, most: int) -> Stills:
 
 
 def with_speech(clip: Clip, most: int) -> Stills:
-    speech = sound.to_pcm(clip.samples()[:, None]) if clip.has_sound else None
-    return replace(stills_of(clip, most), speech=speech)
+    """Decode up to `most` of a clip's frames, and its sound."""
+    return replace(stills_of(clip, most), speech=sound.to_pcm(clip.samples()).tobytes())
 
 
 def fits_memory(span: ClipRef) -> bool:
@@ -95,16 +80,16 @@ def fits_memory(span: ClipRef) -> bool:
 
 
 def stills_of_master(master: Master, span: ClipRef) -> Stills:
-    """Every frame, since each prefix picks other ones."""
+    """Decode a master's sound and every one of its frames, since each prefix picks other ones."""
     assert master.picture
     return with_speech(span.holding(prefix(master, span.duration_s)), len(master.picture.packets))
 
 
 def prefix_with_stills(master: Master, whole: Stills, ref: ClipRef) -> Clip:
-    """No frame depends on a later packet, so a prefix has the very frames of its master."""
+    """Make a prefix from its master's stills. No frame depends on a later packet, so they are the same."""
     assert master.picture
     count = len(shown(master.picture, TICKS_PER_S, ref.duration_s))
-    speech = None if whole.speech is None else prefix_speech(master, whole.speech, ref.duration_s)
+    speech = prefix_speech(master, whole.speech, ref.duration_s)
     own = Stills(whole.times[:count], {number: whole.jpegs[number] for number in range(count)}, speech)
     return ClipWithStills.of(ref.holding(b""), own, lambda: prefix(master, ref.duration_s))
 

@@ -7,10 +7,10 @@ from socialcue.core.calls import Cut
 from socialcue.core.settings import Settings
 from socialcue.core.spec import Spec
 from socialcue.media.clip import ClipRef, Rendering
-from socialcue.media.cutter import cut
 from socialcue.media.inspect import identify
 from socialcue.models import open_model
 from socialcue.models.base import Access, Request
+from tests.support.clips import cut
 from tests.support.recordings import write_recording
 
 

@@ -7,8 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import takewhile
 
 from socialcue.media.cutter import cores
-from socialcue.media.inspect import Source
-from socialcue.media.unchanged import hashed
+from socialcue.media.inspect import Source, hashed
 from socialcue.runs.planning.plan import media_digest
 from socialcue.store.sqlite import Store
 
