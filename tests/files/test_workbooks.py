@@ -50,7 +50,7 @@ def test_a_stray_cell_under_a_heading_is_a_row_with_its_own_number():
     assert (last.place, last.cells["id"]) == ("row 1048576", "stray")
 
 
-def test_a_sheet_past_the_limit_is_refused_before_its_cells_are_read(monkeypatch, cells_read):
+def test_a_sheet_past_the_limit_is_refused_without_converting_all_its_cells(monkeypatch, cells_read):
     monkeypatch.setattr("socialcue.core.limits.SUITE_ITEMS", 10)
     monkeypatch.setattr("socialcue.files.tables._TITLE_ROWS", 5)
     with pytest.raises(InputError, match="the limit is 10"):

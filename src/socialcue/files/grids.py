@@ -8,11 +8,10 @@ import re
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
+from fnmatch import fnmatch
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
-from xml.etree import ElementTree
-from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile, ZipFile
 
 from socialcue.core.errors import InputError
@@ -26,15 +25,16 @@ _EXCEL_CELL_CHARACTERS = 32_767
 _FORMULA = re.compile(r"'*[=+\-@]")
 _GUARD = re.compile(f"^'(?={_FORMULA.pattern})")
 
-_BOOK, _RELATIONS = "xl/workbook.xml", "xl/_rels/workbook.xml.rels"
 _UNPACKED_BYTES = 2 * TEXT_FILE_BYTES
 _FEW_CELLS, _MOST_CELLS = 1_000_000, 20_000_000
-_ROW_END = re.compile(rb"(</(?:\w+:)?row>)")
-_VALUE = re.compile(rb"</(?<!></)(?:\w+:)?[vt]>")
-_FILLED_CELL = re.compile(rb"""(<(?:\w+:)?c\s(?:[^<>]*?\s)??r=["'])([A-Z]+)(\d+)(?=[^<>/]*>)""")
+_FILLED_COLUMN = re.compile(rb"""r=["']([A-Z]{1,3})\d+["'][^<>/]*>""")
+_FILLED_CELL = re.compile(rb"""(<(?:\w+:)?c\s(?:[^<>]*?\s)??r=["'])([A-Z]{1,3})(\d+)(?=["'][^<>/]*>)""")
+_FILLED_ROW = re.compile(rb"""r=["'][A-Z]{1,3}(\d+)["'][^<>/]*>""")
 
 
 class GridRow(NamedTuple):
+    """One row of a sheet or of delimited text, with its place in the file."""
+
     number: int
     """The line of the file on which this row starts."""
     row: int
@@ -47,39 +47,28 @@ def is_workbook(path: Path) -> bool:
 
 
 class Workbook:
-    """A spreadsheet file, read with calamine.
-
-    calamine fills the whole rectangle out to a sheet's farthest cell, so a sheet of an .xlsx file is first
-    cut down to the rows that are wanted, and its wide gaps are closed.
-    """
+    """A spreadsheet file, read with calamine."""
 
     def __init__(self, path: Path) -> None:
         from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
-        self._path, self._parts = path, dict[str, str]()
-        data = read_bytes(path)
+        self._path, data = path, read_bytes(path)
         with self._opening():
-            if data.startswith(_ZIP):
-                self._archive = ZipFile(io.BytesIO(data))
-                self._parts = _sheet_parts(self._archive, path)
-            self._whole = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheets = self._whole.sheets_metadata
+            closed = _closed_up(ZipFile(io.BytesIO(data)), path) if data.startswith(_ZIP) else None
+            book = CalamineWorkbook.from_filelike(io.BytesIO(closed or data))
+        self._is_closed_up, self._sheet = bool(closed), cache(book.get_sheet_by_name)
+        sheets = book.sheets_metadata
         self.visible_sheets = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
 
-    def has_more_rows(self, sheet: str, count: int) -> bool:
-        """Tell whether a sheet is known to have more than `count` rows, without reading its cells."""
+    def lines(self, sheet: str) -> Iterator[GridRow]:
+        """Yield the rows of a sheet that are not empty."""
         with self._opening():
-            return sheet in self._parts and any(islice(self._xml_rows(sheet), count, None))
-
-    def lines(self, sheet: str, first_rows: int | None = None) -> list[GridRow]:
-        """Return the rows of a sheet that are not empty."""
-        with self._opening():
-            small = self._compact(sheet, first_rows) if sheet in self._parts else None
-            workbook = self._whole.from_filelike(io.BytesIO(small[0])) if small else self._whole
-            rows = workbook.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
-        numbered = zip(small[1], rows, strict=False) if small else enumerate(rows, 1)
-        filled = ((n, row) for n, row in numbered if row.count("") < len(row))
-        return [GridRow(n, n, list(map(cell_text, row))) for n, row in islice(filled, first_rows)]
+            rows = self._sheet(sheet).to_python(skip_empty_area=False)
+        for number, row in enumerate(rows, 1):
+            if self._is_closed_up:
+                number = int(cell_text(row.pop(0)) or 0)
+            if row.count("") < len(row):
+                yield GridRow(number, number, list(map(cell_text, row)))
 
     @contextmanager
     def _opening(self) -> Iterator[None]:
@@ -87,95 +76,63 @@ class Workbook:
 
         try:
             yield
-        except (CalamineError, BadZipFile, ParseError, zlib.error, EOFError, KeyError, RuntimeError) as error:
+        except (CalamineError, BadZipFile, zlib.error, EOFError, KeyError, RuntimeError) as error:
             raise InputError(
                 f"{self._path} cannot be opened as a workbook ({error}). "
                 "Save it as .xlsx or CSV, with no password."
             ) from None
 
-    def _compact(self, sheet: str, first_rows: int | None) -> tuple[bytes, Sequence[int]] | None:
-        """Return a workbook of this sheet's first rows without wide gaps, and the number that each row had.
 
-        Return None if the file is already as cheap to read as that.
-        """
-        rows = list(islice(self._xml_rows(sheet), first_rows))
-        columns: set[bytes] = set()
-        used: set[int] = set()
-        for row in rows:
-            if cells := _FILLED_CELL.findall(row):
-                columns.update(cell[1] for cell in cells)
-                used.add(int(cells[0][2]))
-        area = len(used) * len(columns)
-        if area > _MOST_CELLS:
+def _closed_up(archive: ZipFile, path: Path) -> bytes | None:
+    """Return an .xlsx file without its empty rows and columns, or None if they are too few to matter.
+
+    calamine fills the whole rectangle out to a sheet's farthest cell, so one stray cell could exhaust memory.
+    """
+    parts = {part.filename: part for part in archive.infolist() if part.filename.endswith((".xml", ".rels"))}
+    if (size := max((part.file_size for part in parts.values()), default=0)) > _UNPACKED_BYTES:
+        raise InputError(
+            f"{path} is too large: it unpacks to {size / 1e6:.0f} MB, and the limit is "
+            f"{_UNPACKED_BYTES / 1e6:.0f} MB. Check that it is the right file, or split it."
+        )
+    sheets = {name: _Extent(archive.read(name), path) for name in parts if fnmatch(name, "*sheets/*.xml")}
+    if not any(sheet.is_sparse for sheet in sheets.values()):
+        return None
+    data = io.BytesIO()
+    with ZipFile(data, "w") as packed:
+        for name in parts:
+            packed.writestr(
+                name, sheets[name].closed_up(archive.read(name)) if name in sheets else archive.read(name)
+            )
+    return data.getvalue()
+
+
+class _Extent:
+    """The rows and columns of a sheet that hold anything."""
+
+    def __init__(self, xml: bytes, path: Path) -> None:
+        self._columns = sorted({*_FILLED_COLUMN.findall(xml)}, key=_column_number)
+        rows = {*_FILLED_ROW.findall(xml)}
+        if (area := len(rows) * len(self._columns)) > _MOST_CELLS:
             raise InputError(
-                f"{self._path}, sheet {sheet!r} has {len(used):,} rows of {len(columns):,} columns; "
+                f"{path} has a sheet with {len(rows):,} rows of {len(self._columns):,} columns; "
                 f"the limit is {_MOST_CELLS:,} cells. Delete what is not part of the table."
             )
-        height = max(used, default=0)
-        numbers: Sequence[int] = range(1, 2**20 + 1)
-        if height * max(map(_column_number, columns), default=0) > max(2 * area, _FEW_CELLS):
-            numbers = sorted(used)
-            rows = _closed_up(rows, numbers, sorted(columns, key=_column_number))
-        elif len(rows) != first_rows:
-            return None
-        return self._packed(sheet, rows), numbers
+        rectangle = area and max(map(int, rows)) * _column_number(self._columns[-1])
+        self.is_sparse = rectangle > max(2 * area, _FEW_CELLS)
 
-    def _xml_rows(self, sheet: str) -> Iterator[bytes]:
-        """Yield the XML of each row that holds a value, and of the first row with all that precedes it."""
-        rest, is_first = b"", True
-        with self._archive.open(self._parts[sheet]) as part:
-            while chunk := part.read(max(2**18, len(rest))):
-                *pieces, rest = _ROW_END.split(rest + chunk)
-                for row, end in zip(pieces[::2], pieces[1::2], strict=True):
-                    if is_first or _VALUE.search(row):
-                        yield row + end
-                    is_first = False
+    def closed_up(self, xml: bytes) -> bytes:
+        """Move the sheet's cells together, and put each row's former number in a new first column."""
+        from xlsxwriter.utility import xl_col_to_name
 
-    def _packed(self, sheet: str, rows: Sequence[bytes]) -> bytes:
-        row_end = _ROW_END.findall(rows[-1])[-1]
-        ends = (row_end.replace(b"row>", name) for name in (b"sheetData>", b"worksheet>"))
-        data = io.BytesIO()
-        with ZipFile(data, "w") as packed:
-            packed.writestr(self._parts[sheet], b"".join([*rows, *ends]))
-            for name in self._archive.namelist():
-                if name.endswith((".xml", ".rels")) and name not in self._parts.values():
-                    packed.writestr(name, self._archive.read(name))
-        return data.getvalue()
+        columns = {old: xl_col_to_name(new).encode() for new, old in enumerate(self._columns, 1)}
+        rows: dict[bytes, int] = {}
 
+        def moved(cell: re.Match[bytes]) -> bytes:
+            tag, column, row = cell.groups()
+            number = b"" if row in rows else b'<c r="A%d"><v>%s</v></c>' % (len(rows) + 1, row)
+            return b"%s%s%s%d" % (number, tag, columns[column], rows.setdefault(row, len(rows) + 1))
 
-def _sheet_parts(archive: ZipFile, path: Path) -> dict[str, str]:
-    """Check an archive's size, and return the part that holds each sheet. Only .xlsx files have any."""
-    for part in archive.infolist():
-        if part.filename.endswith(".xml") and part.file_size > _UNPACKED_BYTES:
-            raise InputError(
-                f"{path} is too large: it unpacks to {part.file_size / 1e6:.0f} MB, and the limit is "
-                f"{_UNPACKED_BYTES / 1e6:.0f} MB. Check that it is the right file, or split it."
-            )
-    names = set(archive.namelist())
-    if not {_BOOK, _RELATIONS} <= names:
-        return {}
-    book, relations = (ElementTree.fromstring(archive.read(part)) for part in (_BOOK, _RELATIONS))
-    parts = {
-        relation.get("Id"): "xl/" + relation.get("Target", "").removeprefix("/").removeprefix("xl/")
-        for relation in relations
-    }
-    return {
-        sheet.get("name", ""): parts[value]
-        for sheet in book.iterfind(".//{*}sheet")
-        for key, value in sheet.items()
-        if key.endswith("}id") and parts.get(value) in names
-    }
-
-
-def _closed_up(rows: Sequence[bytes], numbers: Sequence[int], columns: Sequence[bytes]) -> list[bytes]:
-    from xlsxwriter.utility import xl_col_to_name
-
-    new_column = {column: xl_col_to_name(index).encode() for index, column in enumerate(columns)}
-    new_row = {number: b"%d" % index for index, number in enumerate(numbers, 1)}
-    return [
-        _FILLED_CELL.sub(lambda cell: cell[1] + new_column[cell[2]] + new_row[int(cell[3])], row)
-        for row in rows
-    ]
+        return _FILLED_CELL.sub(moved, xml)
 
 
 def _column_number(letters: bytes) -> int:

@@ -37,18 +37,14 @@ def read_table(
 
     `aliases` maps other spellings to a column's name. Both are written as `column_name` gives them.
     """
-    rows = _rows(path, required, aliases, most_rows)
+    rows = _rows(path, required, aliases)
     found = list(islice(rows, most_rows))
     if most_rows and next(rows, None):
-        raise _too_long(path, most_rows)
+        raise InputError(f"{path} has too many rows; the limit is {most_rows:,}. Split it.")
     return found
 
 
-def _too_long(path: Path, most_rows: int) -> InputError:
-    return InputError(f"{path} has too many rows; the limit is {most_rows:,}. Split it.")
-
-
-def _rows(path: Path, required: Sequence[str], aliases: Mapping[str, str], most: int | None) -> Iterator[Row]:
+def _rows(path: Path, required: Sequence[str], aliases: Mapping[str, str]) -> Iterator[Row]:
     source = grids.Workbook(path) if grids.is_workbook(path) else read_text(path)
     text = source if isinstance(source, str) else None
     if text and (bare := json_in(text)):
@@ -60,16 +56,7 @@ def _rows(path: Path, required: Sequence[str], aliases: Mapping[str, str], most:
         number = text.count("\n", 0, found.start()) + 1
         raise InputError(f"{path} holds JSON from line {number} on, below other text. Delete that text.")
     _check_columns(names, required, f"{path}, row {header.row}")
-    lines: Iterable[GridRow]
-    if isinstance(source, str):
-        lines = grids.read_delimited(source, sheet_or_mark, path)
-    elif most and source.has_more_rows(sheet_or_mark, most + _TITLE_ROWS):
-        raise _too_long(path, most)
-    else:
-        lines = source.lines(sheet_or_mark)
-        # Read whole, the sheet may have other empty columns than its first rows had.
-        header = next(line for line in lines if [*filter(None, line.cells)] == [*filter(None, header.cells)])
-        names = _names(header.cells, aliases)
+    lines = _lines(path, source, sheet_or_mark, strict=True)
     for number, row, cells in lines:
         # Exports that were pasted together repeat their header.
         if row <= header.row or not any(cells) or cells in (header.cells, _CLOSING_FENCE):
@@ -133,18 +120,18 @@ def _names(headings: Iterable[str], aliases: Mapping[str, str]) -> list[str]:
     return names
 
 
+def _lines(path: Path, source: grids.Workbook | str, sheet_or_mark: str, strict: bool) -> Iterator[GridRow]:
+    if isinstance(source, str):
+        return grids.read_delimited(source, sheet_or_mark, path, strict=strict)
+    return source.lines(sheet_or_mark)
+
+
 def _find_header(
     path: Path, source: grids.Workbook | str, required: Sequence[str], aliases: Mapping[str, str]
 ) -> tuple[str, GridRow]:
     """Return the sheet or the delimiter that gives the likeliest header, and that header's row."""
-    readings: Iterable[tuple[str, list[GridRow]]]
-    if isinstance(source, grids.Workbook):
-        readings = ((sheet, source.lines(sheet, _TITLE_ROWS)) for sheet in source.visible_sheets)
-    else:
-        readings = (
-            (mark, list(islice(grids.read_delimited(source, mark, path, strict=False), _TITLE_ROWS)))
-            for mark in _DELIMITERS
-        )
+    ways = source.visible_sheets if isinstance(source, grids.Workbook) else _DELIMITERS
+    readings = ((way, list(islice(_lines(path, source, way, strict=False), _TITLE_ROWS))) for way in ways)
 
     def likeness(line: GridRow) -> tuple[int, int]:
         names = set(_names(line.cells, aliases)) - {""}
