@@ -13,7 +13,10 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 _HOMES = {
     "api": ("dry_run", "probe", "run", "score", "show"),
     "core.errors": ("InputError", "ProbeError", "ServiceError", "SocialcueError", "StoppedError"),
-    "suites.suite": ("Suite",),
+    "suites.suite": (
+        "Fetched",
+        "Suite",
+    ),
     "core.outcomes": ("Outcome",),
     "core.results": ("Estimate", "Results"),
     "core.settings": ("Execution", "Settings"),
@@ -34,7 +37,6 @@ _HOMES = {
     "suites.building": ("Built", "build"),
     "suites.check": ("check",),
     "core.audit": ("Audit",),
-    "suites.source": ("Fetched",),
     "suites.stage": ("stage",),
 }
 
@@ -67,9 +69,8 @@ if TYPE_CHECKING:
     from socialcue.suites import fetch as fetch, load_suite as load_suite, save_suite as save_suite
     from socialcue.suites.building import Built as Built, build as build
     from socialcue.suites.check import check as check
-    from socialcue.suites.source import Fetched as Fetched
     from socialcue.suites.stage import stage as stage
-    from socialcue.suites.suite import Suite as Suite
+    from socialcue.suites.suite import Fetched as Fetched, Suite as Suite
 
     __all__: list[str]
 else:

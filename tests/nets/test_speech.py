@@ -6,8 +6,8 @@ import pytest
 
 from socialcue.core.errors import InputError
 from socialcue.nets import speech
-from socialcue.nets.memo import once
 from socialcue.nets.speech import QUICK_WHISPER, HeardWord, _without_loop, heard_text, heard_texts, transcribe
+from socialcue.nets.weights import once
 from tests.support.recordings import tones
 from tests.support.speech import RATE, sentence, sequence
 

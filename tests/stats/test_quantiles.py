@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from socialcue.core.outcomes import Outcome
-from socialcue.stats import quantiles
+from socialcue.stats import intervals
 from socialcue.stats.metric import quantile, rate
 from socialcue.stats.tallies import measure, paired, unpaired
 
@@ -58,7 +58,7 @@ def test_a_resample_is_the_quantile_of_its_repeated_values():
     dice = np.random.default_rng(1)
     units, draws = dice.integers(0, 6, 36), dice.multinomial(6, [1 / 6] * 6, 50)
     expected = [np.quantile(np.repeat(GAPS, counts[units]), 0.9) for counts in draws]
-    assert quantiles._resampled(GAPS, units, draws, 0.9) == pytest.approx(expected)
+    assert intervals._resampled(GAPS, units, draws, 0.9) == pytest.approx(expected)
 
 
 def test_runs_that_share_no_item_are_tested_on_their_own_recordings():

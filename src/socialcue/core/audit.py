@@ -1,4 +1,4 @@
-"""What a check reports."""
+"""The records in which `check` reports what is wrong with a suite."""
 
 from typing import Literal, Self
 
@@ -7,7 +7,7 @@ from socialcue.core.record import Record
 
 class Finding(Record):
     item: str | None
-    """None for the suite as a whole."""
+    """The item's id, or None for the suite as a whole."""
     level: Literal["error", "warning"]
     kind: str
     message: str
@@ -24,15 +24,15 @@ class Finding(Record):
 class Audit(Record):
     suite: str
     items: int
-    """The invalid ones included."""
+    """The number of items, with the invalid ones."""
     labelled: int
-    """The valid items that have a gold answer."""
+    """The number of valid items that have a gold answer."""
     axes: dict[str, int]
     """How many valid items each axis would ask about."""
     notes: tuple[str, ...]
     """The suite's own caveats."""
     findings: tuple[Finding, ...]
-    """Errors first."""
+    """What is wrong, with the errors first."""
 
     @property
     def passed(self) -> bool:

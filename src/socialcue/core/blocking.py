@@ -9,7 +9,7 @@ Value = TypeVar("Value")
 
 
 def run_blocking(work: Coroutine[Any, Any, Value]) -> Value:
-    """`asyncio.run`, also where a loop is already running, as in a notebook."""
+    """Run a coroutine to its end, even where an event loop is already running, as in a notebook."""
     try:
         asyncio.get_running_loop()
     except RuntimeError:

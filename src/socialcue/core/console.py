@@ -1,4 +1,4 @@
-"""The terminal. Progress and warnings go to stderr, so that stdout holds results only."""
+"""Write to the terminal. Progress and warnings go to stderr, so that stdout holds results only."""
 
 import logging
 from collections.abc import Callable, Iterable, Iterator
@@ -15,7 +15,7 @@ from socialcue.core.errors import escaped
 
 class _EscapingConsole(Console):
     def render_str(self, text: str, **options: Any) -> Text:
-        """Before it is measured, so that a table's columns stay in line."""
+        """Escape control characters before the text is measured, so that a table's columns stay in line."""
         return super().render_str(escaped(text), **options)
 
     def render(self, *arguments: Any, **options: Any) -> Iterable[Segment]:
@@ -43,7 +43,7 @@ def echo(text: str, end: str = "\n") -> None:
 
 @contextmanager
 def progress(description: str, total: float, done: int = 0) -> Iterator[Callable[..., None]]:
-    """Show a bar with the time left. Yields a function that advances it, by 1 unless told otherwise."""
+    """Show a bar with the time left, and yield a function that advances it, by 1 unless told otherwise."""
     columns = (
         TextColumn("{task.description}", markup=False),
         BarColumn(),

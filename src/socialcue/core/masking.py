@@ -1,7 +1,7 @@
-"""Keys in parameters and URLs, and the masks that stand for them in files and messages.
+"""Find the keys in parameters and URLs, and put masks in their place in files and messages.
 
 A mask holds a hash, so two keys stay apart. Masking twice changes nothing, so a stored name or parameter
-finds the same calls as the one that was typed.
+finds the same replies as the one that was typed.
 """
 
 import hashlib
@@ -21,7 +21,7 @@ _SHORTEST_SECRET = 6
 """A shorter value, such as a header's "json", would be struck out of answers too."""
 _SHORT_CODE = re.compile(r"(?=.*\d)\w{4,5}")
 _SHORTEST_SECRET_NUMBER = 3
-"""In digits. A shorter number under a secret's name, as in auth=0, is a switch."""
+"""A number of fewer digits under a secret's name, as in auth=0, is a switch."""
 _SECRET_NAME = re.compile(
     # Whole words, or the ends of longer ones, at the end of a name. A number or "value" may follow them.
     r"(?:(?<![a-z])(?:(?:api|app|access|auth|secret|private|license|session)?keys?|auth|pwd?|pass|sig|tok|tkn"
@@ -75,6 +75,7 @@ def masked_setting(key: str, text: str, model: str) -> str:
 
 
 def secrets_in(value: object) -> frozenset[str]:
+    """Return the keys that `masked` would hide in this value."""
     found: set[str] = set()
 
     def note(secret: str) -> str:

@@ -1,4 +1,4 @@
-"""Where socialcue keeps things on disk, and how it writes them."""
+"""Find the user's cache, and write files so that no reader sees half of one."""
 
 import os
 import uuid
@@ -10,7 +10,7 @@ from platformdirs import user_cache_path
 
 
 def cache_folder(name: str) -> Path:
-    """A folder of the user's cache. SOCIALCUE_CACHE moves them all."""
+    """Return a folder of the user's cache, and make it if need be. SOCIALCUE_CACHE moves them all."""
     folder = Path(os.environ.get("SOCIALCUE_CACHE") or user_cache_path("socialcue")) / name
     folder.mkdir(parents=True, exist_ok=True)
     return folder

@@ -28,7 +28,7 @@ _JUST_AN_ANSWER = re.compile(
 
 
 def split_thinking(text: str) -> tuple[str, str]:
-    """The answer and the thinking.
+    """Split a reply into its answer and its thinking.
 
     A block that never closes was cut off. One that never opens was opened by the chat template.
     """
@@ -46,5 +46,5 @@ def split_thinking(text: str) -> tuple[str, str]:
 
 
 def is_just_an_answer(text: str) -> bool:
-    """Whether text from outside a reply's usual place can be taken for the reply, with no guessing."""
+    """Return whether a text is a bare answer, and so can stand for a missing reply with no guessing."""
     return bool(_JUST_AN_ANSWER.fullmatch(text.strip()))

@@ -139,7 +139,7 @@ def llama(source: Path, folder: Path) -> None:
 
 
 def roberta_classifier(source: Path, folder: Path) -> None:
-    """CTranslate2 has no place for the last layer, so that goes into head.npz, with each label's row."""
+    """Convert a RoBERTa classifier. CTranslate2 has no place for its last layer, which goes in head.npz."""
     checkpoint = _Checkpoint(source, "roberta")
     config = checkpoint.config
     encoder = TransformerEncoderSpec(

@@ -1,4 +1,4 @@
-"""Sentence embeddings: all-MiniLM-L6-v2, through ONNX."""
+"""Embed sentences with all-MiniLM-L6-v2, through ONNX."""
 
 from collections.abc import Sequence
 from itertools import groupby
@@ -7,19 +7,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from socialcue.nets.memo import once
-from socialcue.nets.weights import loading, onnx_session, weights
+from socialcue.nets.weights import loading, once, onnx_session, weights
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 
 _WIDTH = 384
 _MOST_TOKENS = 256
-"""The length that the model was trained on. The rest of a longer text is left out."""
+"""The model was trained on texts of this length. The rest of a longer text is left out."""
 _BATCH_TOKENS = 1024
 
 
 def embed(texts: Sequence[str]) -> NDArray[np.float32]:
-    """A unit vector for each text, so that a dot product is a cosine."""
+    """Return a unit vector for each text, so that a dot product is a cosine."""
     vectors = np.zeros((len(texts), _WIDTH), np.float32)
     if not texts:
         return vectors

@@ -1,29 +1,28 @@
-"""Whether one sentence contradicts another: a small entailment model on CTranslate2."""
+"""Tell whether one sentence contradicts another, with a small entailment model on CTranslate2."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import scipy
 
 from socialcue.media.cutter import cores
-from socialcue.nets.memo import once
-from socialcue.nets.weights import loading, weights
+from socialcue.nets.weights import loading, once, weights
 
 MODEL = "cross-encoder/nli-MiniLM2-L6-H768"
 
 _MOST_TOKENS = 256
-"""Of a pair. The end of the longer text is left out."""
+"""A pair of texts is cut to this length, from the end of the longer one."""
 
 
 def contradiction(pairs: Sequence[tuple[str, str]]) -> list[float]:
-    """For each premise and claim, the probability that the claim contradicts the premise."""
+    """Return, for each premise and claim, the probability that the claim contradicts the premise."""
     tokenizer, encoder, head = _load(MODEL)
     if not pairs:
         return []
     ids = [tokenizer.encode(*pair).ids for pair in pairs]
     logits = np.array(encoder.forward_batch(ids).pooler_output, float) @ head["weight"].T + head["bias"]
-    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return list(map(float, odds[:, head["contradiction"]] / odds.sum(axis=1)))
+    return list(map(float, scipy.special.softmax(logits, axis=1)[:, head["contradiction"]]))
 
 
 @once

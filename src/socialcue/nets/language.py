@@ -1,11 +1,10 @@
-"""A small chat model on CTranslate2."""
+"""Write short replies with a small chat model on CTranslate2."""
 
 import json
 from typing import Any
 
 from socialcue.media.cutter import cores
-from socialcue.nets.memo import once
-from socialcue.nets.weights import loading, weights
+from socialcue.nets.weights import loading, once, weights
 
 LANGUAGE_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
@@ -16,7 +15,7 @@ _FEWEST_TOKENS = 3
 
 @once
 def chat(system: str, message: str, opening: str, max_tokens: int, model: str = LANGUAGE_MODEL) -> str:
-    """The first sentence of the likeliest reply that begins with `opening`, which is left out."""
+    """Return the first sentence of the likeliest reply that begins with `opening`, without that opening."""
     generator, tokenizer, template, end_token = load_language_model(model)
     messages = [{"role": "system", "content": system}, {"role": "user", "content": message}]
     prompt = template.render(messages=messages, add_generation_prompt=True) + opening

@@ -1,4 +1,4 @@
-"""Speech to text, by Whisper on CTranslate2."""
+"""Turn speech into text, with Whisper on CTranslate2."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,26 +9,25 @@ import numpy as np
 
 from socialcue.media.cutter import cores
 from socialcue.media.sound import SPEECH_RATE, Samples
-from socialcue.nets.memo import once
 from socialcue.nets.voice_activity import amplified, speech_spans
-from socialcue.nets.weights import loading, weights
+from socialcue.nets.weights import loading, once, weights
 
 WHISPER = "openai/whisper-base"
 QUICK_WHISPER = "openai/whisper-tiny"
 
 _FILES = ("*config.json", "tokenizer.json", "model*.safetensors", "model.bin", "vocabulary.*")
 _WINDOW_S = 30
-"""All that Whisper takes at once."""
+"""Whisper takes at most this much at once."""
 _PADDING_S, _SHORTEST_WINDOW_S = 5, 15
-"""With less, the decoder misses the end of the speech and starts again."""
+"""With less padding, the decoder misses the end of the speech and starts again."""
 _MARGIN_S = 0.2
-"""Kept around speech, for the soft consonants that voice activity misses."""
+"""This much is kept around speech, for the soft consonants that voice activity misses."""
 _MISSED_S = 1.0
 """So much speech after the last word is more than a late edge or a cough."""
 _TOKENS_PER_S = 9
-"""Faster than anyone talks, so it stops only a decoder that is going round in circles."""
+"""Nobody talks this fast, so the limit stops only a decoder that is going round in circles."""
 _SHORTEST_LOOP = 8
-"""In tokens. People repeat themselves too, but more briefly."""
+"""A repetition of this many tokens is a loop. People repeat themselves too, but more briefly."""
 _SURE_OF_LANGUAGE = 0.8
 """Below this, the language is taken for English: a short or noisy clip looks like many others."""
 
@@ -38,16 +37,16 @@ class HeardWord:
     start_s: float
     end_s: float
     text: str
-    """With its punctuation."""
+    """The word with its punctuation."""
 
 
 def stretch(samples: Samples, start_s: float, end_s: float) -> Samples:
-    """As much of this time as the samples hold."""
+    """Return the samples between two times, or as many of them as there are."""
     return samples[round(max(start_s, 0) * SPEECH_RATE) : round(max(end_s, 0) * SPEECH_RATE)]
 
 
 def transcribe(samples: Samples, model: str = WHISPER) -> list[HeardWord]:
-    """The words in a recording of any length. Whisper invents words in silence, so it gets only speech."""
+    """Return the words of a recording of any length. Whisper gets only speech, or it would invent words."""
     words: list[HeardWord] = []
     spans = speech_spans(samples)
     while spans:
@@ -70,7 +69,7 @@ def heard_text(samples: Samples, model: str = WHISPER) -> str:
 
 
 def heard_texts(clips: Sequence[Samples], model: str = WHISPER) -> list[str]:
-    """The words of several turns of one person, for under half the work of `heard_text` on each."""
+    """Transcribe several turns of one person, for under half the work of `heard_text` on each."""
     texts, short = {}, {}
     for index, clip in enumerate(clips):
         if spans := speech_spans(clip):
@@ -85,7 +84,7 @@ def heard_texts(clips: Sequence[Samples], model: str = WHISPER) -> list[str]:
 
 
 def _short_texts(speeches: Sequence[Samples], model: str) -> list[str]:
-    """The decoder needs the padding, but it need not be encoded again for each clip."""
+    """Transcribe short clips in one batch. The padding that the decoder needs is encoded only once."""
     from ctranslate2 import StorageView
 
     whisper, lengths = load_whisper(model), list(map(len, speeches))
@@ -101,14 +100,14 @@ def _short_texts(speeches: Sequence[Samples], model: str) -> list[str]:
 
 @once
 def _encoded_padding(model: str) -> Samples:
-    """A window that is silent after a first sound, which sets the level that counts as silence."""
+    """Encode a window that is silent after a first sound, which sets the level that counts as silence."""
     sound = np.random.default_rng(0).normal(0, 0.1, SPEECH_RATE // 2).astype(np.float32)
     return np.array(_encode(load_whisper(model), sound))
 
 
 @once
 def english_text(speech: Samples, model: str = WHISPER) -> str:
-    """The quick way, for at most 30 s that are known to hold speech: no times, and no other language."""
+    """Transcribe up to 30 s of English speech. That is quicker, as it finds no times and no language."""
     whisper = load_whisper(model)
     tokenizer, (tokens,) = _decode(whisper, _encode(whisper, speech), "en", [len(speech)])
     return str(tokenizer.decode(tokens)).strip()
@@ -141,7 +140,7 @@ def _language(whisper: Any, encoded: Any) -> str:
 
 
 def _encode(whisper: Any, speech: Samples, window_s: int | None = None) -> Any:
-    """Whisper was trained on sound padded to 30 s. Less padding costs far less, and reads nearly as well."""
+    """Encode speech with less padding than Whisper's 30 s, which is far quicker and nearly as good."""
     wanted_s = (len(speech) // (_PADDING_S * SPEECH_RATE) + 2) * _PADDING_S
     length = (window_s or min(max(wanted_s, _SHORTEST_WINDOW_S), _WINDOW_S)) * SPEECH_RATE
     padded = np.pad(amplified(speech[:length]), (0, max(length - len(speech), 0)))
@@ -179,7 +178,7 @@ def load_whisper(name: str) -> Any:
 
 
 def _first_window(spans: list[tuple[float, float]]) -> tuple[float, float]:
-    """The longest start of the speech that Whisper can take whole. It ends in a pause, if there is one."""
+    """Return the longest start of the speech that Whisper can take whole, ending in a pause if it can."""
     start_s = spans[0][0]
     limit_s = start_s + _WINDOW_S - 3 * _MARGIN_S
     return start_s, max((end_s for _, end_s in spans if end_s <= limit_s), default=limit_s)
@@ -190,7 +189,7 @@ def _after(spans: list[tuple[float, float]], at_s: float) -> list[tuple[float, f
 
 
 def _without_loop(tokens: list[int]) -> list[int]:
-    """Greedy decoding can repeat itself until it runs out of room. Drop an ending that is all repetition."""
+    """Drop an ending that is all repetition. Greedy decoding can repeat itself until it runs out of room."""
     text = "".join(map(chr, tokens))
     for first in range(1, len(tokens) - _SHORTEST_LOOP + 1):
         if text.find(text[first:]) < first:

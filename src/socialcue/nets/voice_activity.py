@@ -1,4 +1,4 @@
-"""When someone is speaking, by the Silero network that faster-whisper carries. It needs no download."""
+"""Find when someone is speaking, with the Silero network that faster-whisper carries."""
 
 from functools import cache
 
@@ -15,7 +15,7 @@ _CONTEXT = 64
 """Silero takes each frame with this many samples of the one before."""
 
 _STARTS_AT, _STOPS_AT = 0.5, 0.35
-"""Two thresholds, so that a probability that hovers does not chop a word up."""
+"""Speech starts and stops at different probabilities, so that one that hovers does not chop a word up."""
 _SHORTEST_S = 0.09
 """A shorter sound is a click, and a shorter gap is a consonant."""
 _SPEECH_RMS = 0.1
@@ -25,7 +25,7 @@ _MOST_DOUBLINGS = 7
 
 
 def amplified(samples: Samples) -> Samples:
-    """A quiet recording brought up to the level of ordinary speech.
+    """Bring a quiet recording up to the level of ordinary speech.
 
     The gain is a power of two, so that a clip and a longer cut of it nearly always get the same.
     """
@@ -40,7 +40,7 @@ def amplified(samples: Samples) -> Samples:
 
 
 def speech_probabilities(samples: Samples) -> NDArray[np.float32]:
-    """For each frame of `FRAME_S`, the probability that it holds speech. The last frame may be partial."""
+    """Return the probability of speech in each frame of `FRAME_S`. The last frame may be partial."""
     from faster_whisper.vad import get_vad_model
 
     if not len(samples):
@@ -50,7 +50,7 @@ def speech_probabilities(samples: Samples) -> NDArray[np.float32]:
 
 
 def speech_spans(samples: Samples) -> list[tuple[float, float]]:
-    """The start and end of each stretch of speech, in seconds, with no padding."""
+    """Return the start and end of each stretch of speech, in seconds, with no padding."""
     probabilities = speech_probabilities(samples)
     edges = np.flatnonzero(np.diff(probabilities >= _STOPS_AT, prepend=False, append=False))
     spans: list[tuple[float, float]] = []
@@ -65,7 +65,7 @@ def speech_spans(samples: Samples) -> list[tuple[float, float]]:
 
 
 class Follower:
-    """Runs Silero on a stream, a piece at a time."""
+    """A run of Silero on a stream, which takes the sound a piece at a time."""
 
     def __init__(self) -> None:
         self._before, self._state = np.zeros(_CONTEXT, np.float32), _state_in_silence()

@@ -1,12 +1,15 @@
-"""Weights: fetched from the Hugging Face hub on first use, and from then on read from the user's cache."""
+"""Fetch a network's weights from the Hugging Face hub into the user's cache, and do its costly work once."""
 
+import functools
 import shutil
-from collections.abc import Callable, Iterator, Sequence
+import threading
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from fnmatch import fnmatch
 from pathlib import Path
-from typing import Any
+from typing import Any, ParamSpec, TypeVar
 
+import numpy as np
 import xxhash
 from filelock import FileLock
 
@@ -27,12 +30,17 @@ _CONVERTIBLE = (
     "ct2-transformers-converter."
 )
 
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+_KEPT = 512
+
 
 def weights(name: str, files: Sequence[str], convert: Callable[[Path, Path], None] | None = None) -> Path:
-    """The folder of a network that is ready to load. `name` is a repository on the hub, or a folder.
+    """Return the folder of a network that is ready to load. `name` is a repository on the hub, or a folder.
 
-    `files` are the patterns to download, and `convert` fills a new folder from a folder of them. What
-    already holds CTranslate2's `model.bin` needs no conversion.
+    `files` are the patterns to download, and `convert` fills a new folder from a folder of them. What already
+    holds CTranslate2's `model.bin` needs no conversion.
     """
     given = Path(name).expanduser()
     if given.is_dir() and (not convert or (given / "model.bin").exists()):
@@ -58,7 +66,7 @@ def weights(name: str, files: Sequence[str], convert: Callable[[Path, Path], Non
 
 @contextmanager
 def loading(folder: Path, kind: str, advice: str = "") -> Iterator[None]:
-    """Turns whatever a library raises for a file that it cannot read into a message with the remedy."""
+    """Turn whatever a library raises for a file that it cannot read into a message with the remedy."""
     try:
         yield
     except Exception as error:  # tokenizers, safetensors and onnxruntime raise nothing narrower.
@@ -82,7 +90,7 @@ def onnx_session(path: str | Path) -> Any:
 
 
 def _stamp(folder: Path) -> str:
-    """A name for the conversion of a user's folder, which changes when the folder does."""
+    """Name the conversion of a user's folder, so that the name changes when the folder does."""
     state = [(path, path.stat().st_mtime_ns) for path in sorted(folder.resolve().iterdir())]
     return f"{folder.resolve().name}-{xxhash.xxh64_hexdigest(repr(state).encode())}"
 
@@ -109,7 +117,7 @@ def _download(name: str, patterns: Sequence[str], folder: Path) -> Path:
 
 
 class _ProgressBar(ExitStack):
-    """Stands in for the hub's own bar, which would scribble over a run's."""
+    """A download's progress bar, in place of the hub's own, which would scribble over a run's."""
 
     def __init__(self, desc: str = "", total: int | None = None, initial: int = 0, **_: Any) -> None:
         super().__init__()
@@ -117,3 +125,24 @@ class _ProgressBar(ExitStack):
 
     def update(self, count: float = 1) -> None:
         self._advance(count / 1e6)
+
+
+def once(work: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Cache a function's results. Arrays count by their content, and other threads wait for the first."""
+    slots_lock = threading.Lock()
+
+    @functools.lru_cache(_KEPT)
+    def slot(*_key: Hashable) -> tuple[threading.Lock, list[Result]]:
+        return threading.Lock(), []
+
+    @functools.wraps(work)
+    def cached(*args: Any, **kwargs: Any) -> Result:
+        key = [xxhash.xxh128_digest(arg.tobytes()) if isinstance(arg, np.ndarray) else arg for arg in args]
+        with slots_lock:
+            lock, results = slot(*key, *kwargs.items())
+        with lock:
+            if not results:
+                results.append(work(*args, **kwargs))
+            return results[0]
+
+    return cached

@@ -20,8 +20,7 @@ from socialcue.store.folder import ITEMS_FILE
 from socialcue.store.manifest import Manifest
 from socialcue.store.sqlite import Store
 from socialcue.suites.answers import AnswerSet, ItemAnswers
-from socialcue.suites.source import SuiteSource
-from socialcue.suites.suite import Suite
+from socialcue.suites.suite import Suite, SuiteSource
 
 FORMAT_FIELD, FORMAT = "socialcue_ratings", 1
 """The field by which the saved file is known, and its version."""

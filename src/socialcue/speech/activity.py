@@ -1,21 +1,22 @@
-"""When each side of a recorded call speaks, through line noise, leak, music and voices in the background.
+"""Find when each side of a recorded call speaks, through line noise, leak, music and background voices.
 
-Levels say which frames hold a sound of the channel's own, and give the edges. Notes are taken out, and so is
-whatever does not stand out from the background. Silero says which of the other sounds are speech. It misses
-many a "mm-hm", so a short voiced burst that stands alone counts without it.
+Levels say which frames hold a sound of the channel's own, and give the edges. Notes, which hold their pitch
+more exactly than any voice, are taken out, and so is whatever does not stand out from the background. Silero
+says which other sounds are speech. It misses many a "mm-hm", so a short, lone voiced burst counts without it.
 """
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import fft
 from scipy.ndimage import maximum_filter1d, minimum_filter1d, uniform_filter1d
 
 from socialcue.core.timeline import Span, Timeline
 from socialcue.media.sound import SPEECH_RATE, Pcm, Samples
 from socialcue.nets import voice_activity
-from socialcue.speech.endings import DROPOUT_FRAMES, Ending, ending_at
 from socialcue.speech.frames import (
     FRAME_S,
     SILENCE_DB,
@@ -33,7 +34,6 @@ from socialcue.speech.frames import (
     widened,
 )
 from socialcue.speech.spans import joined
-from socialcue.speech.tones import Notes, find_notes, in_place_of_words
 
 _WIDTH = round(SPEECH_RATE * FRAME_S)
 _WINDOW_FRAMES, _MARGIN_FRAMES = frame_count(60), frame_count(3)
@@ -57,7 +57,7 @@ _SHORTEST_FRAMES = frame_count(0.1)
 _BURST_FRAMES, _ALONE_FRAMES = frame_count(0.6), frame_count(1)
 _VOICE_FRAMES = frame_count(0.06)
 _CONTEXT_FRAMES = frame_count(0.2)
-"""What Silero hears on each side of a sound."""
+"""Silero hears this much on each side of a sound."""
 _REACH_FRAMES = frame_count(0.4)
 """Silero can be this late to notice a word, or this quick to drop one."""
 _LIKELY = 0.5
@@ -73,6 +73,37 @@ _FAINT_DB, _NEARBY_FRAMES = 18.0, frame_count(20)
 """Speech this far below a voice that is heard nearby on the same channel is someone else's."""
 _QUIETER_SIDE_DB, _OVER_BACKGROUND_DB = 6.0, 6.0
 _BACKGROUND_FRAMES, _BACKGROUND_SWING_DB = frame_count(4), 8.0
+
+Ending = Literal["broken off", "finished"]
+
+_DROPOUT_FRAMES = frame_count(0.24)
+"""A shorter silence may be lost packets."""
+
+_BEFORE_FRAMES, _AFTER_FRAMES = frame_count(0.2), frame_count(0.16)
+_PITCH_MS, _FALL_MS = 10, 3
+_MID_WORD_RANGE_DB, _SWITCHED_OFF_DB = 15.0, 40.0
+"""Speech this near to the channel's voice, which falls so far at once, was switched off."""
+_SOFT_RANGE_DB, _ABRUPT_DB = 20.0, 25.0
+"""A smaller fall from a softer sound may have been a switch too."""
+_CLEAN_DB = 45.0
+"""A line must be this far below its voice for a switch to be told from an ending."""
+_STEP_MS, _STEP_DB = 40, 1.0
+"""A last word grows softer over three such steps. An agent that fades out to spare a click is quicker."""
+
+_SPECTRUM_FRAMES = 3.2
+_BAND_HZ = 140, 3400
+_STEADY = 0.995
+"""Under 1% of the frames of real calls are this steady, and most frames of a note are."""
+_SMEAR_FRAMES = 3
+"""A note seems unsteady this near to its start and its end."""
+_HELD_FRAMES, _MOST_OF_A_SOUND = frame_count(0.22), 0.8
+
+_FLAT_DB = 3.0
+_LOWEST_KEY_HZ = 650
+"""Keys and most bleeps are higher. Ringing, a busy line and most tunes are lower."""
+_ONE_PITCH_HZ = 20
+_KEYING_FRAMES, _BETWEEN_KEYS_FRAMES = frame_count(0.6), frame_count(2)
+_BESIDE_FRAMES = frame_count(0.3)
 
 
 class SideSpeech(NamedTuple):
@@ -106,18 +137,26 @@ class _Channel:
         )
 
 
+class _Notes(NamedTuple):
+    """The notes on one channel, frame by frame."""
+
+    sounding: Mask
+    steady_hz: Values
+    """The strongest frequency of each steady frame, and 0 in the others."""
+
+
 class _Sound(NamedTuple):
     """One channel in one window, frame by frame."""
 
     frames: Samples
     levels: Values
     unleaked: Mask
-    """Louder than the other channel's leak."""
-    notes: Notes
+    """The frames that are louder than the other channel's leak."""
+    notes: _Notes
     own: Mask
-    """Neither the line's noise, nor leak, nor a note."""
+    """The frames that are neither the line's noise, nor leak, nor a note."""
     likely: Mask
-    """Own sound that Silero takes for speech."""
+    """The frames of own sound that Silero takes for speech."""
 
 
 def call_timeline(caller: SideSpeech, agent: SideSpeech, duration_s: float) -> Timeline:
@@ -147,12 +186,12 @@ def speech_by_channel(blocks: Iterable[Samples | Pcm], channels: int) -> list[Si
         begin, end = _MARGIN_FRAMES if offset else 0, count if is_last else count - _MARGIN_FRAMES
         for channel, sound, speech in zip(known, sounds, _speeches(sounds, known), strict=True):
             loud = sound.unleaked & (sound.levels > max(channel.voice_db - _LOUD_RANGE_DB, _TONE_DB))
-            tones = in_place_of_words(sound.notes, sound.levels, loud, speech)
+            tones = _in_place_of_words(sound.notes, sound.levels, loud, speech)
             channel.spans += _spans(speech[begin:end], offset + begin)
             channel.tones += _spans(tones[begin:end], offset + begin)
             channel.endings += [
-                (_seconds(offset + last), ending_at(sound.frames, last, channel.voice_db))
-                for _, last in runs(bridged(speech, DROPOUT_FRAMES))
+                (_seconds(offset + last), _ending_at(sound.frames, last, channel.voice_db))
+                for _, last in runs(bridged(speech, _DROPOUT_FRAMES))
                 if begin < last <= end
             ]
     return [channel.heard() for channel in known]
@@ -167,7 +206,7 @@ def _seconds(frames: int) -> float:
 
 
 def _windows(blocks: Iterable[Samples | Pcm], channels: int) -> Iterator[tuple[int, Samples, bool]]:
-    """Overlapping windows, each with the index of its first frame and whether it is the last."""
+    """Yield overlapping windows, each with the index of its first frame and whether it is the last."""
     size, step = (_WINDOW_FRAMES + 2 * _MARGIN_FRAMES) * _WIDTH, _WINDOW_FRAMES * _WIDTH
     window = np.empty((size, channels), np.float32)
     offset = filled = 0
@@ -193,7 +232,7 @@ def _sounds(sides: Samples) -> list[_Sound]:
         unleaked = level > leak_db + _OVER_LEAK_DB
         above = _above_floor(level)
         # A held tone is its own floor.
-        notes = find_notes(frames, above | (level > _TONE_DB))
+        notes = _find_notes(frames, above | (level > _TONE_DB))
         own = above & unleaked & ~notes.sounding
         likely = lasting(_is_likely(frames, widened(_whole(own), _CONTEXT_FRAMES)) & own, _VOICE_FRAMES)
         sounds.append(_Sound(frames, level, unleaked, notes, own, likely))
@@ -220,7 +259,7 @@ def _speeches(sounds: list[_Sound], known: list[_Channel]) -> list[Mask]:
 
 
 def _update_background(channel: _Channel, sound: _Sound, other_db: float, other: _Sound) -> None:
-    """A background goes on whoever is speaking, whereas a soft speaker takes turns."""
+    """Measure a channel's background, which goes on whoever is speaking. A soft speaker takes turns."""
     voice_db = max(channel.voice_db, other_db - _QUIETER_SIDE_DB)
     away = ~widened(sound.levels > voice_db - _LOUD_RANGE_DB, _CONTEXT_FRAMES)
     listening = bridged(other.likely & (other.levels > other_db - _FAINT_DB), _PHRASE_FRAMES)
@@ -246,7 +285,7 @@ def _above_floor(levels: Values) -> Mask:
 
 
 def _leak_db(levels: Values, other: Values) -> Values:
-    """The level that the other channel could give each frame of this one, by crosstalk or by echo."""
+    """Return the level that the other channel could give each frame of this one, by crosstalk or echo."""
     sounding = np.where(_above_floor(other), other, SILENCE_DB)
     loudest_db = max(np.sort(sounding)[-_SHORTEST_FRAMES * 2 :][0], _QUIETEST_DB)
     # Where this channel is as loud as the other, both are speaking, which says nothing about leak.
@@ -309,7 +348,7 @@ def _with_edges(sure: Mask, sounds: Mask) -> Mask:
 
 
 def _is_likely(frames: Samples, heard: Mask) -> Mask:
-    """Silero's verdict on each frame. To save time, it hears only the frames given, end to end."""
+    """Return the frames that Silero takes for speech. To save time, it hears only those given."""
     likely = np.zeros_like(heard)
     probabilities = voice_activity.speech_probabilities(frames[heard].ravel())
     middles_s = (np.arange(heard.sum()) + 0.5) * FRAME_S
@@ -318,8 +357,74 @@ def _is_likely(frames: Samples, heard: Mask) -> Mask:
 
 
 def _is_voice(frames: Samples, counted: Mask, first: int, last: int) -> bool:
-    """Whether the counted frames from `first` to `last` are voiced, and at the pitch of speech."""
+    """Return whether the counted frames from `first` to `last` are voiced, and at the pitch of speech."""
     indices = first + np.flatnonzero(counted[first:last])
     pairs = frames[np.maximum(indices - 1, 0)], frames[indices]
     voiced = periodicities(*pairs) > VOICED
     return bool(voiced.sum() >= _VOICE_FRAMES and are_shrill(*pairs)[voiced].mean() <= _MOST_SHRILL)
+
+
+def _ending_at(frames: Samples, end: int, voice_db: float) -> Ending | None:
+    """Tell whether the speech that ends at this frame was switched off or died away, or else give None."""
+    if not _BEFORE_FRAMES <= end <= len(frames) - _DROPOUT_FRAMES:
+        return None
+    edge = frames[end - _BEFORE_FRAMES : end + _AFTER_FRAMES]
+    by_ms = ((edge - edge[-1].mean()).reshape(-1, SPEECH_RATE // 1000) ** 2).mean(axis=1)
+    levels = 10 * np.log10(np.convolve(by_ms, np.full(_PITCH_MS, 1 / _PITCH_MS), "valid") + 1e-10) - voice_db
+    loudest_from = np.maximum.accumulate(levels[::-1])[::-1]
+    after = loudest_from[_PITCH_MS + _FALL_MS :]
+    before = levels[: len(after)]
+    falls_db = before - after
+    if ((before > -_MID_WORD_RANGE_DB) & (falls_db > _SWITCHED_OFF_DB)).any():
+        return "broken off"
+    if loudest_from[-1] > -_CLEAN_DB or ((before > -_SOFT_RANGE_DB) & (falls_db > _ABRUPT_DB)).any():
+        return None
+    silent_from = int((loudest_from > -_CLEAN_DB).sum())
+    last = levels[max(silent_from - 3 * _STEP_MS, 0) : silent_from]
+    if len(last) < 3 * _STEP_MS:
+        return None
+    steps = np.median(last.reshape(3, _STEP_MS), axis=1)
+    return "finished" if steps[-1] < -_MID_WORD_RANGE_DB and (np.diff(steps) < -_STEP_DB).all() else None
+
+
+def _find_notes(frames: Samples, audible: Mask) -> _Notes:
+    """Find the notes among the audible frames, which are rows of 20 ms."""
+    steady_hz = _steady_hz(frames, audible)
+    around = widened(steady_hz > 0, _SMEAR_FRAMES)
+    # A hum can be steady for a moment, so a note must be held, or be nearly all of a short sound.
+    sounding = lasting(around, _HELD_FRAMES)
+    for first, last in runs(touching(audible, around) & ~lasting(audible, _HELD_FRAMES)):
+        sounding[first:last] |= around[first:last].mean() >= _MOST_OF_A_SOUND
+    return _Notes(sounding, steady_hz)
+
+
+def _in_place_of_words(notes: _Notes, levels: Values, loud: Mask, speech: Mask) -> Mask:
+    """Find the frames of keyed digits and of bleeps that hide words, but not of a lone beep, or of music."""
+    high, one_pitch = np.zeros_like(loud), np.zeros_like(loud)
+    for first, last in runs(notes.sounding & loud):
+        steady = first + np.flatnonzero(notes.steady_hz[first:last])
+        if len(steady) and np.ptp(np.percentile(levels[steady], [10, 90])) < _FLAT_DB:
+            high[first:last] = notes.steady_hz[steady].min() > _LOWEST_KEY_HZ
+            one_pitch[first:last] = np.ptp(notes.steady_hz[steady]) < _ONE_PITCH_HZ
+    keying = high & lasting(bridged(high, _BETWEEN_KEYS_FRAMES), _KEYING_FRAMES)
+    return keying | touching(high | one_pitch, widened(speech, _BESIDE_FRAMES))
+
+
+def _steady_hz(frames: Samples, audible: Mask) -> Values:
+    """Return the strongest frequency of each steady frame, and 0 for the others.
+
+    In a steady sound, the phase of each partial advances by the same angle from each frame to the next.
+    """
+    steady_hz = np.zeros(len(frames), np.float32)
+    taken = np.flatnonzero(widened(audible, 1))
+    width = frames.shape[1]
+    size, bin_hz = round(width * _SPECTRUM_FRAMES), 1 / (FRAME_S * _SPECTRUM_FRAMES)
+    low, high = (round(hz / bin_hz) for hz in _BAND_HZ)
+    windows = sliding_window_view(np.pad(frames.ravel(), ((size - width) // 2, size)), size)[::width]
+    spectra = fft.rfft(windows[taken] * np.hanning(size).astype(np.float32))[:, low:high]
+    bends = spectra[:-2] * spectra[2:] * spectra[1:-1].conj() ** 2
+    powers = np.sqrt(np.abs(bends)) + 1e-12
+    is_steady = (bends.real / powers).sum(axis=1) > _STEADY * powers.sum(axis=1)
+    steady_hz[taken[1:-1]] = is_steady * (powers.argmax(axis=1) + low) * bin_hz
+    steady_hz[~audible] = 0
+    return steady_hz

@@ -1,7 +1,7 @@
-"""When a live agent is speaking, on its own channel, as the call goes on.
+"""Find when a live agent is speaking, on its own channel, as the call goes on.
 
-Silero says which sounds are speech, and levels give their exact edges. Tones, music, typing and static are
-no speech, and nor is a voice that does not stand out from the background.
+Silero says which sounds are speech, and levels give their exact edges. Tones, music, typing and static are no
+speech, and nor is a voice that does not stand out from the background.
 """
 
 from copy import copy
@@ -71,9 +71,9 @@ class _Features(NamedTuple):
     levels: Values
     periodicity: Values
     likeness: Values
-    """Of its spectrum to that of `_NOTE_FRAMES` earlier."""
+    """How alike its spectrum is to that of `_NOTE_FRAMES` earlier."""
     probability: Values
-    """That it is speech, according to Silero."""
+    """The probability that it is speech, according to Silero."""
 
 
 class Listener:

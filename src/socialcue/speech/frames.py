@@ -1,4 +1,4 @@
-"""The level and periodicity of 20 ms frames of sound, and runs of such frames."""
+"""Measure the level and periodicity of 20 ms frames of sound, and work on runs of such frames."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,10 +9,10 @@ from socialcue.media.sound import Samples
 FRAME_S = 0.02
 SILENCE_DB = -100.0
 VOICED = 0.55
-"""The periodicity of a voice. Hiss, typing and breath have less."""
+"""A voice has at least this periodicity. Hiss, typing and breath have less."""
 
 Values = NDArray[np.float32]
-"""A number for each frame."""
+"""Values hold a number for each frame, and a mask holds a yes or no."""
 Mask = NDArray[np.bool_]
 
 _LOWEST_HZ = 130
@@ -22,12 +22,12 @@ _SHRILLEST_HZ, _AS_WELL = 1000, 0.1
 
 
 def frame_count(seconds: float) -> int:
-    """The number of frames in so many seconds."""
+    """Return the number of frames in so many seconds."""
     return round(seconds / FRAME_S)
 
 
 def levels_db(frames: Samples) -> Values:
-    """The level of each row, where a square wave at full scale has 0 dB. An offset adds nothing."""
+    """Return the level of each row, where a square wave at full scale has 0 dB. An offset adds nothing."""
     spectrum = fft.rfft(frames)[:, int(np.ceil(_LOWEST_HZ * FRAME_S)) :]
     power = (spectrum.real**2 + spectrum.imag**2).sum(axis=1) * (2 / frames.shape[1] ** 2)
     levels: Values = 10 * np.log10(power + 10 ** (SILENCE_DB / 10))
@@ -35,13 +35,13 @@ def levels_db(frames: Samples) -> Values:
 
 
 def periodicities(earlier: Samples, frames: Samples) -> Values:
-    """How nearly each frame, with the one before it, repeats at the pitch of a voice: up to about 1."""
+    """Return how nearly each frame, with the one before it, repeats at a voice's pitch, up to about 1."""
     best: Values = _repeats(earlier, frames)[:, round(_rate(frames) / _PITCH_HZ[1]) :].max(axis=1)
     return best
 
 
 def are_shrill(earlier: Samples, frames: Samples) -> Mask:
-    """Whether each frame repeats as well above the pitch of speech as within it, as a cry or a bark does."""
+    """Find the frames that repeat as well above the pitch of speech as within it, as a cry or bark does."""
     repeats = _repeats(earlier, frames)
     shortest, middle = (round(_rate(frames) / hz) for hz in (_SHRILLEST_HZ, _PITCH_HZ[1]))
     shrill: Mask = repeats[:, shortest:middle].max(axis=1) > repeats[:, middle:].max(axis=1) - _AS_WELL
@@ -53,7 +53,7 @@ def _rate(frames: Samples) -> float:
 
 
 def _repeats(earlier: Samples, frames: Samples) -> Samples:
-    """The autocorrelation of each frame with the one before it, at each lag up to the lowest pitch."""
+    """Return the autocorrelation of each frame with the one before, at each lag up to the lowest pitch."""
     rate = _rate(frames)
     pairs = np.concatenate([earlier, frames], axis=1)
     width = pairs.shape[1]
@@ -68,7 +68,7 @@ def _repeats(earlier: Samples, frames: Samples) -> Samples:
 
 
 def runs(mask: Mask) -> list[list[int]]:
-    """The first frame of each run, and the one after its last."""
+    """Return the first frame of each run of true frames, and the one after its last."""
     padded = np.zeros(len(mask) + 2, bool)
     padded[1:-1] = mask
     found: list[list[int]] = (padded[1:] != padded[:-1]).nonzero()[0].reshape(-1, 2).tolist()

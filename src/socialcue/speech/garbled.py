@@ -26,7 +26,7 @@ _ODD_OCTAVES = 0.4
 
 class _Reading(NamedTuple):
     confidence: float
-    """0 where it holds no speech."""
+    """Silero's confidence that this reading is speech, or 0 if it finds none."""
     octaves: float
     """How much higher and faster it is than the usual voice."""
     speech_s: float
@@ -63,7 +63,7 @@ def _smoothness(samples: Samples) -> float:
 
 
 def _read(samples: Samples, rate: int) -> _Reading:
-    """Judge the loudest few seconds."""
+    """Play the loudest few seconds at this rate, and judge how like speech they are."""
     size = _EXCERPT_S * rate
     if len(samples) > size:
         middle = int(uniform_filter1d(np.abs(np.diff(samples)), size, mode="constant").argmax())
@@ -77,7 +77,7 @@ def _read(samples: Samples, rate: int) -> _Reading:
 
 
 def _octaves(samples: Samples, rate: int) -> float:
-    """Go by the centre of the spectrum and by how fast it changes, since a wrong rate moves both."""
+    """Estimate how far a voice lies above the usual, by its spectrum's centre and how fast that changes."""
     width = rate // 40
     frames = sliding_window_view(np.pad(samples, (0, rate // 4)), width)[:: rate // 100]
     # Each bin is 40 Hz wide, and a phone's sound ends at 3,600 Hz.

@@ -1,4 +1,4 @@
-"""A guess at what a caller meant by speaking over the agent, or by the last words of a call."""
+"""Guess what a caller meant by speaking over the agent, or by the last words of a call."""
 
 import re
 from typing import Literal
@@ -43,5 +43,5 @@ def guess_kind(speech_s: float, text: str, rules: TurnRules) -> Kind:
 
 
 def says_goodbye(text: str) -> bool:
-    """Whether the last few words take leave, in English."""
+    """Return whether the last few words take leave, in English."""
     return bool(_FAREWELL.search(" ".join(text.casefold().split()[-6:]))) and not text.endswith("?")

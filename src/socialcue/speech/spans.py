@@ -1,4 +1,4 @@
-"""Arithmetic on spans of time. A search takes spans that are in order, and never reads them all."""
+"""Do arithmetic on spans of time. A search takes spans that are in order, and never reads them all."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
@@ -13,7 +13,7 @@ _SAME_S = 5e-7
 
 
 def between(start_s: float, end_s: float) -> float:
-    """The seconds from one time to another, rounded so that 4.1 - 3.1 meets a threshold of 1.0."""
+    """Return the seconds from one time to another, rounded so that 4.1 - 3.1 meets a threshold of 1.0."""
     return round(end_s - start_s, 6)
 
 
@@ -42,14 +42,14 @@ def joined(spans: Iterable[Span], pause_s: float = TOUCHING_S) -> list[Span]:
 
 
 def last_joined(spans: Sequence[Span], index: int, pause_s: float) -> int:
-    """The index of the last span that follows this one with no pause of `pause_s`."""
+    """Return the index of the last span that follows this one with no pause of `pause_s`."""
     while index + 1 < len(spans) and between(spans[index][1], spans[index + 1][0]) < pause_s:
         index += 1
     return index
 
 
 def meeting(spans: Sequence[Span], start_s: float, end_s: float) -> Sequence[Span]:
-    """The spans that end after `start_s` and start before `end_s`."""
+    """Return the spans that end after `start_s` and start before `end_s`."""
     return spans[bisect_right(spans, start_s, key=END) : bisect_left(spans, end_s, key=START)]
 
 
@@ -75,5 +75,5 @@ def covered_s(spans: Sequence[Span], start_s: float, end_s: float) -> float:
 
 
 def times_within(times_s: Sequence[float], start_s: float, end_s: float) -> Sequence[float]:
-    """The times from `start_s` to `end_s`, both included."""
+    """Return the times from `start_s` to `end_s`, both included."""
     return times_s[bisect_left(times_s, start_s - _SAME_S) : bisect_right(times_s, end_s + _SAME_S)]

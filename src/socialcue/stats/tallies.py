@@ -1,4 +1,4 @@
-"""Outcomes reduced to the few numbers that the metrics need, so that a large run is never held in memory."""
+"""Reduce outcomes to the few numbers that the metrics need, so that a large run is never held in memory."""
 
 from array import array
 from collections import Counter, defaultdict
@@ -8,9 +8,16 @@ import numpy as np
 
 from socialcue.core.outcomes import Outcome
 from socialcue.core.results import Estimate
-from socialcue.stats.intervals import Contrast, Sample, difference, estimate, sample_difference
+from socialcue.stats.intervals import (
+    Contrast,
+    Groups,
+    Sample,
+    difference,
+    estimate,
+    sample_difference,
+    units_of,
+)
 from socialcue.stats.metric import Cause, Metric, Numbers
-from socialcue.stats.recordings import Groups, units_of
 
 MOST_SLICES = 500
 """A tag with more values than this is an identifier, and is not sliced on."""
@@ -80,6 +87,8 @@ class _Column:
 
 
 class Tallies:
+    """The tallies of several metrics over a run's outcomes, which give their estimates and slices."""
+
     def __init__(self, metrics: Sequence[Metric]) -> None:
         self._columns = {metric.name: _Column(metric) for metric in metrics}
         self._codes: dict[str, int] = {}
@@ -103,7 +112,7 @@ class Tallies:
         return self._columns[name].why_unknown()
 
     def slices(self) -> dict[str, dict[str, dict[str, Estimate]]]:
-        """By tag, then by its value: every metric that has a value there."""
+        """Estimate the metrics for each value of each tag, leaving out those that are unknown there."""
         recordings = np.array(self._recordings)
         tags = {tag: values for tag, values in sorted(self._tagged.items()) if len(values) <= MOST_SLICES}
         slices: dict[str, dict[str, dict[str, Estimate]]] = {
@@ -126,6 +135,7 @@ class Tallies:
 
 
 def measure(metric: Metric, outcomes: Iterable[Outcome]) -> Estimate:
+    """Compute one metric over these outcomes, with its interval."""
     tallies = Tallies([metric])
     for outcome in outcomes:
         tallies.add(outcome)
@@ -138,7 +148,7 @@ def count_in_doubt(metric: Metric, outcomes: Iterable[Outcome]) -> int:
 
 
 def paired(metric: Metric, pairs: Iterable[tuple[Outcome, Outcome]]) -> Contrast | None:
-    """The second of each pair minus the first. None where the metric is unknown in either run."""
+    """Test the second of each pair minus the first. Return None if the metric is unknown in either run."""
     if metric.kind == "quantile":
         both = list(pairs)
         units = units_of(recordings_of([first for first, _ in both]))
@@ -160,12 +170,13 @@ def paired(metric: Metric, pairs: Iterable[tuple[Outcome, Outcome]]) -> Contrast
 
 
 def unpaired(metric: Metric, first: Sequence[Outcome], second: Sequence[Outcome]) -> Contrast | None:
-    """The second run minus the first, where they were asked different items."""
+    """Test the second run minus the first, where they were asked different items."""
     one, other = (sample_of(metric, outcomes, recordings_of(outcomes)) for outcomes in (first, second))
     return one and other and sample_difference(metric, one, other, share_units=False)
 
 
 def recordings_of(outcomes: Sequence[Outcome]) -> Groups:
+    """Number each outcome's recording from 0."""
     return np.unique([each.recording for each in outcomes], return_inverse=True)[1]
 
 

@@ -11,8 +11,16 @@ from socialcue.files.text import read_json
 from socialcue.suites import social_genome, socialomni
 from socialcue.suites.output import write_exported
 from socialcue.suites.sheet import is_sheet, read_sheet
-from socialcue.suites.source import Fetched, SuiteSource, benchmark_folder
-from socialcue.suites.suite import SUITE_FILE, ParsedSuite, Suite, validate, with_staged_turns
+from socialcue.suites.suite import (
+    SUITE_FILE,
+    Fetched,
+    ParsedSuite,
+    Suite,
+    SuiteSource,
+    benchmark_folder,
+    validate,
+    with_staged_turns,
+)
 
 BUNDLED = Path(__file__).parents[1] / "bundled"
 _BUNDLED_SUITES = ("demo", "phone")

@@ -21,7 +21,7 @@ _FALSE_ALARMS = 0.01
 """The chance that a sound suite gets a warning from one audit, over all the tests that it makes."""
 _LEAST_SKEW = 0.05
 _LEAST_GAIN = 0.10
-"""These two are shares of the items. A smaller effect can be real, and still not matter."""
+"""A skew or a gain on a smaller share of the items can be real, and still not matter."""
 _SHUFFLES = 5000
 _MOST_SHUFFLED_ITEMS = 2000
 _TWINS_OWN_TAGS = ("variant", "factor")
@@ -105,10 +105,11 @@ class _Feature:
         matters = hits - guessed >= _LEAST_GAIN * len(self.labels)
         if not (matters and self._is_significant(value_codes, label_codes, chance)):
             return None
+        rule = self._rule_in_words(table, values.tolist(), labels.tolist())
         return Finding.warning(
             "shortcut",
             f"{self.name} alone predicts {hits:,} of {len(self.labels):,} {self.axis} labels, where the "
-            f"commonest label gives {guessed:,}: {self._rule_in_words(table, values.tolist(), labels.tolist())}.",
+            f"commonest label gives {guessed:,}: {rule}.",
         )
 
     def _is_significant(self, values: Codes, labels: Codes, chance: float) -> bool:

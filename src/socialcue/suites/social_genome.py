@@ -15,8 +15,7 @@ from socialcue.core.items import LETTERS
 from socialcue.core.paths import replacing, write_text
 from socialcue.files.tables import Row, read_table
 from socialcue.files.text import read_head, read_json
-from socialcue.suites.source import Fetched, SuiteSource, require_space
-from socialcue.suites.suite import ParsedSuite, validate
+from socialcue.suites.suite import Fetched, ParsedSuite, SuiteSource, require_space, validate
 
 NAME = "social-genome"
 # The files lie where the authors' own script leaves them. The list of lost videos is ours.

@@ -4,8 +4,12 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
+
+from pydantic import NonNegativeInt
+from pydantic.alias_generators import to_camel
+from pydantic.dataclasses import dataclass
 
 from socialcue.core.errors import InputError
 from socialcue.files.text import json_in
@@ -68,29 +72,19 @@ def read(builder: TranscriptBuilder, document: object) -> bool:
     return True
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, config={"defer_build": True})
 class Fragment:
     """A word, a punctuation mark or a phrase. Times are in any form that `TranscriptBuilder` reads."""
 
     text: str
     start: object
     end: object
-    speaker: object = None
-    channel: int = 0
+    speaker: str | int | None = None
+    channel: NonNegativeInt = 0
     """The channel's number, counted from 0."""
-    words: "Sequence[Fragment] | None" = None
+    words: "list[Fragment] | None" = None
     """A phrase's words, or None for a single word or mark."""
     session: str = ""
-
-    def __post_init__(self) -> None:
-        for name in ("speaker", "channel"):
-            # A data frame writes 1 as 1.0.
-            if isinstance(value := getattr(self, name), float) and value.is_integer():
-                object.__setattr__(self, name, int(value))
-        if not isinstance(self.text, str) or not isinstance(self.speaker, str | int | None):
-            raise TypeError
-        if not isinstance(self.channel, int) or self.channel < 0:
-            raise ValueError
 
 
 def _add_entries(builder: TranscriptBuilder, entries: Iterable[Fragment]) -> None:
@@ -233,7 +227,7 @@ def _call_analytics(turns: Any) -> Iterator[Fragment]:
         if items := turn.get("Items"):
             yield from (Fragment(item["Content"], *span(item), role) for item in items)
         else:
-            yield Fragment(turn["Content"], *span(turn), role, words=())
+            yield Fragment(turn["Content"], *span(turn), role, words=[])
 
 
 def _deepgram(channels: Any) -> Iterator[Fragment]:
@@ -356,7 +350,7 @@ def _google_time(time: Any) -> str:
 
 def _camel(entry: Any) -> dict[str, Any]:
     """Respell the keys of Google's Python client, which writes start_time for startTime."""
-    return {re.sub(r"_(\w)", lambda letter: letter[1].upper(), key): value for key, value in entry.items()}
+    return {to_camel(key): value for key, value in entry.items()}
 
 
 def _best(alternatives: Any) -> Any:

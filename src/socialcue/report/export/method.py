@@ -9,7 +9,7 @@ from socialcue.report import wording
 from socialcue.report.export.citations import SOCIALCUE, Citation, benchmark_of, followed_by, labels_of
 from socialcue.report.runs import NamedRun, are_paired, having
 from socialcue.report.standings import Standings
-from socialcue.stats.recordings import FEWEST_RECORDINGS
+from socialcue.stats.intervals import FEWEST_RECORDINGS
 
 Escape = Callable[[str], str]
 Cite = Callable[[Citation], str]

@@ -15,9 +15,8 @@ from socialcue.core.outcomes import Outcome, lacks
 from socialcue.core.results import Estimate
 from socialcue.report.runs import NamedRun
 from socialcue.report.standings import headlines
-from socialcue.stats.intervals import SIGNIFICANCE, difference, holm, longer_than, value_of
+from socialcue.stats.intervals import SIGNIFICANCE, Groups, difference, holm, longer_than, units_of, value_of
 from socialcue.stats.metric import Metric, Numbers
-from socialcue.stats.recordings import Groups, units_of
 from socialcue.stats.tallies import recordings_of
 
 FEWEST_IN_A_SLICE = 5

@@ -6,7 +6,7 @@ from socialcue.axes import AXES, ITEM_TYPES
 from socialcue.core.outcomes import JUDGES, Outcome
 from socialcue.core.results import WARNING, Counts
 from socialcue.core.spec import DEPLOYED_ROUTES, WHICH_ROUTE
-from socialcue.stats.recordings import FEWEST_RECORDINGS
+from socialcue.stats.intervals import FEWEST_RECORDINGS
 from socialcue.stats.tallies import MOST_SLICES, Tallies
 from socialcue.store.manifest import Manifest
 

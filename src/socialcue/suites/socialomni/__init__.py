@@ -16,8 +16,7 @@ from socialcue.core.paths import write_text
 from socialcue.core.record import Record
 from socialcue.files.text import read_head, read_json
 from socialcue.files.values import folded, parse_seconds
-from socialcue.suites.source import Fetched, SuiteSource, require_space
-from socialcue.suites.suite import ParsedSuite, validate
+from socialcue.suites.suite import Fetched, ParsedSuite, SuiteSource, require_space, validate
 
 NAME = "socialomni"
 _STATE_FILE = "fetched.json"

@@ -11,8 +11,7 @@ from socialcue.core.errors import InputError
 from socialcue.files.tables import Row
 from socialcue.files.values import folded, parse_bool
 from socialcue.suites.answers import MODEL, AnswerSet, ItemAnswers, by_model, checked, read_scores
-from socialcue.suites.source import SuiteSource
-from socialcue.suites.suite import Suite
+from socialcue.suites.suite import Suite, SuiteSource
 
 _AUTHORS_JUDGE = "authors"
 _DECISION, _LABEL, _FAILED = "q1_prediction", "q1_answer", "request_failed"
@@ -20,7 +19,7 @@ _SCORE, _REPLY, _DISPLAY_NAME = "score_", "candidate", "display_model"
 _NO_REPLY = Reply(
     error="The authors' request failed. As in their figures, that is a reply that chose nothing."
 )
-"""Marked as failed, it would count as the worst answer that it could have been, and wait for a retry."""
+"""This is not marked as failed, or it would count as the worst possible answer and wait for a retry."""
 
 
 def read_results(path: Path) -> AnswerSet | None:

@@ -18,7 +18,7 @@ from socialcue.suites.stage.voice import TONES, VOICES
 EVERYONE = "everyone"
 """A line said to everyone is said to the camera."""
 _SHORTEST_ASKED_PAUSE_S = 0.4
-"""It is long enough that neither the next line's sound nor its first frame falls before a when question."""
+"""This pause keeps the next line's sound and its first frame from falling before a when question."""
 Location = tuple[str | int, ...]
 ScriptProblem = tuple[Location, str]
 _MOST_VALUES = 50_000

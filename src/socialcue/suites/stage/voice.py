@@ -23,7 +23,7 @@ _REPOSITORY = "rhasspy/piper-voices"
 _STEP = SPEECH_RATE // 100
 """Speech is trimmed to whole steps of 10 ms, so that times with two decimals are exact."""
 _SENTENCE_GAP = 20 * _STEP
-"""It is shorter than the silence before a when question, which is thus its line's longest pause."""
+"""This gap is shorter than the silence before a when question, which is thus its line's longest pause."""
 _NEUTRAL_RMS = 0.06
 
 
