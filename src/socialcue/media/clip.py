@@ -35,7 +35,7 @@ class Rendering(Record):
         streams = streams or settings.input
         masked = streams == "masked"
         has_picture = masked or (info.has_picture and streams in ("av", "video"))
-        # A setting that changes nothing in the clip is left out, or it would cost new calls.
+        # A setting that changes nothing in the clip is left out, or it would cost new requests.
         is_thinned = has_picture and settings.quality == "compact"
         is_scaled = is_thinned and settings.max_side < max(info.size or _MASK_SIZE)
         return cls(

@@ -102,7 +102,7 @@ class Cutter:
     def _once(
         self, span: ClipRef, kind: type[Made], make: Callable[[], Made], ending: str = ""
     ) -> Awaitable[Made]:
-        """Get something of a span from memory, from the cache or from `make`, however many wait for it."""
+        """Get a span's encoding or stills from memory, the cache or `make`, once however many wait."""
         span_key = fingerprint([_METHOD, span.identity()])
         key, work = span_key + ending + DERIVED * (kind is Stills), self._work_on(span_key)
         if key not in work:

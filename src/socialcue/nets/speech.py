@@ -170,7 +170,7 @@ def load_whisper(name: str) -> Any:
 
     folder = weights(name, _FILES, convert.whisper)
     with loading(folder, "a Whisper model"):
-        # One thread for each call, and the calls side by side: a result then depends on no other call.
+        # One thread for each clip, and the clips side by side: a result then depends on no other clip.
         whisper = WhisperModel(str(folder), "cpu", compute_type="int8", cpu_threads=1, num_workers=cores())
     # A dense product wakes BLAS's threads, which then spin through the whole of the network's work.
     whisper.feature_extractor.mel_filters = csr_array(whisper.feature_extractor.mel_filters)

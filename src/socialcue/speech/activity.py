@@ -74,6 +74,7 @@ _FAINT_DB, _NEARBY_FRAMES = 18.0, frame_count(20)
 _QUIETER_SIDE_DB, _OVER_BACKGROUND_DB = 6.0, 6.0
 _BACKGROUND_FRAMES, _BACKGROUND_SWING_DB = frame_count(4), 8.0
 
+# How speech ends: switched off in mid-word, or dying away as a sentence does.
 Ending = Literal["broken off", "finished"]
 
 _DROPOUT_FRAMES = frame_count(0.24)
@@ -90,6 +91,7 @@ _CLEAN_DB = 45.0
 _STEP_MS, _STEP_DB = 40, 1.0
 """A last word grows softer over three such steps. An agent that fades out to spare a click is quicker."""
 
+# Notes: beeps, ringing, keyed digits and most music.
 _SPECTRUM_FRAMES = 3.2
 _BAND_HZ = 140, 3400
 _STEADY = 0.995
@@ -273,7 +275,7 @@ def _update_background(channel: _Channel, sound: _Sound, other_db: float, other:
 
 
 def _above_floor(levels: Values) -> Mask:
-    """The floor follows a line whose noise changes. Talk with no pause in it must not raise it."""
+    """Find the frames above the line's noise, which may change. Talk with no pause must not raise it."""
     least = minimum_filter1d(levels, _FLOOR_FRAMES)
     is_steady = uniform_filter1d(levels, _FLOOR_FRAMES) < least + _STEADY_DB
     floor = np.maximum(

@@ -77,7 +77,7 @@ class _Features(NamedTuple):
 
 
 class Listener:
-    """Follows one side of a call as it is played out.
+    """A listener to one side of a call, which finds its speech as it is played out.
 
     It learns of speech up to half a second late, and then gives its true time. It can take a sound back
     within seconds, if that proves to be a note or a background.
@@ -98,7 +98,7 @@ class Listener:
 
     @property
     def heard_s(self) -> float:
-        """How much of the sound it has taken in, which is a whole number of steps."""
+        """The seconds of sound that the listener has taken in, which make a whole number of steps."""
         return self._seconds(self._frames)
 
     def confidence(self, start_s: float = 0.0) -> float:
