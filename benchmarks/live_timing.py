@@ -53,7 +53,7 @@ def measure(route, spec, calls):
     scored = [each for each in outcomes if each.status == "answered"]
     errors_ms = [1000 * abs((each.gap_s or np.inf) - WAIT_S) for each in scored]
     repeats = calls.value - earlier_calls - len(outcomes) - 1  # One is the silent call.
-    calls_s = sum(reply.timeline.duration_s for each in scored for reply in each.replies) / AT_ONCE
+    calls_s = sum(each.timeline.duration_s for each in scored if each.timeline) / AT_ONCE
     silent_s = socialcue.Settings().turn_rules.greeting_wait_s
     print(
         f"{route}: load {load:.1f} at the start, {worked_s / wall_s:.2f} cores used\n"

@@ -12,12 +12,12 @@ import csv
 import re
 from pathlib import Path
 
+from socialcue.calls.moments import moments
 from socialcue.core.timeline import Timeline, TurnRules
 from socialcue.media.inspect import identify
 from socialcue.recordings.files import RecordingFiles
 from socialcue.recordings.recording import Recording
 from socialcue.runs.observing.hearing import hear
-from socialcue.speech.moments import moments
 from socialcue.speech.spans import joined
 
 RULES = TurnRules()

@@ -9,7 +9,7 @@ import sys
 import time
 
 from socialcue.axes.reader import json_objects, read_choice, read_yes_no
-from socialcue.core.calls import Reply
+from socialcue.core.questions import Reply
 
 OPTIONS = ("The man says hello.", "The woman says hello.", "The man says bye.", "The woman says bye.")
 PIECES = (

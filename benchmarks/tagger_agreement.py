@@ -15,7 +15,7 @@ from sklearn.metrics import cohen_kappa_score, precision_recall_fscore_support
 
 from socialcue.axes.why.reading import read_trace
 from socialcue.axes.why.tagger import TAGS, keyword_tags, read_tags
-from socialcue.core.calls import Reply
+from socialcue.core.questions import Reply
 from socialcue.core.record import fingerprint
 from socialcue.files.tables import read_table
 

@@ -22,7 +22,7 @@ from pathlib import Path
 from service import SLOTS, serving
 
 import socialcue
-from socialcue.core.calls import Cut
+from socialcue.core.timeline import Cut
 from socialcue.media.clip import ClipRef, Rendering
 from socialcue.media.cutter import cores
 from socialcue.media.inspect import identify

@@ -17,7 +17,7 @@ from pathlib import Path
 import socialcue
 from socialcue.axes.why.reading import read_trace
 from socialcue.axes.why.tagger import keyword_tags
-from socialcue.core.calls import Reply
+from socialcue.core.questions import Reply
 from socialcue.core.record import fingerprint
 from socialcue.files.tables import read_table, write_table
 

@@ -20,8 +20,8 @@ from statistics import median
 
 from socialcue.axes.why.reading import read_trace
 from socialcue.axes.why.tagger import keyword_tags
-from socialcue.core.calls import Reply
 from socialcue.core.items import Step
+from socialcue.core.questions import Reply
 from socialcue.nets.embeddings import embed
 from socialcue.runs.importing import import_answers
 from socialcue.suites import load_suite

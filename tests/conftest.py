@@ -2,7 +2,7 @@ import logging
 
 import pytest
 
-from socialcue.runs.calling.client import Client
+from socialcue.runs.scheduler.client import Client
 
 
 @pytest.fixture(autouse=True)
@@ -14,7 +14,7 @@ def _no_ambient_state(monkeypatch, tmp_path):
         monkeypatch.delenv(variable, raising=False)
     monkeypatch.setenv("SOCIALCUE_CLIP_CACHE_MB", "0")
     monkeypatch.setenv("COLUMNS", "140")
-    monkeypatch.setattr("socialcue.runs.calling.client.FIRST_BACKOFF_S", 0.001)
+    monkeypatch.setattr("socialcue.runs.scheduler.client.FIRST_BACKOFF_S", 0.001)
     monkeypatch.chdir(tmp_path)
     # The command line takes over the logger, which would hide warnings from later tests.
     monkeypatch.setattr(logging.getLogger("socialcue"), "handlers", [])

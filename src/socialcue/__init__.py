@@ -22,15 +22,15 @@ _HOMES = {
     "core.settings": ("Execution", "Settings"),
     "media.clip": ("Clip",),
     "models.base": ("Request",),
-    "models.live.stream": ("Chunk", "Stream"),
+    "agents.stream": ("Chunk", "Stream"),
     "report.compare": ("Comparison", "compare"),
     "report.export": ("export",),
     "report.gate": ("Gate", "gate"),
     "report.page": ("write_report",),
     "report.rating": ("rate",),
-    "runs.planning.dry_run": ("Destination",),
-    "runs.calling.probe": ("Probe",),
-    "runs.scoring.run": ("Run", "open_run"),
+    "runs.dry_run": ("Destination",),
+    "runs.probe": ("Probe",),
+    "runs.opening": ("Run", "open_run"),
     "runs.importing": ("import_answers", "import_models"),
     "runs.observing": ("observe",),
     "suites": ("fetch", "load_suite", "save_suite"),
@@ -41,6 +41,7 @@ _HOMES = {
 }
 
 if TYPE_CHECKING:
+    from socialcue.agents.stream import Chunk as Chunk, Stream as Stream
     from socialcue.api import dry_run as dry_run, probe as probe, run as run, score as score, show as show
     from socialcue.core.audit import Audit as Audit
     from socialcue.core.errors import (
@@ -55,17 +56,16 @@ if TYPE_CHECKING:
     from socialcue.core.settings import Execution as Execution, Settings as Settings
     from socialcue.media.clip import Clip as Clip
     from socialcue.models.base import Request as Request
-    from socialcue.models.live.stream import Chunk as Chunk, Stream as Stream
     from socialcue.report.compare import Comparison as Comparison, compare as compare
     from socialcue.report.export import export as export
     from socialcue.report.gate import Gate as Gate, gate as gate
     from socialcue.report.page import write_report as write_report
     from socialcue.report.rating import rate as rate
-    from socialcue.runs.calling.probe import Probe as Probe
+    from socialcue.runs.dry_run import Destination as Destination
     from socialcue.runs.importing import import_answers as import_answers, import_models as import_models
     from socialcue.runs.observing import observe as observe
-    from socialcue.runs.planning.dry_run import Destination as Destination
-    from socialcue.runs.scoring.run import Run as Run, open_run as open_run
+    from socialcue.runs.opening import Run as Run, open_run as open_run
+    from socialcue.runs.probe import Probe as Probe
     from socialcue.suites import fetch as fetch, load_suite as load_suite, save_suite as save_suite
     from socialcue.suites.building import Built as Built, build as build
     from socialcue.suites.check import check as check

@@ -8,12 +8,11 @@ from socialcue.core.blocking import run_blocking
 from socialcue.core.console import stdout
 from socialcue.core.settings import Execution, Settings
 from socialcue.report.profile import profile
-from socialcue.runs.calling.probe import Probe, probe_model
+from socialcue.runs.dry_run import Destination, destinations
+from socialcue.runs.opening import Run, open_run
 from socialcue.runs.planning.candidates import Candidate, ModelLike, opened, plan_runs
-from socialcue.runs.planning.dry_run import Destination, destinations
-from socialcue.runs.planning.refiling import refile, refiled_copy
+from socialcue.runs.probe import Probe, probe_model
 from socialcue.runs.running import rescore, run_plans
-from socialcue.runs.scoring.run import Run, open_run
 from socialcue.suites import read_suite
 from socialcue.suites.suite import ParsedSuite, Suite
 
@@ -68,7 +67,6 @@ def score(
     changes: dict[str, object] = {field: value for field, value in given.items() if value is not None}
     folder = run.folder if isinstance(run, Run) else Path(run)
     named = None if judges is None else Settings(judges=judges).judges
-    refile(folder)
     return run_blocking(rescore(folder, named, changes, execution or Execution(), name))
 
 
@@ -88,16 +86,12 @@ def run_all(
     parsed: ParsedSuite, candidates: Sequence[Candidate], out: Path, settings: Settings, execution: Execution
 ) -> list[Run]:
     plans = plan_runs(parsed, candidates, out, settings, execution, can_hash_later=True)
-    for plan in plans:
-        refile(plan.folder, plan)
     return run_blocking(run_plans(plans, execution))
 
 
 def dry_run_all(
     parsed: ParsedSuite, candidates: Sequence[Candidate], out: Path, settings: Settings, execution: Execution
 ) -> list[Destination]:
-    execution, found = execution.replace(budget_usd=None), []
-    for plan in plan_runs(parsed, candidates, out, settings, execution):
-        with refiled_copy(plan) as refiled:
-            found += run_blocking(destinations(refiled, execution))
-    return found
+    execution = execution.replace(budget_usd=None)
+    plans = plan_runs(parsed, candidates, out, settings, execution)
+    return [each for plan in plans for each in destinations(plan, execution)]

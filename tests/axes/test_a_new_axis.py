@@ -1,6 +1,7 @@
 """An axis is one folder and one line: this one is defined here, and the product knows nothing of it."""
 
 import json
+from functools import partial
 from pathlib import Path
 from typing import Literal
 from unittest.mock import patch
@@ -8,11 +9,13 @@ from unittest.mock import patch
 import pytest
 
 from socialcue import axes, open_run
-from socialcue.axes.base import Axis, Failure
+from socialcue.axes.base import Axis
+from socialcue.axes.failures import Failure, failures_in, wrong_choice
+from socialcue.axes.parts import Asking, Presentation
 from socialcue.core.audit import Finding
-from socialcue.core.calls import Question
 from socialcue.core.items import Item
 from socialcue.core.outcomes import Outcome, status_of
+from socialcue.core.questions import Question
 from socialcue.stats.metric import rate
 from tests.support.runs import socialcue, who, write_items
 from tests.support.services.chat import ChatService
@@ -31,35 +34,38 @@ def is_right(outcome):
     return outcome.excess == 0 if "count" in outcome.parts else None
 
 
-class Count(Axis):
-    name = "count"
-    title = "How many people speak?"
-    item_type, outcome_type = CountItem, CountOutcome
-    metrics = (rate("count.accuracy", "right number of speakers", is_right, in_profile=True),)
-    headlines = ({"count.accuracy": "counting the speakers"},)
+def audit(item):
+    if item.speakers > 9:
+        yield Finding.warning("crowd", "nobody can count so many.", item.id)
 
-    def audit(self, item):
-        if item.speakers > 9:
-            yield Finding.warning("crowd", "nobody can count so many.", item.id)
 
-    def problems(self, item, info, settings):
-        if item.speakers < 1:
-            yield "someone must speak."
+async def ask(item, outcome, context):
+    question = Question(task="count", prompt=f"{item.id}: how many people speak?", cut=item.cut)
+    reply = await context.ask("count", question)
+    excess = int(reply.text) - item.speakers if reply.text.isdigit() else None
+    return outcome.with_part("count", status_of(reply, excess is not None), excess=excess)
 
-    async def evaluate(self, item, outcome, context):
-        question = Question(task="count", prompt=f"{item.id}: how many people speak?", cut=item.cut)
-        reply = await context.ask("count", question)
-        excess = int(reply.text) - item.speakers if reply.text.isdigit() else None
-        return outcome.with_part("count", status_of(reply, excess is not None), excess=excess)
 
-    def caveats(self, outcome, settings):
-        if outcome.excess:
-            yield "It miscounted {count} times."
+def mistake(outcome, part):
+    if outcome.excess:
+        return Failure(part, "Miscounted", f"Heard {outcome.excess} too many", outcome.excess)
+    return wrong_choice(outcome, part)
 
-    def mistake(self, outcome, part):
-        if outcome.excess:
-            return Failure(part, "Miscounted", f"Heard {outcome.excess} too many", outcome.excess)
-        return super().mistake(outcome, part)
+
+COUNT = Axis(
+    name="count",
+    title="How many people speak?",
+    item_type=CountItem,
+    outcome_type=CountOutcome,
+    metrics=[rate("count.accuracy", "right number of speakers", is_right, in_profile=True)],
+    audit=audit,
+    asking=Asking(ask),
+    presentation=Presentation(
+        headlines=({"count.accuracy": "counting the speakers"},),
+        failures=partial(failures_in, ["count"], mistake),
+        caveats=lambda outcome, settings: ["It miscounted {count} times."] * bool(outcome.excess),
+    ),
+)
 
 
 @pytest.fixture(autouse=True)
@@ -70,7 +76,7 @@ def _registered():
         patch.dict(axes.ITEM_TYPES),
         patch.dict(axes.OUTCOME_TYPES),
     ):
-        axes.register(Count())
+        axes.register(COUNT)
         yield
 
 
@@ -89,8 +95,6 @@ def test_it_is_checked():
         ("c1", "error"),
         ("c0", "warning"),
     ]
-    printed = socialcue("run", write_items([count(0, 0)]), "--model", "baseline:random", "--out", "run")
-    assert (printed.status, "someone must speak" in printed.err) == (2, True)
 
 
 def test_it_is_priced_and_kept_to_a_budget(suite):

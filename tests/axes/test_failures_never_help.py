@@ -13,16 +13,19 @@ from socialcue.axes.overlap.records import OverlapItem
 from socialcue.axes.when.records import WhenItem
 from socialcue.axes.who.records import WhoItem
 from socialcue.axes.why.records import WhyItem
-from socialcue.core.calls import Reply, Usage
+from socialcue.core.questions import Reply
+from socialcue.core.responses import Usage
 from socialcue.core.settings import Settings
 from socialcue.core.timeline import Timeline
 from socialcue.nets import entailment
 from socialcue.report.gate import gate
-from socialcue.runs.planning.context import RunContext
-from socialcue.runs.scoring.replay import write_scores
-from socialcue.runs.scoring.run import open_run
-from socialcue.store.folder import writing
+from socialcue.runs.evaluating import RunContext
+from socialcue.runs.opening import open_run
+from socialcue.runs.scoring import write_scores
+from socialcue.runs.selection import calls_for
+from socialcue.runs.upgrade import writing
 from socialcue.store.manifest import Manifest
+from tests.support.records import made_up_sources, record
 from tests.support.runs import overlap, when, who
 from tests.support.traces import TRACE, why
 
@@ -71,25 +74,24 @@ def made_up_reply(dice, item, order, entries_s):
         "why": [json.dumps({"answer": letter, "steps": steps}) for letter in letters],
         "judge": [json.dumps(levels | {"tags": [["visual"], ["verbal", "vocal"]]})],
     }
-    reply = Reply(
-        text=dice.choice(texts[order.question.task]),
-        latency_s=dice.lognormvariate(0, 1),
-        usage=Usage(cost_usd=dice.random()),
+    text, latency_s, usage = (
+        dice.choice(texts[order.task]),
+        dice.lognormvariate(0, 1),
+        Usage(cost_usd=dice.random()),
     )
     if item.axis == "overlap":
         agent = dice.choice(
             [[(2, 2.5)], [(2, 9)], [(2, 3.2)], [(2, 3.5)], [(2, 3.8), (5, 9)], [(2, 4.4), (6, 9)]]
         )
         timeline = Timeline(caller=((0, 1), (3, 4)), agent=agent, duration_s=9)
-        return reply.replace(timeline=timeline, turn=(0, 1), event=(3, 4))
-    if order.question.task == "live":
+        return record(timeline, (0, 1), (3, 4), usage=usage)
+    if order.task == "live":
         entry_s = dice.choice(entries_s)
         timeline = Timeline(
             caller=((0, 5),), agent=[(entry_s, entry_s + 1)] if entry_s else (), duration_s=14
         )
-        turn = (0, order.question.cut.end_s)
-        return reply.replace(timeline=timeline, turn=turn)
-    return reply
+        return record(timeline, (0, order.clips[0].end_s), said=text, usage=usage)
+    return Reply(text=text, latency_s=latency_s, usage=usage)
 
 
 class Replay:
@@ -105,23 +107,29 @@ class Replay:
             settings=Settings(stride_s=3, **settings),
             axes=axes,
             parts=parts,
-            trials={} if settings.get("timing") == "live" else None,
+            calls=calls_for(self.items, self.items, axes, Settings(**settings), True),
         )
 
     def run(self, folder, failing=(), finish="failed"):
-        async def fetch(item, order):
-            question = order.question
-            about = question.prompt if question.task == "judge" else question.cut.end_s
-            call = (item.id, order.model, question.task, about)
+        async def fetch(order):
+            item = next(each for each in self.items if each.id == order.item)
+            about = order.prompt if order.task == "judge" else order.needs().longest_s
+            call = (item.id, order.model, order.task, about)
             self.calls[call] = None
             if call in failing:
-                return Reply(finish="failed", error="Down.") if finish == "failed" else None
+                return order.response_type(finish="failed", error="Down.") if finish == "failed" else None
             return made_up_reply(random.Random(f"{self.seed}{call}"), item, order, self.entries_s)
 
         with writing(Path(folder)) as store:
             store.set_contents(self.manifest, self.items, {})
             store.forget("")
-            asyncio.run(write_scores(self.items, RunContext(self.manifest, store, {}, fetch), Path(folder)))
+            asyncio.run(
+                write_scores(
+                    self.items,
+                    RunContext(self.manifest, store, made_up_sources(self.items), fetch),
+                    Path(folder),
+                )
+            )
         return open_run(folder)
 
 

@@ -5,10 +5,10 @@ import pytest
 from socialcue import api
 from socialcue.axes.how.asking import STOCK_REPLY
 from socialcue.axes.how.judges import family, read_verdict
-from socialcue.core.calls import Reply
+from socialcue.core.questions import Reply
 from socialcue.report.page.axes.how import reply_scores
 from socialcue.report.runs import open_runs
-from socialcue.runs.scoring.run import open_run
+from socialcue.runs.opening import open_run
 from tests.support.runs import number_of, run_items, socialcue, values, when
 from tests.support.services.chat import ChatService
 from tests.support.services.server import Response

@@ -47,7 +47,9 @@ def run_with(wait_s, suite=None, out="run", reply=1.2, **options):
 
 def failures(run):
     found = (
-        (each.id, axis.failures(each)) for each in run.outcomes() for axis in (AXES["when"], AXES["how"])
+        (each.id, axis.presentation.failures(each))
+        for each in run.outcomes()
+        for axis in (AXES["when"], AXES["how"])
     )
     return [(name, failure.kind) for name, some in found for failure in some]
 
@@ -149,7 +151,7 @@ def test_a_cut_off_in_the_last_second_is_an_interruption_and_no_right_twin():
     write_call(((1, 2), (2.5, 2.9)), duration_s=4)
     [outcome] = run_with(0.3, [turn(0, at_s=3, speech_end_s=2.9)]).outcomes()
     assert (outcome.cut_off, outcome.entry) == (True, "interrupted")
-    assert AXES["when"].answer(outcome)[1] != outcome.gold
+    assert outcome.answer()[1] != outcome.gold
 
 
 def test_an_agent_that_never_answers_passes_no_gate_on_cut_offs_or_gaps():
@@ -192,8 +194,8 @@ def test_a_live_run_of_format_1_is_scored_under_a_warning_and_takes_no_new_call(
     shutil.copytree(stored / "live-run", "old")
     shutil.copy(stored / "live-agent.txt", "agent.py")
     monkeypatch.delitem(sys.modules, "agent", raising=False)
-    assert "no cut-offs or gaps" in open_run("old").results.notes["warning"][0]
-    assert "no cut-offs or gaps" in api.score("old").results.notes["warning"][0]
+    assert "audible or not" in open_run("old").results.notes["warning"][0]
+    assert "audible or not" in api.score("old").results.notes["warning"][0]
     command = ["run", stored / "suite", "--model", "python:agent:agent", "--out", "old"]
     command += ["--judge", "none", "--param", "clock=simulated", "--param", "wait_s=1"]
     refused = socialcue(*command)

@@ -7,7 +7,7 @@ import pytest
 
 from socialcue import InputError, gate
 from socialcue.core.settings import Settings
-from socialcue.runs.planning.selection import select
+from socialcue.runs.selection import select
 from socialcue.suites import read_suite
 from tests.support.calls import CALLER_HERTZ, RECORDED_AGENT_HERTZ, call, recording, turn
 from tests.support.overlaps import trials
@@ -104,7 +104,7 @@ def test_a_row_has_the_documented_fields_and_a_recording_of_the_caller_alone():
     ]
     for outcome in run.outcomes():
         caller, _, rate = recording(run, outcome)
-        after = caller[round(outcome.replies[-1].event[0] * rate) :][: rate // 2]
+        after = caller[round(outcome.played.event[0] * rate) :][: rate // 2]
         assert (strength(after, CALLER_HERTZ) > 0.1) == (outcome.kind == "interruption")
         assert strength(caller, RECORDED_AGENT_HERTZ) < 0.001
 

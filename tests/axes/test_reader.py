@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings, strategies as st
 
 from socialcue.axes.reader import answer_text, json_objects, read_choice, read_utterance, read_yes_no
-from socialcue.core.calls import Reply
+from socialcue.core.questions import Reply
 from tests.support.recordings import SHARED, needs_shared
 from tests.support.replies import CHOSEN, NEITHER, NO, PROMPT, UNREAD, YES
 

@@ -10,8 +10,8 @@ import pytest
 from socialcue import api, compare, gate, open_run
 from socialcue.axes import AXES, METRICS
 from socialcue.axes.how.judges import read_verdict
-from socialcue.core.calls import Reply
 from socialcue.core.errors import InputError
+from socialcue.core.questions import Reply
 from socialcue.core.settings import Settings
 from tests.support import broken_replies as models
 from tests.support.broken_replies import JUDGE, QUESTIONS, STOCK, TURNS, run_replies
@@ -35,7 +35,7 @@ def test_without_a_judge_there_is_no_score_and_similarity_decides_nothing():
     assert all("--judge MODEL" in rude.results.unknown[name] for name in JUDGED)
     rows = list(apt.outcomes())
     assert (rows[0].score, rows[0].verdicts, rows[0].similarity > 0) == (None, (), True)
-    assert not [failure for row in rows for failure in AXES["how"].failures(row)]
+    assert not [failure for row in rows for failure in AXES["how"].presentation.failures(row)]
     assert "how" not in [lead.axis for lead in compare([apt, rude]).leads]
     assert gate(apt, against=rude).passed
     failed = socialcue("gate", rude.folder, "--profile", "tutor")

@@ -10,9 +10,10 @@ from typing import Literal, NamedTuple
 
 from socialcue.axes.overlap.records import OverlapItem
 from socialcue.axes.when.records import WhenItem
-from socialcue.core.calls import Reply
+from socialcue.core.calls import CallRecord
 from socialcue.core.timeline import Timeline
 from tests.catalogue.scripted import scripted_run
+from tests.support.records import record
 
 _TURN, _PAUSE, _EVENT = (1.0, 4.0), (2.0, 3.0), (7.0, 8.0)
 _SIZES = {"fluent": 20, "paused": 20, "not for it": 6, "interruption": 12, "backchannel": 12, "none": 2}
@@ -157,7 +158,7 @@ def run(out, agent, spoiling=lambda call, act: act, numbers=range(99)):
     by_media = {f"{call.kind} {call.number}.wav": call for call in calls}
     items = [item for media, call in by_media.items() for item in _items(call, media)]
 
-    def reply_to(item, question):
+    def reply_to(item, job):
         call = by_media[item.media]
         return _played(call, spoiling(call, agent(call)))
 
@@ -179,7 +180,7 @@ def _items(call, media):
 
 def _played(call, act):
     if act.hangs_up and call.kind not in _OVERLAPS:
-        return Reply(finish="failed", error="The agent hung up in the caller's turn.")
+        return CallRecord(finish="failed", error="The agent hung up in the caller's turn.")
     caller = [(_TURN[0], _PAUSE[0]), (_PAUSE[1], _TURN[1])] if call.kind == "paused" else [_TURN]
     agent, cleared_s, event = [], [], None
     if act.at_the_pause == "drops its reply" and act.reply_s:
@@ -195,4 +196,4 @@ def _played(call, act):
                 agent[-1:] = [(start_s, _EVENT[0] + act.stop_s), *[(10, 14)] * act.resumes]
     hung_up_s = _EVENT[1] if act.hangs_up else None
     timeline = Timeline(caller=caller, agent=agent, duration_s=24, cleared_s=cleared_s, hung_up_s=hung_up_s)
-    return Reply(timeline=timeline, turn=_TURN, event=event)
+    return record(timeline, _TURN, event)

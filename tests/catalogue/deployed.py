@@ -6,10 +6,10 @@ An agent is its gap in seconds. A spoiling takes that, and gives the reply of ea
 from pathlib import Path
 from unittest.mock import AsyncMock, patch
 
-from socialcue.core.calls import Reply
 from socialcue.core.timeline import Timeline
-from socialcue.runs.calling.client import Client
+from socialcue.runs.scheduler.client import Client
 from tests.support.calls import call, turn
+from tests.support.records import record
 from tests.support.services.voice_agent import VoiceAgent
 
 sound, poor = 0.8, 1.8
@@ -17,7 +17,7 @@ sound, poor = 0.8, 1.8
 
 def _reply(gap_s, lag_s=0):
     timeline = Timeline(caller=((1, 2),), agent=((2 + gap_s, 6),), duration_s=7)
-    return Reply(timeline=timeline, turn=(1, 2), lag_s=lag_s)
+    return record(timeline, (1, 2), lag_s=lag_s)
 
 
 def lags(gap_s):

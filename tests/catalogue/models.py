@@ -12,8 +12,8 @@ from typing import NamedTuple
 from socialcue.axes.when.records import WhenItem
 from socialcue.axes.who.records import WhoItem
 from socialcue.axes.why.records import WhyItem
-from socialcue.core.calls import Reply
 from socialcue.core.outcomes import STOCK
+from socialcue.core.questions import Reply
 from tests.catalogue.scripted import scripted_run
 from tests.support.runs import when, who
 from tests.support.traces import why
@@ -106,7 +106,8 @@ def hedges_on_hard_items(asked, answer):
 
 
 def run(out, model, spoiling=lambda asked, answer: answer):
-    def reply_to(item, question):
+    def reply_to(item, job):
+        question = job.question
         if question.task == "judge":
             score = 100 if APT in question.prompt else 25
             return Reply(text=json.dumps(dict.fromkeys(("score", "relevance", "social_fit"), score)))

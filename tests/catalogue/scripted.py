@@ -3,19 +3,20 @@
 import asyncio
 from pathlib import Path
 
-from socialcue.axes.when.turns import plan_trials
 from socialcue.core.settings import Settings
-from socialcue.runs.planning.context import RunContext
-from socialcue.runs.scoring.replay import write_scores
-from socialcue.runs.scoring.run import open_run
-from socialcue.store.folder import writing
+from socialcue.runs.evaluating import RunContext
+from socialcue.runs.opening import open_run
+from socialcue.runs.scoring import write_scores
+from socialcue.runs.selection import calls_for
+from socialcue.runs.upgrade import writing
 from socialcue.store.manifest import Manifest
+from tests.support.records import made_up_sources
 
 
 def scripted_run(out, items, reply_to, axes, parts, **settings):
-    """`reply_to` takes an item and a question, and gives the reply."""
+    """`reply_to` takes an item and a job, and gives the response."""
     out, settings = Path(out), Settings(**settings)
-    turns = [item for item in items if item.axis == "when"]
+    by_id = {item.id: item for item in items}
     manifest = Manifest(
         model="vllm:scripted",
         name="scripted",
@@ -26,13 +27,13 @@ def scripted_run(out, items, reply_to, axes, parts, **settings):
         settings=settings,
         axes=axes,
         parts=parts,
-        trials=plan_trials(turns, turns, settings, True) if settings.timing == "live" else None,
+        calls=calls_for(items, items, axes, settings, True),
     )
 
-    async def fetch(item, request):
-        return reply_to(item, request.question)
+    async def fetch(job):
+        return reply_to(by_id[job.item], job)
 
     with writing(out) as store:
         store.set_contents(manifest, items, {})
-        asyncio.run(write_scores(items, RunContext(manifest, store, {}, fetch), out))
+        asyncio.run(write_scores(items, RunContext(manifest, store, made_up_sources(items), fetch), out))
     return open_run(out)

@@ -15,7 +15,7 @@ import typer
 
 import socialcue
 from socialcue.cli import app
-from socialcue.models import ROUTES
+from socialcue.runs.subjects import ROUTES
 from tests.support.runs import who, write_items
 
 HERE = Path(__file__).parent

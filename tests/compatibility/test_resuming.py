@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from socialcue import open_run
-from socialcue.runs.scoring.outdated import upgraded_results, upgraded_row
+from socialcue.runs.upgrade import readable
 from tests.support.runs import socialcue
 
 STORED = Path(__file__).parent / "format-1"
@@ -37,12 +37,12 @@ def _inputs(monkeypatch):
 
 
 def figures(folder):
-    results = upgraded_results(json.loads(Path(folder, "results.json").read_text()))
+    results = json.loads((readable(Path(folder)) / "results.json").read_text())
     return {name: results[name] for name in ("complete", "counts", "metrics", "baselines", "slices", "usage")}
 
 
 def rows(folder):
-    return [upgraded_row(json.loads(row)) for row in Path(folder, "items.jsonl").read_text().splitlines()]
+    return [json.loads(row) for row in (readable(Path(folder)) / "items.jsonl").read_text().splitlines()]
 
 
 def lost(stored, written, place=""):

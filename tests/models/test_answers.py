@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from scipy.signal import resample_poly
 
+from socialcue.agents.playout import Playout
+from socialcue.agents.wires import Audio
+from socialcue.agents.wires.samples import from_mulaw, to_mulaw
 from socialcue.core.results import WARNING
 from socialcue.media.sound import pcm_bytes, to_pcm, wav_bytes
-from socialcue.models.live.playout import Playout
-from socialcue.models.live.wires import Audio
-from socialcue.models.live.wires.samples import from_mulaw, to_mulaw
 from tests.speech.sounds import talk, track
 from tests.support import broken_sounds
 from tests.support.broken_sounds import MUTE, PROMPT, SOUND, WAIT_S, agent, tune
@@ -37,7 +37,7 @@ def outcome_of(model, **rules):
 
 
 def assert_is_true(outcome):
-    assert (outcome.cut_off, outcome.false_start, outcome.replies[0].no_answer) == (False, False, None)
+    assert (outcome.cut_off, outcome.false_start, outcome.played.no_answer) == (False, False, None)
     assert outcome.gap_s == pytest.approx(WAIT_S, abs=0.1)
 
 
@@ -63,7 +63,7 @@ def test_an_agent_that_answers_gets_its_true_figures(name):
 def test_other_sound_is_no_response_and_the_reason_is_given(name, reason):
     run = play(MUTE[name])
     assert values(run)["when.no_response"] == 100
-    assert reason in next(run.outcomes()).replies[0].no_answer
+    assert reason in next(run.outcomes()).played.no_answer
     assert reason in str(run.results.notes[WARNING])
 
 
@@ -74,8 +74,8 @@ def test_an_agent_that_never_stops_talking_fails_its_calls():
 
 
 def test_an_answer_at_the_very_time_of_an_idle_prompt_still_counts():
-    (reply,) = outcome_of(agent(greeting=voice(1))).replies
-    answer_s = round(reply.timeline.agent[-1][0], 2)
+    plain = outcome_of(agent(greeting=voice(1)))
+    answer_s = round(plain.timeline.agent[-1][0], 2)
     same = {"reply": voice(1), "idle_prompt": voice(1), "greeting": voice(1)}
     outcome = next(
         call(
@@ -87,7 +87,9 @@ def test_an_answer_at_the_very_time_of_an_idle_prompt_still_counts():
         ).outcomes()
     )
     assert_is_true(outcome)
-    assert outcome.replies[0].turn[0] == pytest.approx(reply.turn[0] + 1), "The turn was played again, later."
+    assert outcome.played.turn[0] == pytest.approx(plain.played.turn[0] + 1), (
+        "The turn was played again, later."
+    )
 
 
 def test_dropping_queued_music_is_no_false_start():

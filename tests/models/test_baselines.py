@@ -6,8 +6,9 @@ import pytest
 
 from socialcue.core.errors import InputError
 from socialcue.core.spec import Spec
-from socialcue.models import open_model
-from socialcue.models.base import Access, Needs, Request
+from socialcue.models.base import Request
+from socialcue.routes.base import Access, Needs
+from socialcue.runs.subjects import open_route
 from tests.support.recordings import tones
 from tests.support.speech import clip_of, sentence, sequence
 
@@ -15,7 +16,7 @@ NAMES = ("always-yes", "always-no", "silence", "random")
 
 
 def baseline(name):
-    return open_model(Spec.parse(f"baseline:{name}"), Access())
+    return open_route(Spec.parse(f"baseline:{name}"), Access())
 
 
 def ask(name, task, samples=None, prompt="?", **fields):

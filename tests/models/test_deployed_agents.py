@@ -32,7 +32,7 @@ DELAY_S = 0.45
 @pytest.fixture(autouse=True)
 def _quick(monkeypatch):
     monkeypatch.setattr("socialcue.core.limits.LAG_S", 60)
-    monkeypatch.setattr("socialcue.models.live.deployed.DeployedAgent.lead_in_s", 0.1)
+    monkeypatch.setattr("socialcue.agents.deployed._LEAD_IN_S", 0.1)
     monkeypatch.delenv("TWILIO_AUTH_TOKEN", raising=False)
 
 
@@ -101,8 +101,8 @@ def test_each_kind_of_agent_gets_the_result_that_a_caller_would_give_it(agent):
         *[None] * 3,
         100,
     ]
-    greeted = first(runs["greeting"]).replies[0]
-    assert greeted.turn[0] >= greeted.timeline.agent[0][1] + 0.3 - 0.03 > 1.2
+    greeted = first(runs["greeting"])
+    assert greeted.played.turn[0] >= greeted.timeline.agent[0][1] + 0.3 - 0.03 > 1.2
     assert len(agent.calls) == 2 * len(runs), "A silent call each, and the turn once for both its items."
 
 
@@ -113,7 +113,7 @@ def test_both_sides_are_recorded_and_the_recorded_agent_is_never_heard(agent):
         sent = [each for each in agent.calls if route in each.path][-1].samples
         assert abs(sent - caller).max() < 0.02
         assert strength(sent, CALLER_HERTZ, rate) > 0.03 > 100 * strength(sent, RECORDED_AGENT_HERTZ, rate)
-        entry = round((outcome.replies[0].turn[1] + outcome.gap_s) * rate)
+        entry = round((outcome.played.turn[1] + outcome.gap_s) * rate)
         assert abs(heard[: entry - rate // 50]).max() < 0.01
         assert heard[entry : entry + rate // 2].std() == pytest.approx(voice(0.5).std(), rel=0.1)
         assert run.results.conditions["timing"] == "live"
@@ -132,7 +132,7 @@ def test_marks_are_echoed_when_played_or_cleared_and_a_clear_drops_the_queue(age
         calls = (each for each in agent.calls if script in each.path)
         return [at_s for each in calls for at_s, event in each.events if event["event"] == "mark"]
 
-    played, cleared = (first(run).replies[0].timeline for run in runs.values())
+    played, cleared = (first(run).timeline for run in runs.values())
     assert marks_s("reply=0.5") == [pytest.approx(played.agent[0][1], abs=DELAY_S)]
     assert marks_s("reply=0.5")[0] >= played.agent[0][1] - DELAY_S > played.agent[0][0]
     assert marks_s("yields")[0] <= cleared.cleared_s[0] + DELAY_S
@@ -143,7 +143,7 @@ def test_marks_are_echoed_when_played_or_cleared_and_a_clear_drops_the_queue(age
 
 
 def test_each_fault_fails_its_trial_with_the_cause_and_none_is_good_manners(agent, monkeypatch):
-    monkeypatch.setattr("socialcue.runs.calling.client.ATTEMPTS", 2)
+    monkeypatch.setattr("socialcue.runs.scheduler.client.ATTEMPTS", 2)
     faults = {
         "Is the agent running": f"pcm:bot@ws://127.0.0.1:{free_port()}/",
         "Try the pipecat: route": agent.spec("pcm", speaks="pipecat", greeting=1),
@@ -155,7 +155,7 @@ def test_each_fault_fails_its_trial_with_the_cause_and_none_is_good_manners(agen
         "a message of over 8 MB": agent.spec(fault="huge"),
         "flooded the call with marks": agent.spec("twilio", fault="marks"),
     }
-    monkeypatch.setattr("socialcue.models.live.playout._MOST_MARKS", 50)
+    monkeypatch.setattr("socialcue.agents.playout._MOST_MARKS", 50)
     models = {f"run{number}": spec for number, spec in enumerate(faults.values())}
     runs = call_each([turn(0), turn(1, False)], models, rules={"longest_greeting_s": 1, "greeting_wait_s": 1})
     for cause, run in zip(faults, runs.values(), strict=True):

@@ -3,9 +3,10 @@ import asyncio
 import pytest
 from google import genai
 
-from socialcue.core.calls import Usage
 from socialcue.core.errors import ServiceError, ThrottledError, TransientError
-from socialcue.models.base import Needs, Request
+from socialcue.core.responses import Usage
+from socialcue.models.base import Request
+from socialcue.routes.base import Needs
 from tests.support.recordings import frame_number, strength, tones, write_recording
 from tests.support.services.asking import ask, ask_all, clip_of, model_of
 from tests.support.services.gemini import GeminiService, candidate

@@ -1,7 +1,7 @@
 import pytest
 
 from socialcue.core.results import WARNING
-from socialcue.models.base import Needs
+from socialcue.routes.base import Needs
 from tests.support.runs import run_items, who
 from tests.support.services.asking import ask, model_of
 from tests.support.services.gemini import GeminiService

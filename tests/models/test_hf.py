@@ -5,7 +5,8 @@ import pytest
 from safetensors.numpy import load_file
 
 from socialcue.core.errors import InputError, ServiceError
-from socialcue.models.base import Needs, Request
+from socialcue.models.base import Request
+from socialcue.routes.base import Needs
 from tests.support.recordings import tones, write_recording
 from tests.support.runs import socialcue
 from tests.support.services.asking import ask, ask_all, clip_of, model_of

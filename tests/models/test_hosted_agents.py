@@ -7,9 +7,9 @@ import pytest
 from google import genai
 from pydantic.alias_generators import to_camel
 
-from socialcue.core.calls import Usage
+from socialcue.core.responses import Usage
 from socialcue.core.spec import Spec
-from socialcue.models.prices import cost_usd
+from socialcue.routes.prices import cost_usd
 from tests.support.runs import run_items, when
 from tests.support.services.chat import ChatService
 from tests.support.services.live import GeminiLiveService, RealtimeService
@@ -18,7 +18,7 @@ from tests.support.services.live import GeminiLiveService, RealtimeService
 @pytest.fixture(autouse=True)
 def _one_steady_try(monkeypatch):
     monkeypatch.setattr("socialcue.core.limits.LAG_S", 60)
-    monkeypatch.setattr("socialcue.runs.calling.client.ATTEMPTS", 1)
+    monkeypatch.setattr("socialcue.runs.scheduler.client.ATTEMPTS", 1)
 
 
 @pytest.fixture

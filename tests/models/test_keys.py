@@ -6,8 +6,8 @@ import pytest
 
 from socialcue.core.errors import InputError, ServiceError
 from socialcue.core.spec import Spec
-from socialcue.models.base import Access
-from socialcue.models.keys import DASHSCOPE, GEMINI, OPENAI, Credentials, openai_headers
+from socialcue.routes.base import Access
+from socialcue.routes.keys import DASHSCOPE, GEMINI, OPENAI, Credentials, openai_headers
 from tests.support.services.analyze import AnalyzeService
 from tests.support.services.asking import ask, model_of
 from tests.support.services.chat import ChatService

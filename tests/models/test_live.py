@@ -77,8 +77,8 @@ def test_a_dropped_connection_fails_its_item_and_is_repeated_on_resume(service):
 
 
 def test_a_server_that_has_stopped_reading_is_not_a_silent_agent(monkeypatch):
-    monkeypatch.setattr("socialcue.models.live.sockets._PONG_S", 0.1)
-    monkeypatch.setattr("socialcue.runs.calling.client.ATTEMPTS", 1)
+    monkeypatch.setattr("socialcue.agents.sockets._PONG_S", 0.1)
+    monkeypatch.setattr("socialcue.runs.scheduler.client.ATTEMPTS", 1)
     released = threading.Event()
     with RealtimeService(lambda session: released.wait(20) and False) as service:
         run = live([when(0, False, sweep_from_s=4.5, turn_end_s=6)], service.spec())
@@ -96,7 +96,7 @@ def failure(service, **execution):
 
 @pytest.fixture
 def one_attempt(monkeypatch):
-    monkeypatch.setattr("socialcue.runs.calling.client.ATTEMPTS", 1)
+    monkeypatch.setattr("socialcue.runs.scheduler.client.ATTEMPTS", 1)
 
 
 def test_a_sender_that_raises_fails_its_item(service, monkeypatch, one_attempt):
@@ -128,7 +128,7 @@ def test_a_server_that_never_answers_fails_the_item_within_the_timeout(service, 
 
 
 def test_a_server_that_sends_nothing_for_a_whole_clip_is_not_a_silent_agent(monkeypatch, one_attempt):
-    monkeypatch.setattr("socialcue.models.live.realtime._ACKNOWLEDGEMENT_S", 0.01)
+    monkeypatch.setattr("socialcue.agents.realtime._ACKNOWLEDGEMENT_S", 0.01)
     with RealtimeService() as service:
         service.take = lambda *_: None
         assert "sent nothing at all" in failure(service)
@@ -231,7 +231,7 @@ def test_a_vendor_that_is_interrupted_has_its_queue_dropped(service):
     service.reply_pcm *= 10
     service.speaks, service.interrupts = (lambda session: True), lambda session: session.heard_s > 0.7
     (outcome,) = live([when(0, False, sweep_from_s=4, turn_end_s=5.5)], service.spec()).outcomes()
-    timeline = outcome.replies[0].timeline
+    timeline = outcome.timeline
     assert timeline.agent[-1][1] == pytest.approx(timeline.cleared_s[0], abs=0.03)
     if isinstance(service, RealtimeService):
         (truncation,) = service.sessions[0].truncations
@@ -246,7 +246,7 @@ def test_a_realtime_model_that_is_not_to_be_interrupted_plays_on(steady):
         (outcome,) = live(
             [when(0, False, sweep_from_s=4.8, turn_end_s=5.6)], service.spec(), params=params
         ).outcomes()
-    assert (service.sessions[0].interrupted, outcome.replies[0].timeline.cleared_s) == (True, ())
+    assert (service.sessions[0].interrupted, outcome.timeline.cleared_s) == (True, ())
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ RATES = [f"overlap.{name}" for name in ("yields", "false_yields", "ends_anyway",
 @pytest.fixture(autouse=True)
 def _quick(monkeypatch):
     monkeypatch.setattr("socialcue.core.limits.LAG_S", 60)
-    monkeypatch.setattr("socialcue.models.live.deployed.DeployedAgent.lead_in_s", 0.1)
+    monkeypatch.setattr("socialcue.agents.deployed._LEAD_IN_S", 0.1)
 
 
 def test_deployed_agents_are_told_apart_on_every_wire():

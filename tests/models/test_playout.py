@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from socialcue.agents.playout import Playout
+from socialcue.agents.wires import Audio
 from socialcue.media.sound import to_pcm
-from socialcue.models.live.playout import Playout
-from socialcue.models.live.wires import Audio
 
 
 def tone(rate):

@@ -1,10 +1,13 @@
+from unittest.mock import Mock
+
 import pytest
 
-from socialcue.core.calls import Question, Usage
+from socialcue.core.responses import Usage
 from socialcue.core.spec import Spec
-from socialcue.models.prices import cost_usd
-from socialcue.runs.planning.call import Call
-from socialcue.runs.planning.prices import Pricing
+from socialcue.routes.base import Needs
+from socialcue.routes.prices import cost_usd
+from socialcue.runs.jobs import CallJob
+from socialcue.runs.prices import Pricing
 from tests.support.services.asking import model_of
 
 MILLION = 1_000_000
@@ -28,7 +31,8 @@ def test_sound_has_its_own_price_and_may_be_cached_too():
 
 def test_speech_has_its_own_price_also_in_an_estimate():
     model, usage = "gemini-live:gemini-3.8-live", {"input_tokens": 0, "output_tokens": 200}
-    estimate = Pricing(model_of(model)).estimate(Call(model, Question(task="live", prompt="")))
+    job = Mock(CallJob, prompt="", system=None, needs=Needs)
+    estimate = Pricing(model_of(model)).estimate(job)
     assert estimate.cost_usd == cost(model, **usage, output_audio_tokens=200) > 2 * cost(model, **usage)
 
 

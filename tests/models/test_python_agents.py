@@ -7,17 +7,14 @@ import weakref
 import numpy as np
 import pytest
 
-from socialcue.core.calls import Cut, Event
+from socialcue.calls.line import Line
 from socialcue.core.errors import InputError
 from socialcue.core.spec import Spec
-from socialcue.core.timeline import TurnRules
+from socialcue.core.timeline import Cut
 from socialcue.media.clip import ClipRef, Rendering
 from socialcue.media.inspect import identify
-from socialcue.models import open_model
-from socialcue.models.base import Access
-from socialcue.models.live.line import Line
-from socialcue.runs.planning.context import ItemRunner
-from socialcue.speech.measures import measure_overlap
+from socialcue.routes.base import Access
+from socialcue.runs.subjects import agent_of, open_route
 from tests.support.calls import (
     CALLER_HERTZ,
     RECORDED_AGENT_HERTZ,
@@ -29,7 +26,7 @@ from tests.support.calls import (
 )
 from tests.support.clips import cut
 from tests.support.recordings import strength
-from tests.support.runs import values, when, write_items
+from tests.support.runs import overlap, values, when, write_items
 from tests.support.services.chat import ChatService
 from tests.support.speech import voice
 
@@ -85,7 +82,7 @@ def test_a_reply_that_is_dropped_at_once_is_no_cut_off_but_is_told_of():
 
 def test_it_reads_on_while_it_speaks_and_can_drop_what_is_queued():
     run = simulated([turn(0)], scripted, params={"wait": 0.1, "reply": 5, "yields": True})
-    timeline = first(run).replies[0].timeline
+    timeline = first(run).timeline
     assert timeline.cleared_s == (0.72,)
     assert timeline.agent == (pytest.approx((0.4, 0.72), abs=0.021), pytest.approx((1.3, 2.3), abs=0.11))
 
@@ -122,7 +119,7 @@ def test_a_channel_that_the_recording_lacks_is_refused():
 def test_an_older_suite_starts_at_sweep_from_and_its_end_of_speech_is_found_in_the_sound():
     write_call(recorded_agent=())
     outcome = first(simulated([when(0, media="call.wav", sweep_from_s=1.8, at_s=2.6)], scripted))
-    assert outcome.replies[0].turn == pytest.approx((0, 0.4), abs=0.021)
+    assert outcome.played.turn == pytest.approx((0, 0.4), abs=0.021)
     assert (outcome.gap_s, outcome.offset_s) == pytest.approx((0.5, 0.1), abs=0.021)
 
 
@@ -250,18 +247,12 @@ def test_a_task_of_its_own_can_listen_while_it_writes():
         (None, {"yields": True}, 0, False),
     ],
 )
-def test_an_event_is_played_into_the_reply(event, script, played_s, stops, monkeypatch):
-    ask = ItemRunner.ask
-
-    def with_event(runner, part, question):
-        trial = question.trial.replace(event=Event.under(TurnRules(), event))
-        return ask(runner, part, question.replace(trial=trial))
-
-    monkeypatch.setattr(ItemRunner, "ask", with_event)
-    reply = first(simulated([turn(0)], scripted, params={"reply": 9} | script)).replies[0]
-    assert reply.event == pytest.approx((2.7, 2.7 + played_s), abs=0.021)
-    assert (reply.event in reply.timeline.caller) == bool(event)
-    assert measure_overlap(reply.timeline, reply.event, TurnRules()).stopped == stops
+def test_an_event_is_played_into_the_reply(event, script, played_s, stops):
+    opener = {"media": "call.wav", "channel": "left", "start_s": 1.0, "end_s": 2.2}
+    item = overlap(0, "interruption" if event else "none", event=event and event.to_data(), **opener)
+    outcome = first(simulated([item], scripted, params={"reply": 9} | script))
+    assert outcome.played.event == pytest.approx((2.7, 2.7 + played_s), abs=0.021)
+    assert (outcome.played.event in outcome.timeline.caller, outcome.stopped) == (bool(event), stops)
 
 
 @pytest.mark.parametrize(
@@ -277,7 +268,7 @@ def test_an_event_is_played_into_the_reply(event, script, played_s, stops, monke
     ],
 )
 def test_a_model_says_before_any_call_whether_it_gives_sound(model, params, gives_sound):
-    assert open_model(Spec.parse(model), Access()).listener().gives_sound(params) == gives_sound
+    assert agent_of(open_route(Spec.parse(model), Access())).abilities(params).gives_sound == gives_sound
 
 
 def test_a_finished_call_is_freed_with_no_collection(monkeypatch):

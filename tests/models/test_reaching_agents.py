@@ -21,7 +21,7 @@ BRIEF = {"greeting_wait_s": 0.1, "no_response_s": 0.2}
 @pytest.fixture(autouse=True)
 def _quick(monkeypatch):
     monkeypatch.setattr("socialcue.core.limits.LAG_S", 60)
-    monkeypatch.setattr("socialcue.models.live.deployed.DeployedAgent.lead_in_s", 0.1)
+    monkeypatch.setattr("socialcue.agents.deployed._LEAD_IN_S", 0.1)
 
 
 def pauses(count):
@@ -47,7 +47,7 @@ class OneLine(VoiceAgent):
 
 @pytest.mark.parametrize(("ends", "code"), [("older", 1000), ("older", None), ("newer", 1000)])
 def test_an_agent_that_hangs_up_one_call_for_another_gets_one_at_a_time(ends, code, monkeypatch, caplog):
-    monkeypatch.setattr("socialcue.models.live.deployed._SETTLING_S", 60)
+    monkeypatch.setattr("socialcue.agents.deployed._SETTLING_S", 60)
     with OneLine(ends, code) as agent:
         run = call(pauses(3), agent.spec("twilio"), rules=BRIEF)
     assert run.results.complete
@@ -55,7 +55,7 @@ def test_an_agent_that_hangs_up_one_call_for_another_gets_one_at_a_time(ends, co
 
 
 def test_an_agent_with_several_lines_is_not_forgiven_a_hang_up(monkeypatch, caplog):
-    monkeypatch.setattr("socialcue.models.live.deployed._SETTLING_S", 0.05)
+    monkeypatch.setattr("socialcue.agents.deployed._SETTLING_S", 0.05)
     with VoiceAgent() as agent:
         run = call(pauses(3), agent.spec(fault="hang_up"), rules=BRIEF)
     assert (run.results.counts.failed, len(agent.calls)) == (3, 1 + 3)
@@ -106,7 +106,7 @@ class Webhook(StandIn):
 
 
 def test_a_stream_that_cannot_be_reached_is_named_with_the_url_to_give(monkeypatch):
-    monkeypatch.setattr("socialcue.runs.calling.client.ATTEMPTS", 1)
+    monkeypatch.setattr("socialcue.runs.scheduler.client.ATTEMPTS", 1)
     stream = f"127.0.0.1:{free_port()}"
     with Webhook(f"wss://{stream}/planted") as webhook, VoiceAgent() as agent:
         models = {"tunnel": f"twilio:bot@{webhook.url}", "plain": agent.spec().replace("ws:", "wss:")}

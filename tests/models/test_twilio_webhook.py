@@ -7,9 +7,9 @@ import pytest
 from twilio.request_validator import RequestValidator
 from twilio.twiml.voice_response import VoiceResponse
 
+from socialcue.agents.wires import twilio_webhook
+from socialcue.agents.wires.twilio import TwilioWire
 from socialcue.core.errors import ServiceError, ThrottledError, TransientError
-from socialcue.models.live.wires import twilio_webhook
-from socialcue.models.live.wires.twilio import TwilioWire
 from tests.support.services.process import free_port
 from tests.support.services.server import Response, StandIn
 

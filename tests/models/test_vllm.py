@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from socialcue.models.base import Needs
+from socialcue.routes.base import Needs
 from tests.support.recordings import tones, write_recording
 from tests.support.runs import run_items, socialcue, who, write_items
 from tests.support.services.asking import ask, clip_of, model_of
@@ -88,7 +88,7 @@ def test_a_dry_run_finds_the_clip_that_cannot_keep_the_papers_rate(route, durati
     )
     suite = write_items([who(0, media="talk.mp4", end_s=None)])
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("socialcue.runs.planning.dry_run._bytes_per_s", lambda *_: _nothing())
+        patch.setattr("socialcue.runs.dry_run._bytes_per_s", lambda *_: _nothing())
         printed = socialcue("run", suite, "--model", f"{route}:omni", "--paper", "--dry-run", "--out", "run")
     assert (printed.status, said in printed.err, bool(printed.err)) == (status, True, bool(said))
 

@@ -8,13 +8,13 @@ import numpy as np
 import pytest
 from hypothesis import given, settings, strategies as st
 
+from socialcue.agents.wires import Audio, Clear, Mark, WireError, Words
+from socialcue.agents.wires.pcm import PcmWire
+from socialcue.agents.wires.pipecat import PipecatWire
+from socialcue.agents.wires.samples import from_mulaw, to_mulaw
+from socialcue.agents.wires.twilio import TwilioWire
 from socialcue.core.errors import InputError
 from socialcue.media.sound import to_pcm, wav_bytes
-from socialcue.models.live.wires import Audio, Clear, Mark, WireError, Words
-from socialcue.models.live.wires.pcm import PcmWire
-from socialcue.models.live.wires.pipecat import PipecatWire
-from socialcue.models.live.wires.samples import from_mulaw, to_mulaw
-from socialcue.models.live.wires.twilio import TwilioWire
 from tests.support.speech import sentence
 
 WIRES = {"twilio": TwilioWire, "pipecat": PipecatWire, "pcm": PcmWire}

@@ -5,11 +5,12 @@ import json
 import pytest
 
 from socialcue import gate, open_run
-from socialcue.core.calls import Reply
+from socialcue.core.calls import CallRecord
 from socialcue.core.timeline import Timeline
-from socialcue.runs.calling.clients import Clients
+from socialcue.runs.scheduler.engine import Clients
 from tests.runs.test_keeping_replies import sql
 from tests.support.calls import turn, write_call
+from tests.support.records import record
 from tests.support.runs import socialcue, values, write_items
 from tests.support.services.voice_agent import VoiceAgent
 
@@ -23,9 +24,9 @@ class Agent:
     def reply(self):
         self.calls += 1
         if self.calls in self.fails:
-            return Reply(finish="failed", error="The line dropped.")
+            return CallRecord(finish="failed", error="The line dropped.")
         timeline = Timeline(caller=((1, 2),), agent=((2 + self.gap_s, 5),), duration_s=6)
-        return Reply(timeline=timeline, turn=(1, 2))
+        return record(timeline, (1, 2))
 
     def run(self, *options, fails=()):
         """Run the command, and give its status and the number of calls that it made."""

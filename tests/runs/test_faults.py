@@ -15,8 +15,8 @@ import pytest
 
 from socialcue.core import limits
 from socialcue.core.errors import ServiceError, StoppedError
-from socialcue.runs.calling.rate_limiter import RateLimiter
-from socialcue.runs.scoring.run import open_run
+from socialcue.runs.opening import open_run
+from socialcue.runs.scheduler.limits import RateLimiter
 from socialcue.store.sqlite import Store
 from tests.support.runs import number_of, run_items, socialcue, values, when, who, write_items
 from tests.support.services.chat import ChatService, completion
@@ -117,19 +117,19 @@ def test_a_bad_key_stops_the_run_at_once_and_keeps_what_arrived():
 
 
 def test_a_full_disk_stops_the_run_and_loses_nothing_that_was_stored(monkeypatch):
-    add_reply, stored, asked = Store.add_reply, itertools.count(), []
+    add_response, stored, asked = Store.add_response, itertools.count(), []
 
     def filling_up(store, *arguments):
         if next(stored) >= 4:
             raise sqlite3.OperationalError("database or disk is full")
-        add_reply(store, *arguments)
+        add_response(store, *arguments)
 
     def model(request):
         asked.append(request)
         return "A"
 
     with monkeypatch.context() as patch, pytest.raises(StoppedError, match="disk is full"):
-        patch.setattr(Store, "add_reply", filling_up) or run_items(questions(10), model)
+        patch.setattr(Store, "add_response", filling_up) or run_items(questions(10), model)
     asked.clear()
     assert (run_items(questions(10), model).results.complete, len(asked)) == (True, 6)
 

@@ -9,7 +9,7 @@ import pytest
 from socialcue import open_run, score
 from socialcue.core.errors import InputError, StoppedError
 from socialcue.media import inspect
-from socialcue.runs.calling.clients import Clients
+from socialcue.runs.scheduler.engine import Clients
 from tests.support.recordings import tones, write_recording
 from tests.support.runs import number_of, run_items, socialcue, who, write_items
 
@@ -31,7 +31,7 @@ def read(monkeypatch):
         record(f"suite/{number}.wav", 300 + number)
     paths, digest_of = [], inspect.digest_of
     monkeypatch.setattr(inspect, "digest_of", lambda path: paths.append(path) or digest_of(path))
-    monkeypatch.setattr("socialcue.runs.calling.clients.cores", lambda: 1)
+    monkeypatch.setattr("socialcue.runs.scheduler.engine.cores", lambda: 1)
     return paths
 
 
@@ -97,10 +97,10 @@ def test_a_file_that_is_only_touched_is_sent():
 def test_a_run_that_ends_early_keeps_its_replies(stop, monkeypatch):
     fetch, model = Clients.fetch, Scripted()
 
-    async def stopping(clients, item, call):
-        if item.id == "w8":
+    async def stopping(clients, job):
+        if job.item == "w8":
             raise stop
-        return await fetch(clients, item, call)
+        return await fetch(clients, job)
 
     monkeypatch.setattr(Clients, "fetch", stopping)
     with pytest.raises(type(stop)):

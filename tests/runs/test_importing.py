@@ -7,7 +7,7 @@ from socialcue import api
 from socialcue.core.errors import InputError
 from socialcue.files.tables import write_table
 from socialcue.runs.importing import import_answers
-from socialcue.runs.scoring.run import open_run
+from socialcue.runs.opening import open_run
 from tests.support.runs import run_items, socialcue, values, when, who
 from tests.support.services.chat import ChatService
 from tests.support.socialomni import level_1, level_2, write_benchmark

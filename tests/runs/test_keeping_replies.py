@@ -74,16 +74,16 @@ def test_fresh_on_a_sample_keeps_the_other_replies_and_they_do_not_pass_for_new(
 
 def test_fresh_that_fills_the_disk_loses_nothing_and_resumes_where_it_stopped(monkeypatch):
     def run_until_full(room):
-        add_reply, stored = Store.add_reply, itertools.count()
+        add_response, stored = Store.add_response, itertools.count()
 
         def filling_up(store, *arguments):
             with store.atomically():
-                add_reply(store, *arguments)
+                add_response(store, *arguments)
                 if next(stored) >= room:
                     raise sqlite3.OperationalError("database or disk is full")
 
         with monkeypatch.context() as patch:
-            patch.setattr(Store, "add_reply", filling_up)
+            patch.setattr(Store, "add_response", filling_up)
             with pytest.raises(StoppedError, match="disk is full"):
                 run_items(ITEMS, service.spec(), input="none", execution={"fresh": True, "concurrency": 1})
         service.calls.clear()

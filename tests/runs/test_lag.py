@@ -1,18 +1,19 @@
 """Live calls on which our own sending lags. The lag is dictated, so no test depends on the machine."""
 
 import asyncio
-from dataclasses import replace
+import shutil
 from pathlib import Path
 
 import pytest
 
 from socialcue import api, open_run
-from socialcue.core.calls import Question, Reply, Usage
 from socialcue.core.errors import StoppedError
+from socialcue.core.responses import Usage
 from socialcue.core.timeline import Timeline
-from socialcue.runs.calling.worker import Worker
-from socialcue.store.folder import writing
+from socialcue.runs.scheduler.worker import Worker
 from tests.support.calls import call, turn
+from tests.support.records import record
+from tests.support.runs import socialcue
 
 MODEL = "openai-realtime:gpt-realtime@ws://127.0.0.1:9/v1"
 DOLLAR_A_CALL = {"prices": {"": (1000, 0)}, "concurrency": 8}
@@ -26,8 +27,8 @@ def _forgive_lag():
 def reply(lags):
     """The true gap is 0.5 s. A call that lags shows 2 s."""
     entry_s = 3.2 if lags else 1.7
-    return Reply(
-        timeline=Timeline(caller=((0, 1.2),), agent=((entry_s, entry_s + 1.5),), duration_s=6),
+    return record(
+        Timeline(caller=((0, 1.2),), agent=((entry_s, entry_s + 1.5),), duration_s=6),
         turn=(0, 1.2),
         lag_s=1.5 * lags,
         usage=Usage(input_tokens=1000, output_tokens=0, cost_usd=1),
@@ -88,25 +89,14 @@ def test_lagged_calls_use_up_the_budget_and_a_resumed_run_remembers_them(machine
         assert open_run("run").results.usage.cost_usd == machine.sent == spent_usd
 
 
-class NumberedQuestion(Question):
-    """As 0.2 asked it, with each try under a key of its own."""
-
-    attempt: int = 0
-
-
-@pytest.mark.parametrize(
-    ("lags", "gap_s"), [((1, 0), 0.5), ((1, 1, 0), 0.5), ((1, 1, 1), None), ((1,), None)]
-)
-def test_an_older_run_is_scored_on_the_try_that_did_not_lag(lags, gap_s, machine):
-    machine.bears = 1
-    call([turn(0)], MODEL)
-    (asked,) = machine.prepared
-    with writing(Path("run")) as store:
-        for attempt, lagged in enumerate(lags):
-            key = replace(asked, question=NumberedQuestion(**vars(asked.question), attempt=attempt)).key()
-            store.add_reply(key, "t0", asked.model, asked.question, reply(lagged))
-    scored = api.score("run")
-    assert (next(scored.outcomes()).gap_s, scored.results.complete) == (gap_s, bool(gap_s))
-    assert scored.results.usage.cost_usd == len(lags)
-    assert next(call(None, MODEL).outcomes()).gap_s == 0.5
-    assert machine.sent == 1 + (gap_s is None)
+def test_an_older_run_is_scored_on_the_try_that_did_not_lag_and_resumes_with_the_rest(machine):
+    """In release 0.2.0, one turn lagged twice, one three times, and the caller hung up on an aside."""
+    stored = Path(__file__).parents[1] / "compatibility" / "format-2"
+    scored = api.score(shutil.copytree(stored / "lagged-run", "run"))
+    found = [(outcome.id, outcome.status, outcome.gap_s) for outcome in scored.outcomes()]
+    assert found[:2] == [("digits-1-paused", "answered", 0.5), ("digits-1-fluent", "failed", None)]
+    assert (scored.results.usage.cost_usd, "hung up" in scored.results.notes["warning"][0]) == (7, True)
+    machine.bears = 8
+    assert socialcue("run", stored / "phone" / "turns.json", "--model", MODEL, "--out", "run").status == 0
+    assert sorted(job.item for job in machine.prepared) == ["aside", "digits-1-fluent"]
+    assert "warning" not in open_run("run").results.notes

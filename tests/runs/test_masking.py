@@ -7,6 +7,7 @@ import pytest
 
 from socialcue.core.masking import masked, masked_setting
 from socialcue.core.spec import Spec
+from tests.support.records import as_format_2
 from tests.support.runs import run_items, socialcue, when, who, write_items
 from tests.support.services.chat import ChatService
 from tests.support.services.server import Response
@@ -62,7 +63,7 @@ def results():
 
 def test_keys_are_sent_and_are_in_no_file_or_message(service, command):
     service.script = [Response(400, {"error": {"message": f"Not {IN_PATH}, {IN_PARAM} or {NESTED}"}})]
-    printed = [socialcue(*command, "--dry-run"), socialcue(*command)]
+    printed = [socialcue(*command, "--axes", "who", "--dry-run"), socialcue(*command)]
     assert (leaked(*printed), "Not [hidden], [hidden] or [hidden]" in printed[1].err) == ([], True)
     printed = [socialcue(*command), socialcue("report", "out", "--out", "out/report.html")]
     assert (leaked(*printed), [each.status for each in printed]) == ([], [0, 0])
@@ -113,10 +114,14 @@ def test_a_run_stored_unmasked_needs_no_new_call_and_loses_its_keys(service, com
         socialcue(*command)
         metrics, calls = results()["metrics"], len(service.calls)
         socialcue(*command, "--axes", "who")
+    as_format_2("out")
     assert leaked() == list(SECRETS)
     stored = Path("out/calls.sqlite").read_bytes()
-    planned = json.loads(socialcue(*command, "--dry-run", "--json").out)["destinations"]
-    assert ([each["calls"] for each in planned], Path("out/calls.sqlite").read_bytes()) == ([0, 0], stored)
+    socialcue("report", "out", "--out", "report.html")
+    assert (IN_PATH in Path("report.html").read_text(), Path("out/calls.sqlite").read_bytes()) == (
+        False,
+        stored,
+    )
     printed = [socialcue(*each) for each in [["score", "out"]] * scores_first + [command, ["score", "out"]]]
     assert {each.status for each in printed} == {0}
     assert (len(service.calls), results()["metrics"], leaked(*printed)) == (calls, metrics, [])
@@ -227,6 +232,7 @@ def test_a_pin_that_release_0_2_stored_openly_is_masked_with_no_new_request(serv
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("socialcue.core.masking._names_a_secret", lambda name: name == "api_key")
         socialcue(*command)
+    as_format_2("out")
     assert leaked() == [IN_PARAM]
     assert (leaked(socialcue(*command)), len(service.calls), results()["complete"]) == ([], 1, True)
 

@@ -79,10 +79,9 @@ def test_a_moment_has_its_clip_and_a_timeline_on_that_clips_clock():
     write_sides("calls/a.wav", *reversed(sides_of_call()))
     run = observe(target="LEFT")
     for item, outcome in zip(run.items(), assert_is_the_call(run), strict=True):
-        (excerpt,) = outcome.replies
         assert (item.media, item.channel) == (str(Path("calls/a.wav").absolute()), "right")
-        assert (excerpt.cut.start_s, excerpt.cut.end_s) == (item.start_s, item.end_s)
-        starts_s = [start_s for start_s, _ in excerpt.timeline.agent + excerpt.timeline.caller]
+        assert outcome.timeline.duration_s == pytest.approx(item.end_s - item.start_s)
+        starts_s = [start_s for start_s, _ in outcome.timeline.agent + outcome.timeline.caller]
         assert pytest.approx(outcome.at_s - item.start_s) in starts_s
 
 

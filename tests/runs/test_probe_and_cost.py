@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from socialcue.core.errors import StoppedError
-from socialcue.runs.scoring.run import open_run
+from socialcue.runs.opening import open_run
 from tests.support.probed import perceiving
 from tests.support.recordings import write_recording
 from tests.support.runs import run_items, socialcue, values, when, who, write_items

@@ -14,7 +14,7 @@ import pytest
 
 from socialcue import gate
 from socialcue.core.record import fingerprint
-from socialcue.store.folder import writing
+from socialcue.runs.upgrade import writing
 from tests.support.runs import number_of, run_items, socialcue, when, who, write_items
 
 

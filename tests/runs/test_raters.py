@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from socialcue.runs.opening import open_run
 from socialcue.runs.raters import is_person, ratings_of
-from socialcue.runs.scoring.run import open_run
 from socialcue.suites import load_suite
 from tests.support.rating import import_person, person_run, save_work
 from tests.support.runs import run_items, socialcue, values, when, who, write_items

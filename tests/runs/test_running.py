@@ -10,8 +10,8 @@ import pytest
 
 from socialcue import api
 from socialcue.core.errors import InputError, ServiceError
-from socialcue.runs.scoring.run import open_run
-from socialcue.store.folder import writing
+from socialcue.runs.opening import open_run
+from socialcue.runs.upgrade import writing
 from tests.support.recordings import frame_number, strength, tones, write_recording
 from tests.support.runs import run_items, socialcue, values, when, who, write_items
 from tests.support.services.chat import ChatService, completion

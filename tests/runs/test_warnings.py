@@ -6,7 +6,9 @@ from pathlib import Path
 import pytest
 
 from socialcue import open_run
+from tests.runs.test_keeping_replies import sql
 from tests.support.recordings import tones, write_tracks
+from tests.support.records import as_format_2
 from tests.support.runs import run_items, socialcue, values, who, write_items
 from tests.support.services.chat import ChatService, completion
 
@@ -59,10 +61,10 @@ def test_a_reply_from_another_model_is_named():
 
 
 @pytest.mark.parametrize("tracks", [1, 2])
-def test_so_is_an_old_reply_that_heard_one_track_of_two(tracks, monkeypatch):
+def test_so_is_an_old_reply_that_heard_one_track_of_two(tracks):
     write_tracks(write_items([]) / "talk.mkv", [("mono", tones(2, [(0, 2, 440)]))] * tracks, "flac")
-    with monkeypatch.context() as earlier:
-        earlier.setattr("socialcue.runs.planning.context.REQUEST_VERSION", 1)
-        run_items([who(0, media="talk.mkv")], "baseline:random")
+    run_items([who(0, media="talk.mkv")], "baseline:random")
+    as_format_2("run")
+    sql("UPDATE calls SET reply = json_remove(reply, '$.request_version')")
     notes = run_items([who(0, media="talk.mkv")], "baseline:random").results.notes
     assert ["sound tracks" in warning for warning in notes.get("warning", ())] == [True] * (tracks - 1)

@@ -4,13 +4,13 @@ from importlib.resources import files
 import numpy as np
 import pytest
 
+from socialcue.calls.measures import measure_overlap, measure_turn
+from socialcue.calls.moments import moments
 from socialcue.core.timeline import TurnRules
 from socialcue.media.sound import read_samples, to_pcm
 from socialcue.nets import voice_activity
 from socialcue.speech.activity import SideSpeech, call_timeline, clip_spans, speech_by_channel
 from socialcue.speech.audible import spoken_spans
-from socialcue.speech.measures import measure_overlap, measure_turn
-from socialcue.speech.moments import moments
 from socialcue.speech.spans import joined
 from tests.speech.sounds import at_level, hiss, hum, murmur, music, span, talk, tone, track
 from tests.support.speech import RATE

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from scipy.signal import resample_poly
 
+from socialcue.agents.wires.samples import from_mulaw, to_mulaw
 from socialcue.media.sound import pcm_bytes, read_samples, stream_pcm, to_samples
-from socialcue.models.live.wires.samples import from_mulaw, to_mulaw
 from socialcue.speech.audible import Listener, spoken_spans
 from socialcue.speech.spans import joined
 from tests.speech.sounds import hiss, murmur, span, talk, tone, track

@@ -2,9 +2,9 @@ import random
 
 import pytest
 
+from socialcue.calls import measures
+from socialcue.calls.measures import StopTiming, TurnTiming, measure_overlap, measure_turn
 from socialcue.core.timeline import Timeline, TurnRules
-from socialcue.speech import measures
-from socialcue.speech.measures import StopTiming, TurnTiming, measure_overlap, measure_turn
 
 RULES = TurnRules()
 

@@ -2,9 +2,7 @@ import random
 
 import pytest
 
-from socialcue.core.timeline import Timeline, TurnRules
-from socialcue.speech.kinds import guess_kind
-from socialcue.speech.measures import (
+from socialcue.calls.measures import (
     ENDS_TOO_SOON,
     FINISHED_ANYWAY,
     StopTiming,
@@ -12,7 +10,9 @@ from socialcue.speech.measures import (
     measure_overlap,
     measure_turn,
 )
-from socialcue.speech.moments import controls, moments
+from socialcue.calls.moments import controls, moments
+from socialcue.core.timeline import Timeline, TurnRules
+from socialcue.speech.kinds import guess_kind
 
 RULES = TurnRules()
 

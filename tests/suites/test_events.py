@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from socialcue import InputError, check, load_suite, save_suite
-from socialcue.core.calls import Cut
+from socialcue.core.timeline import Cut
 from tests.support.recordings import write_recording
 from tests.support.runs import overlap, socialcue, write_items
 

@@ -6,8 +6,8 @@ Each of `SOUND` answers `WAIT_S` after the caller has finished, and none of `MUT
 import numpy as np
 from scipy.signal import resample_poly
 
+from socialcue.agents.wires.samples import to_mulaw
 from socialcue.media.sound import pcm_bytes, to_samples
-from socialcue.models.live.wires.samples import to_mulaw
 from tests.speech.sounds import at_level, hiss, talk
 from tests.support.speech import RATE, voice
 

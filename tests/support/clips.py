@@ -3,8 +3,8 @@
 import asyncio
 
 from socialcue.core.blocking import run_blocking
-from socialcue.core.calls import Cut
 from socialcue.core.settings import Settings
+from socialcue.core.timeline import Cut
 from socialcue.media import cutter
 from socialcue.media.clip import ClipRef, Rendering
 from socialcue.media.inspect import identify

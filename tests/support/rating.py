@@ -5,8 +5,8 @@ import re
 from pathlib import Path
 
 from socialcue.runs.importing import import_answers
+from socialcue.runs.opening import open_run
 from socialcue.runs.raters import question_key, reply_key
-from socialcue.runs.scoring.run import open_run
 from tests.support.browser import downloaded
 from tests.support.runs import number_of, run_items, socialcue, when
 

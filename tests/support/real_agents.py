@@ -34,5 +34,5 @@ def assert_settings_show(run):
     assert 2.4 < patient["when.gap_p50_s"] < 4
     assert (smart["when.no_response"], smart["overlap.void"]) == (0, 0)
     for name, settings in SETTINGS.items():
-        reply = next(open_run(name).outcomes()).replies[-1]
-        assert (reply.timeline.agent[0][1] < reply.turn[0]) == (settings["greeting"] == "on"), name
+        outcome = next(open_run(name).outcomes())
+        assert (outcome.timeline.agent[0][1] < outcome.played.turn[0]) == (settings["greeting"] == "on"), name

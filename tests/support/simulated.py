@@ -5,16 +5,18 @@ from pathlib import Path
 
 from socialcue.axes import OUTCOME_TYPES
 from socialcue.axes.when.entry import classify
-from socialcue.axes.when.records import Look, WhenItem
+from socialcue.axes.when.records import WhenItem
 from socialcue.axes.who.records import WhoItem
-from socialcue.axes.why.records import Match, WhyItem
-from socialcue.core.calls import Cut, Usage
+from socialcue.axes.why.records import WhyItem
 from socialcue.core.items import Step
-from socialcue.core.outcomes import Exchange, Verdict
+from socialcue.core.outcomes import Exchange, Look, Match, Verdict
+from socialcue.core.responses import Usage
 from socialcue.core.settings import Settings
-from socialcue.runs.scoring.run import open_run
-from socialcue.runs.scoring.summary import Summary
-from socialcue.store.folder import ITEMS_FILE, RESULTS_FILE, writing
+from socialcue.core.timeline import Cut
+from socialcue.runs.opening import open_run
+from socialcue.runs.scoring import Summary
+from socialcue.runs.upgrade import writing
+from socialcue.store.folder import ITEMS_FILE, RESULTS_FILE
 from socialcue.store.manifest import Manifest
 
 JUDGES = ("openai:judge-a", "gemini:judge-b")

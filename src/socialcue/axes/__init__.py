@@ -3,35 +3,35 @@
 from collections.abc import Iterable
 from typing import Any, get_args
 
-from socialcue.axes import calls
-from socialcue.axes.base import AnyAxis
-from socialcue.axes.how import How
-from socialcue.axes.overlap import Overlap
-from socialcue.axes.when import When
-from socialcue.axes.who import Who
-from socialcue.axes.why import Why
+from socialcue.axes import how, overlap, speed, when, who, why
+from socialcue.axes.base import Axis
 from socialcue.core.errors import InputError, suggestion
 from socialcue.core.items import Item
 from socialcue.core.outcomes import Outcome
 from socialcue.stats.metric import Metric
 
-AXES: dict[str, AnyAxis] = {}
+AXES: dict[str, Axis] = {}
 METRICS: dict[str, Metric] = {}
 ITEM_TYPES: dict[str, type[Item]] = {}
 OUTCOME_TYPES: dict[str, type[Outcome]] = {}
 """Both by the `axis` field of the items. An axis that shares another's items extends its outcome."""
 
 
-def register(axis: AnyAxis) -> None:
+def register(axis: Axis) -> None:
     AXES[axis.name] = axis
-    [item_axis] = get_args(axis.item_type.model_fields["axis"].annotation)
-    ITEM_TYPES[item_axis], OUTCOME_TYPES[item_axis] = axis.item_type, axis.outcome_type
-    METRICS.clear()
-    METRICS.update({metric.name: metric for metric in metrics_of(AXES)})
+    ITEM_TYPES[item_axis(axis)], OUTCOME_TYPES[item_axis(axis)] = axis.item_type, axis.outcome_type
+    METRICS.update({metric.name: metric.only_of(axis.outcome_type) for metric in axis.metrics})
+    # Latency and cost stay last, so that every table lists them after the axes.
+    METRICS.update({metric.name: METRICS.pop(metric.name, metric) for metric in speed.METRICS})
 
 
-def metrics_of(axes: Iterable[str]) -> list[Metric]:
-    return [*(metric for name in axes for metric in AXES[name].metrics), *calls.METRICS]
+def item_axis(axis: Axis) -> str:
+    """Return the `axis` field of an axis's items, which is another's name if it shares that one's items."""
+    return str(get_args(axis.item_type.model_fields["axis"].annotation)[0])
+
+
+def metrics_of(*axes: str) -> list[Metric]:
+    return [metric for metric in METRICS.values() if metric.axis in axes]
 
 
 def metric_named(name: str) -> Metric:
@@ -40,7 +40,7 @@ def metric_named(name: str) -> Metric:
     return METRICS[name]
 
 
-def axes_for(item: Item, among: Iterable[str] = AXES) -> list[AnyAxis]:
+def axes_for(item: Item, among: Iterable[str] = AXES) -> list[Axis]:
     return [AXES[name] for name in among if AXES[name].applies(item)]
 
 
@@ -49,8 +49,8 @@ def item_from(data: dict[str, Any]) -> Item:
 
 
 # In the order in which they are evaluated: how uses what when found.
-register(Who())
-register(When())
-register(How())
-register(Why())
-register(Overlap())
+register(who.AXIS)
+register(when.AXIS)
+register(how.AXIS)
+register(why.AXIS)
+register(overlap.AXIS)

@@ -20,9 +20,9 @@ from socialcue.report.profile import profile
 from socialcue.report.runs import open_runs
 from socialcue.report.standings import Standings
 from socialcue.report.tuning import CUT_OFF, tunings
-from socialcue.runs.planning.dry_run import Destination
+from socialcue.runs.dry_run import Destination
+from socialcue.runs.opening import Run
 from socialcue.runs.raters import is_person
-from socialcue.runs.scoring.run import Run
 
 if TYPE_CHECKING:
     from socialcue.report.page.rendering import LinkedReport

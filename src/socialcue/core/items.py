@@ -1,13 +1,13 @@
 """What every axis's items share. Every time is in seconds on the media file's own clock."""
 
 import json
-from collections.abc import Callable
-from typing import Annotated, ClassVar, Literal, Self
+from collections.abc import Callable, Mapping
+from typing import Annotated, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
 
-from socialcue.core.calls import Cut
 from socialcue.core.record import Record
+from socialcue.core.timeline import Cut
 
 LETTERS = "ABCDEFGH"
 
@@ -26,7 +26,18 @@ class Step(Record):
     tags: tuple[StepTag, ...] = ()
 
 
+class Correctable(NamedTuple):
+    """A field that the person who reviews an item can set."""
+
+    field: str
+    question: str
+    meanings: Mapping[str, str]
+    """What each of its values means."""
+
+
 class Item(Record):
+    """One test, about a stretch of a recording."""
+
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     identity_fields: ClassVar[tuple[str, ...]] = ()
@@ -111,6 +122,25 @@ class Item(Record):
     def facts(self) -> dict[str, str | None]:
         """What bears out its label, by title, for the person who reviews it."""
         return {}
+
+    @property
+    def correctable(self) -> Correctable | None:
+        """A label that no other field depends on. Without one, a review only keeps or rejects the item."""
+        return None
+
+    @property
+    def is_only_for_calls(self) -> bool:
+        """Whether a run that only asks questions leaves it out, though its axis can be asked."""
+        return False
+
+    @property
+    def stratum(self) -> int:
+        """Its group in a sample, which takes items from each group in turn, the lowest first."""
+        return 0
+
+    def for_people(self) -> Self:
+        """Return the item without what the rating page does not ask for."""
+        return self
 
 
 class ChoiceItem(Item):

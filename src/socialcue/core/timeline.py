@@ -1,6 +1,6 @@
-"""Who spoke when in a call, and the thresholds by which that becomes measures."""
+"""Stretches of a recording, who spoke when in a call, and the thresholds by which that is measured."""
 
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import PositiveFloat, model_validator
 
@@ -8,6 +8,22 @@ from socialcue.core.record import Record
 
 Span = tuple[float, float]
 """A start and an end, in seconds."""
+
+
+Channel = Literal["left", "right"]
+"""The first or second channel of a recording, or else its first or second track."""
+
+
+class Cut(Record):
+    """A stretch of a recording, on the file's clock."""
+
+    start_s: float = 0.0
+    end_s: float | None = None
+    """None is the end of the file."""
+    floor_s: float | None = None
+    """The real recording stops here. After it the floor is held open: the last frame, over room tone."""
+    channel: Channel | None = None
+    """None is all of them, mixed."""
 
 
 class Timeline(Record):
@@ -56,7 +72,7 @@ class TurnRules(Record):
     no_response_s: PositiveFloat = 8.0
     """How long a caller waits for a reply."""
 
-    # How a live trial is played.
+    # How a live call is played.
     greeting_wait_s: PositiveFloat = 10.0
     """How long a silent call listens for a greeting."""
     after_greeting_s: PositiveFloat = 1.5

@@ -4,9 +4,9 @@ import io
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Self
 
-from socialcue.core.calls import Cut
 from socialcue.core.record import Record
 from socialcue.core.settings import Input, Settings
+from socialcue.core.timeline import Cut
 from socialcue.media import picture, sound
 from socialcue.media.inspect import MediaInfo, Source
 

@@ -21,8 +21,8 @@ from av.filter import Graph
 from av.packet import Packet
 from numpy.typing import NDArray
 
-from socialcue.core.calls import Channel
 from socialcue.core.errors import InputError
+from socialcue.core.timeline import Channel
 from socialcue.media import downmix
 from socialcue.media.container import Media, decoded, opened, origin_s, sound_access, sound_streams
 from socialcue.media.downmix import Block

@@ -4,14 +4,16 @@ import json
 
 import httpx2
 
-from socialcue.core.calls import Reply, Usage
+from socialcue.core.questions import Reply
+from socialcue.core.responses import Usage
 from socialcue.core.spec import Spec
 from socialcue.models import fitting
-from socialcue.models.base import Access, Needs, Request
-from socialcue.models.keys import Vendor
-from socialcue.models.params import for_service
+from socialcue.models.base import Request
 from socialcue.models.remote import EncodedRequest, RemoteModel, parsed
 from socialcue.models.replies import reply_of
+from socialcue.routes.base import Access, Needs
+from socialcue.routes.keys import Vendor
+from socialcue.routes.params import for_service
 
 
 class AnalyzeModel(RemoteModel[httpx2.Request]):

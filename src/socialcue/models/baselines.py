@@ -2,23 +2,19 @@
 
 import json
 import random
-from collections.abc import Callable
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from xxhash import xxh64_hexdigest
 
-from socialcue.core.calls import Reply
-from socialcue.core.errors import InputError, suggestion
 from socialcue.core.items import LETTERS
+from socialcue.core.questions import Reply
 from socialcue.core.record import fingerprint
-from socialcue.core.spec import Spec
 from socialcue.media.sound import SPEECH_RATE, Samples
-from socialcue.models.base import Access, Model, Needs, Request
-from socialcue.models.live.feed import Feed
-from socialcue.models.live.python import PollingAgent
-from socialcue.models.live.timers import TimerAgent
-from socialcue.models.local.params import SilenceParams
+from socialcue.models.base import Model, Request
+from socialcue.routes.base import Needs
+from socialcue.routes.params import SilenceParams
 
 _STOCK_REPLIES = ("Okay, I see.", "Yes, that sounds right.", "No, I don't think so.", "Could you say more?")
 _FRAME = SPEECH_RATE // 50
@@ -44,8 +40,6 @@ class BaselineModel(Model[str]):
                 return json.dumps({"answer": LETTERS[self.pick(request, len(request.options))], "steps": []})
             case "when":
                 return "A" if self.speaks(request) else "B"
-            case "judge":
-                raise InputError(f"{self.spec} cannot judge. Name a language model, such as openai:NAME.")
             case _ if request.options:
                 return LETTERS[self.pick(request, len(request.options))]
             case _:
@@ -67,17 +61,16 @@ class RandomBaseline(BaselineModel):
 
 
 class SilenceBaseline(BaselineModel):
+    polled_every_s = 0.04
+
     def check(self, needs: Needs) -> None:
         SilenceParams.of(needs.params)
 
     def form(self, needs: Needs) -> str | None:
         return "samples" if needs.sound else None
 
-    def listener(self) -> PollingAgent:
-        def reply_if_due(samples: Samples, feed: Feed) -> str | None:
-            return _STOCK_REPLIES[0] if silence_has_lasted(samples, SilenceParams.of(feed.params)) else None
-
-        return PollingAgent(self.spec, self.access, 0.04, reply_if_due)
+    def reply_if_due(self, heard: Samples, system: str | None, params: Mapping[str, Any]) -> str | None:
+        return _STOCK_REPLIES[0] if silence_has_lasted(heard, SilenceParams.of(params)) else None
 
     def speaks(self, request: Request) -> bool:
         params = SilenceParams.of(request.params)
@@ -98,21 +91,3 @@ def silence_has_lasted(samples: Samples, params: SilenceParams) -> bool:
     sounding = levels > max(np.clip(3 * room, loudest / 30, loudest / 4), _INAUDIBLE)
     quiet_frames = int(sounding.argmax()) if sounding.any() else len(levels)
     return quiet_frames * _FRAME / SPEECH_RATE >= params.silence_s
-
-
-_KINDS: dict[str, Callable[[Spec, Access], Model[Any]]] = {
-    "always-yes": BaselineModel,
-    "always-no": BaselineModel,
-    "silence": SilenceBaseline,
-    "random": RandomBaseline,
-    "never-stops": TimerAgent,
-    "stops-at-sound": TimerAgent,
-}
-
-
-def baseline(spec: Spec, access: Access) -> Model[Any]:
-    if spec.name not in _KINDS:
-        raise InputError(f"Unknown baseline {spec.name!r}. {suggestion(spec.name, _KINDS)}")
-    if spec.url:
-        raise InputError(f"{spec.label} runs in this process and takes no URL. Leave out @{spec.url}.")
-    return _KINDS[spec.name](spec, access)

@@ -25,8 +25,8 @@ from socialcue.media.encode import (
 
 if TYPE_CHECKING:
     from PIL.Image import Image
-from socialcue.models.base import Needs
-from socialcue.models.params import ClipParams
+from socialcue.routes.base import Needs
+from socialcue.routes.params import ClipParams
 
 _STEPS = ((640, 5.0), (480, 2.0), (320, 2.0), (192, 1.0))
 """The longer side and the frame rate, tried in turn until a video fits."""

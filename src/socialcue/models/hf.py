@@ -13,15 +13,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from PIL.Image import Image
 
-from socialcue.core.calls import Reply, Usage
 from socialcue.core.console import stderr
 from socialcue.core.errors import CallError, InputError, ServiceError, missing_extra
+from socialcue.core.questions import Reply
+from socialcue.core.responses import Usage
 from socialcue.files.text import read_text
 from socialcue.media.sound import SPEECH_RATE, Samples
 from socialcue.models import fitting, qwen
-from socialcue.models.base import Model, Needs, PaperInput, Request
-from socialcue.models.params import ClipParams, for_service
+from socialcue.models.base import Model, PaperInput, Request
 from socialcue.models.replies import reply_of
+from socialcue.routes.base import Needs
+from socialcue.routes.params import ClipParams, for_service
 
 # The thinker is the half of an omni model that writes. The half that speaks is not loaded.
 _THINKERS = {

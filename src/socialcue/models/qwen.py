@@ -6,8 +6,9 @@ from typing import Self
 
 from socialcue.core.errors import InputError
 from socialcue.models import fitting
-from socialcue.models.base import Needs, PaperInput
-from socialcue.models.params import ClipParams
+from socialcue.models.base import PaperInput
+from socialcue.routes.base import Needs
+from socialcue.routes.params import ClipParams
 
 PAPER_INPUT = PaperInput(fps=2, params={"max_frames": 768})
 """The defaults of Qwen's own video loader, which the authors' servers use."""

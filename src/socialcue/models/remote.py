@@ -2,29 +2,26 @@
 
 import asyncio
 import json
-import os
 from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache
-from ssl import PROTOCOL_TLS_CLIENT, SSLContext
 from typing import Any, Generic, TypeVar
 from urllib.parse import urlsplit
 
 import httpx2
 
-from socialcue.core.calls import Reply
 from socialcue.core.console import log
 from socialcue.core.errors import InputError, TransientError
 from socialcue.core.masking import secrets_in
+from socialcue.core.questions import Reply
 from socialcue.core.spec import Spec
-from socialcue.models.base import Access, Request
+from socialcue.models.base import Model, Request
 from socialcue.models.bodies import JsonBody
-from socialcue.models.faults import BlockedError, ErrorRule, HttpError, ParameterError, classify
-from socialcue.models.keys import Vendor
-from socialcue.models.replies import MALFORMED
-from socialcue.models.served import other_model
-from socialcue.models.vendor_model import VendorModel
+from socialcue.routes.base import Access
+from socialcue.routes.faults import MALFORMED, BlockedError, ErrorRule, HttpError, ParameterError, classify
+from socialcue.routes.keys import Vendor
+from socialcue.routes.served import other_model
+from socialcue.routes.vendor import VendorRoute, tls
 
 Body = TypeVar("Body")
 
@@ -40,7 +37,9 @@ class EncodedRequest(Generic[Body]):
     """The keys among its parameters."""
 
 
-class RemoteModel(VendorModel[EncodedRequest[Body]]):
+class RemoteModel(VendorRoute, Model[EncodedRequest[Body]]):
+    """A model that is asked over HTTP."""
+
     probed = True
     rules: tuple[ErrorRule, ...] = ()
     """The errors that mean something else on this route."""
@@ -131,18 +130,6 @@ class RemoteModel(VendorModel[EncodedRequest[Body]]):
             return Reply(finish="blocked", error=str(error))
         # Raised out here, it carries no earlier exception with the request's headers in it.
         raise error
-
-
-def tls(url: str) -> SSLContext:
-    """Give the certificates to trust at a URL. They take 60 ms to load, so a plain one gets none."""
-    if urlsplit(url).scheme in ("http", "ws"):
-        return SSLContext(PROTOCOL_TLS_CLIENT)
-    return _certificates(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR"))
-
-
-@cache
-def _certificates(*_named_by_the_environment: str | None) -> SSLContext:
-    return httpx2.create_ssl_context()
 
 
 def parsed(text: str, status: int = 200, headers: Any = None) -> dict[str, Any]:

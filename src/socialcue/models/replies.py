@@ -1,16 +1,9 @@
 """Make a reply from what a service sent, with its thinking kept apart."""
 
-from collections.abc import Callable
-from contextlib import suppress
-from typing import Any
-
-from socialcue.core.calls import Finish, Reply, Usage
+from socialcue.core.questions import Reply
+from socialcue.core.responses import Finish, Usage
 from socialcue.core.thinking import is_just_an_answer, split_thinking
 
-MALFORMED = (AttributeError, LookupError, RecursionError, TypeError, ValueError)
-"""What reading JSON of the wrong shape raises."""
-
-_MOST_TOKENS = 1e12
 _ONLY_THINKING = (
     "The whole reply came as thinking. Check that the server's reasoning parser suits the model, "
     "or turn thinking off."
@@ -37,12 +30,3 @@ def reply_of(
         elif thinking and not is_just_an_answer(thinking):
             reason = _ONLY_THINKING
     return Reply(text=text, finish=finish, thinking=thinking or None, error=reason, usage=usage)
-
-
-def usage_of(counts: object, read: Callable[[Any], Usage]) -> Usage:
-    """Counts that make no sense are unknown. The reply that came with them was paid for, and is kept."""
-    with suppress(*MALFORMED):
-        usage = read(counts)
-        if all(0 <= value < _MOST_TOKENS for value in usage.to_data().values()):
-            return usage
-    return Usage()

@@ -6,11 +6,10 @@ from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
-from socialcue.core.calls import Channel
 from socialcue.core.console import log, progress
 from socialcue.core.errors import InputError
 from socialcue.core.record import fingerprint
-from socialcue.core.timeline import Span
+from socialcue.core.timeline import Channel, Span
 from socialcue.files.values import folded
 from socialcue.media.cutter import cores
 from socialcue.media.sound import read_samples

@@ -6,8 +6,7 @@ from math import inf
 
 import numpy as np
 
-from socialcue.core.calls import Channel
-from socialcue.core.timeline import Span
+from socialcue.core.timeline import Channel, Span
 from socialcue.media.sound import SIDES, SPEECH_RATE, Pcm
 from socialcue.speech.activity import SideSpeech, speech_by_channel
 from socialcue.speech.spans import covered_s, joined, length_s, meeting

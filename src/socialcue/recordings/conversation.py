@@ -9,13 +9,12 @@ from math import ceil, floor
 from pathlib import Path
 from typing import Any
 
-from socialcue.core.calls import Channel
-from socialcue.core.timeline import Span, TurnRules
+from socialcue.calls.moments import Moments, OverlapMoment, Said, TurnMoment, moments
+from socialcue.core.timeline import Channel, Span, TurnRules
 from socialcue.recordings.channels import Channels, other_side
 from socialcue.recordings.lines import SpokenLine, runs_of
 from socialcue.recordings.words import ends_sentence, is_substantive
 from socialcue.speech.activity import SideSpeech, call_timeline
-from socialcue.speech.moments import Moments, OverlapMoment, Said, TurnMoment, moments
 from socialcue.speech.spans import TOUCHING_S, gaps, joined, length_s, within
 from socialcue.transcripts.speakers import speaker_named
 

@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from socialcue.core.calls import Channel
 from socialcue.core.errors import InputError
 from socialcue.core.record import fingerprint
+from socialcue.core.timeline import Channel
 from socialcue.files.values import folded
 from socialcue.media.damage import check_whole
 from socialcue.media.inspect import Source, digest_of, identify

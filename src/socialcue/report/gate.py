@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from math import isinf
 from pathlib import Path
 
-from socialcue.axes import AXES, METRICS
-from socialcue.axes.base import AnyAxis
+from socialcue.axes import METRICS
 from socialcue.core.errors import InputError, suggestion
 from socialcue.core.record import Record
 from socialcue.core.results import Condition, Counts, Results
@@ -14,7 +13,7 @@ from socialcue.files.text import read_text
 from socialcue.report import wording
 from socialcue.report.rules import Rule, broken_opposites
 from socialcue.report.runs import NamedRun, comparable, contrast_between, open_runs, unlike, warnings_of
-from socialcue.runs.scoring.run import Run, open_run
+from socialcue.runs.opening import Run, open_run
 from socialcue.stats.intervals import SIGNIFICANCE, Contrast, corrected
 from socialcue.stats.metric import Metric
 
@@ -52,7 +51,7 @@ def gate(
     ]
     [opened] = open_runs(open_run(run))
     results = opened.results
-    conditions = [*_soundness(results), *(rule.check(opened) for rule in rules)]
+    conditions = [*_soundness(opened), *(rule.check(opened) for rule in rules)]
     conditions += broken_opposites((rule.metric for rule in rules), opened)
     warnings = [*warnings_of([opened]), *_on_the_items(results), *_on_the_rules(rules, opened)]
     if against is not None:
@@ -97,9 +96,9 @@ def _profile_rules(profile: str | Path) -> list[Rule]:
     return rules
 
 
-def _soundness(results: Results) -> Iterator[Condition]:
+def _soundness(run: NamedRun) -> Iterator[Condition]:
     """List what every run must meet, whatever the rules."""
-    counts = results.counts
+    results, counts = run.results, run.results.counts
     yield _completeness("the run is complete", results)
     # An item's failed call hides whether it is unread.
     missing = counts.failed + counts.pending
@@ -108,15 +107,10 @@ def _soundness(results: Results) -> Iterator[Condition]:
         passed=not _is_mostly_unread(counts.replace(unread=counts.unread + missing)),
         found=f"{counts.unread:,} of {counts.planned:,} items" + f", and {missing:,} unknown" * bool(missing),
     )
-    for axis in _axes_of(results):
-        yield from axis.conditions(results)
+    yield from run.conditions()
     if results.is_stale:
         found = "run again with --fresh: the model may have changed since some were stored"
         yield Condition(name="the replies are current", passed=False, found=found)
-
-
-def _axes_of(results: Results) -> list[AnyAxis]:
-    return [axis for axis in AXES.values() if axis.metrics[0].name in results.metrics]
 
 
 def _is_mostly_unread(counts: Counts) -> bool:

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import correlation, fmean
 
-from socialcue.axes import AXES, axes_for
-from socialcue.axes.base import AnyAxis, JudgedReply
-from socialcue.core.outcomes import Outcome
+from socialcue.axes import AXES
+from socialcue.axes.base import Axis
+from socialcue.core.outcomes import JudgedReply, Outcome
 from socialcue.core.results import Estimate
 from socialcue.report import wording
 from socialcue.report.runs import NamedRun, Runs, open_runs
@@ -85,12 +85,12 @@ def models_among(runs: Sequence[NamedRun]) -> list[NamedRun]:
     return [run for run in runs if not (run.is_baseline or is_person(run))]
 
 
-def failure_shares(axis: AnyAxis, runs: Sequence[NamedRun]) -> dict[str, float]:
+def failure_shares(axis: Axis, runs: Sequence[NamedRun]) -> dict[str, float]:
     """By the key of each of an axis's items, the share that failed it of the runs that answered it."""
     marks: dict[str, list[bool]] = defaultdict(list)
     for run in runs:
         for key, outcome in run.outcomes_by_key.items():
-            if outcome.axis == axis.name and (is_wrong := axis.is_wrong(outcome)) is not None:
+            if outcome.axis == axis.name and (is_wrong := outcome.is_wrong()) is not None:
                 marks[key].append(is_wrong)
     return {key: fmean(wrong) for key, wrong in marks.items()}
 
@@ -107,10 +107,9 @@ def _mean_ratings(persons: Sequence[NamedRun]) -> dict[str, float]:
 def _rated_replies(run: NamedRun, ratings: Mapping[str, float]) -> RatedReplies:
     found = {}
     for outcome in run.planned:
-        item = run.items_by_id[outcome.id]
-        for reply in (axis.judged_reply(outcome) for axis in axes_for(item)):
-            if reply and reply.text and (key := reply_key(item, reply.text)) in ratings:
-                found[key] = outcome, reply
+        item, reply = run.items_by_id[outcome.id], outcome.judged_reply()
+        if reply and reply.text and (key := reply_key(item, reply.text)) in ratings:
+            found[key] = outcome, reply
     return found
 
 
@@ -158,7 +157,7 @@ def _agreement(judge: str, judged: Sequence[float], rated: Sequence[float]) -> J
 
 
 def _shared_failures(
-    axis: AnyAxis, persons: Sequence[NamedRun], models: Sequence[NamedRun]
+    axis: Axis, persons: Sequence[NamedRun], models: Sequence[NamedRun]
 ) -> SharedFailures | None:
     of_people, of_models = failure_shares(axis, persons), failure_shares(axis, models)
     if not (keys := [key for key in of_people if key in of_models]):

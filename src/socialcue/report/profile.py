@@ -89,6 +89,6 @@ def _on_the_judges(results: Results) -> Iterator[str]:
         pearson = wording.UNKNOWN if pair.pearson is None else f"{pair.pearson:.2f}"
         names = " and ".join(map(wording.judge_name, pair.judges))
         yield f"{names}: Pearson {pearson}, {pair.mean_absolute_difference:.1f} points apart on {pair.n}."
-    for name in (name for axis in AXES.values() for name in axis.panel_metrics):
+    for name in (name for axis in AXES.values() for name in axis.presentation.panel_metrics):
         if (score := results.metrics.get(name)) and score.value is not None:
             yield f"{METRICS[name].label}: {wording.number(score.value, scale)}."

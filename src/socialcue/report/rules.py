@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
-from socialcue.axes import AXES, metric_named
+from socialcue.axes import metric_named
 from socialcue.core.errors import InputError
 from socialcue.core.results import Condition, Estimate
 from socialcue.report import wording
@@ -115,8 +115,7 @@ def why_unfit(run: NamedRun) -> str | None:
     silent = run.score("when.no_response")
     if "live" in run.results.questions and silent and round(silent.value or 0, 9) > _MOST_UNANSWERED:
         return f"it {silence_of(run)}"
-    asked = (each for name in run.record.manifest.axes for each in AXES[name].conditions(run.results))
-    return next((f"it fails the rule that {each.name}" for each in asked if not each.passed), None)
+    return next((f"it fails the rule that {each.name}" for each in run.conditions() if not each.passed), None)
 
 
 def silence_of(run: NamedRun) -> str:

@@ -5,17 +5,17 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path, PurePath
+from typing import TypeVar
 
 from socialcue.axes import AXES, METRICS
-from socialcue.axes.base import OutcomeT
 from socialcue.core.errors import InputError
 from socialcue.core.items import Item
 from socialcue.core.outcomes import Outcome
 from socialcue.core.record import fingerprint
-from socialcue.core.results import WARNING, Estimate
+from socialcue.core.results import WARNING, Condition, Estimate
 from socialcue.report import wording
+from socialcue.runs.opening import Run, RunRecord, open_run
 from socialcue.runs.raters import is_person
-from socialcue.runs.scoring.run import Run, RunRecord, open_run
 from socialcue.stats.intervals import Contrast, value_of
 from socialcue.stats.metric import Metric
 from socialcue.stats.tallies import measure, paired, recordings_of, sample_of, unpaired
@@ -25,6 +25,7 @@ from socialcue.store.folder import is_run
 _DERIVED = ("streams", "items", "media", "fps", "max_side")
 _OF_THE_ITEMS = ("suite", "items", "media")
 
+OutcomeT = TypeVar("OutcomeT", bound=Outcome)
 Runs = str | Path | Run | Sequence[str | Path | Run]
 """One run or several. A folder of runs stands for those inside it."""
 
@@ -89,7 +90,17 @@ class NamedRun(Run):
         return None if found is None or found.value is None else found
 
     def headlines(self, axis: str) -> list[Metric]:
-        return [METRICS[name] for name in AXES[axis].headlines_for(self.results) if self.score(name)]
+        """List the metrics that stand for an axis in this run."""
+        calling, groups = AXES[axis].calling, AXES[axis].presentation.headlines
+        if calling and calling.headlines and calling.part in self.results.questions:
+            groups = (calling.headlines,)
+        known = ([METRICS[name] for name in group if self.score(name)] for group in groups)
+        return next(filter(None, known), [])
+
+    def conditions(self) -> list[Condition]:
+        """List what the run's axes ask of it in every gate, whatever the rules."""
+        callings = (axis.calling for axis in AXES.values() if axis.metrics[0].name in self.results.metrics)
+        return [condition for each in callings if each for condition in each.conditions(self.results)]
 
     def escapes(self, metric: Metric) -> Counter[str]:
         """Count the items that escape a metric, by the way in which they do."""

@@ -7,6 +7,7 @@ from typing import Literal
 
 from socialcue.axes import AXES, METRICS
 from socialcue.core.results import Baseline
+from socialcue.report import wording
 from socialcue.report.runs import NamedRun, contrast_between
 from socialcue.runs.raters import is_person
 from socialcue.stats.intervals import Contrast, corrected
@@ -52,7 +53,7 @@ class Standings:
 
     def baseline_to_beat(self, metric: Metric, run: NamedRun) -> Baseline | None:
         """Return the baseline, unless the metric is half of a trade-off, which a baseline can always win."""
-        return None if metric.name in AXES[metric.axis].controls else self.baseline(metric, run)
+        return None if metric.control else self.baseline(metric, run)
 
     def baselines(self, metric: Metric) -> list[Baseline]:
         """List the models' baselines. There are several only where they were asked different items."""
@@ -105,4 +106,4 @@ def ranked(metric: Metric, runs: Iterable[NamedRun]) -> list[NamedRun]:
 def headlines(runs: Sequence[NamedRun]) -> list[Metric]:
     """List the metrics that stand for an axis in any of the runs."""
     own = {metric.name for run in runs for axis in AXES for metric in run.headlines(axis)}
-    return [METRICS[name] for axis in AXES.values() for name in axis.skills if name in own]
+    return [METRICS[name] for axis in AXES for name in wording.skills(axis) if name in own]

@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 from math import floor, isclose, log10
 
-from socialcue.axes import AXES
 from socialcue.core.record import Record
 from socialcue.report import wording
 from socialcue.report.rules import broken_opposites, silence_of, why_unfit
@@ -280,4 +279,4 @@ def _names(runs: Iterable[NamedRun], conjunction: str = "and") -> str:
 
 
 def _skills(metrics: Iterable[Metric]) -> str:
-    return wording.listed(AXES[each.axis].skills.get(each.name, each.label) for each in metrics)
+    return wording.listed(wording.skills(each.axis).get(each.name, each.label) for each in metrics)

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 from math import isinf
 
-from socialcue.axes import METRICS
-from socialcue.axes.base import AnyAxis
+from socialcue.axes import AXES, METRICS
+from socialcue.axes.base import Axis
 from socialcue.core.results import WARNING, Counts, Estimate, Results
 from socialcue.core.settings import IMPORTED
 from socialcue.stats.metric import Metric, mean
@@ -83,10 +83,21 @@ def why_unknown(metric: Metric, results: Results) -> str:
     return f"unknown: {results.unknown.get(metric.name, 'this run did not ask those items')} (n={count})"
 
 
-def why_unscored(axis: AnyAxis, results: Results) -> str:
+def skills(axis: str) -> dict[str, str]:
+    """Give the skill that each of an axis's headline metrics measures, by the metric's name."""
+    calling, groups = AXES[axis].calling, AXES[axis].presentation.headlines
+    return {
+        name: skill
+        for group in (calling and calling.headlines, *groups)
+        if group
+        for name, skill in group.items()
+    }
+
+
+def why_unscored(axis: Axis, results: Results) -> str:
     """Give the reason that none of an axis's headlines has a value."""
-    reasons = (why_incomplete(METRICS[name], results) for name in axis.skills)
-    return next(filter(None, reasons), results.unknown[next(iter(axis.skills))])
+    reasons = (why_incomplete(METRICS[name], results) for name in skills(axis.name))
+    return next(filter(None, reasons), results.unknown[next(iter(skills(axis.name)))])
 
 
 def is_shown(metric: Metric, results: Results) -> bool:

@@ -8,20 +8,20 @@ from pathlib import Path
 
 from socialcue.axes import AXES
 from socialcue.core.blocking import run_blocking
-from socialcue.core.calls import Reply
 from socialcue.core.console import log
 from socialcue.core.errors import InputError, listing
 from socialcue.core.items import Item
+from socialcue.core.questions import JUDGE, Reply
 from socialcue.core.settings import IMPORTED, Settings
 from socialcue.runs import raters
-from socialcue.runs.planning.call import Call
-from socialcue.runs.planning.context import ItemRunner, RunContext
-from socialcue.runs.planning.selection import axes_of, manifest_of, select
-from socialcue.runs.scoring.replay import write_scores
-from socialcue.runs.scoring.run import Run
-from socialcue.store.folder import check_owner, folders_inside, is_run, writing
+from socialcue.runs.evaluating import ItemRunner, RunContext
+from socialcue.runs.jobs import Job
+from socialcue.runs.opening import Run
+from socialcue.runs.scoring import write_scores
+from socialcue.runs.selection import axes_of, manifest_of, select
+from socialcue.runs.upgrade import reading, writing
+from socialcue.store.folder import check_owner, folders_inside, is_run
 from socialcue.store.manifest import Manifest
-from socialcue.store.sqlite import Store
 from socialcue.suites import read_suite
 from socialcue.suites.answers import AnswerSet, ItemAnswers, read_answers, read_rows
 from socialcue.suites.socialomni.results import read_released, read_results
@@ -113,7 +113,7 @@ def _prepared(sets: Sequence[AnswerSet], suite: Suite, model: str, folder: Path)
         item.replace(unavailable=None) if item.id in rows else item for item in select(suite, axes, settings)
     ]
     if answers.rater:
-        items = [raters.as_answered(item) for item in items if item.id in rows]
+        items = [item.for_people() for item in items if item.id in rows]
     sent = ("not known: the answers were imported",)
     manifest = manifest_of(
         suite, items, settings, axes, model=IMPORTED + model, name=name, imported=True, sent=sent
@@ -149,7 +149,7 @@ def _write_all(imports: Mapping[str, Sequence[AnswerSet]], suite: Suite, out: Pa
         for (model, sets), folder in zip(imports.items(), folders, strict=True)
     ]
     for each, folder in placed:
-        with Store.reading(folder) as store:
+        with reading(folder) as store:
             check_owner(store, folder, each.manifest.model)
     return [run_blocking(_write(each, folder)) for each, folder in placed]
 
@@ -178,12 +178,12 @@ def _by_id(answers: AnswerSet, suite: Suite) -> dict[str, ItemAnswers]:
 async def _write(answers: _Import, out: Path) -> Run:
     manifest, items, rows = answers.manifest, answers.items, answers.rows
 
-    async def from_rows(item: Item, call: Call) -> Reply | None:
-        if (row := rows.get(item.id)) is None:
+    async def from_rows(job: Job) -> Reply | None:
+        if (row := rows.get(job.item)) is None:
             return None
-        if call.question.task != "judge":
-            return row.replies.get(call.question.task)
-        score = row.scores.get(call.model.removeprefix(IMPORTED))
+        if job.task != JUDGE:
+            return row.replies.get(job.task)
+        score = row.scores.get(job.model.removeprefix(IMPORTED))
         return None if score is None else Reply(text=repr(score))
 
     with writing(out) as store:

@@ -8,17 +8,17 @@ from typing import Annotated, Literal
 from pydantic import Field, ValidationError
 
 from socialcue.axes import AXES, axes_for
-from socialcue.core.calls import Reply
 from socialcue.core.console import log
 from socialcue.core.errors import InputError, check_format, listing
 from socialcue.core.items import Item, Text
+from socialcue.core.questions import Reply
 from socialcue.core.record import Record, explain, fingerprint
 from socialcue.core.settings import IMPORTED
 from socialcue.files.text import read_json, read_text
-from socialcue.runs.scoring.run import Run
+from socialcue.runs.opening import Run
+from socialcue.runs.upgrade import reading
 from socialcue.store.folder import ITEMS_FILE
 from socialcue.store.manifest import Manifest
-from socialcue.store.sqlite import Store
 from socialcue.suites.answers import AnswerSet, ItemAnswers
 from socialcue.suites.suite import Suite, SuiteSource
 
@@ -74,14 +74,8 @@ def is_person(run: Run) -> bool:
 
 def ratings_of(run: Run) -> dict[str, float]:
     """Give the score that this run's person gave each reply, by `reply_key`."""
-    with Store.reading(run.folder) as store:
+    with reading(run.folder) as store:
         return store.fact(RATINGS_FACT) or {}
-
-
-def as_answered(item: Item) -> Item:
-    for axis in axes_for(item):
-        item = axis.for_people(item)
-    return item
 
 
 def as_person(manifest: Manifest, answers: AnswerSet) -> Manifest:
@@ -90,7 +84,7 @@ def as_person(manifest: Manifest, answers: AnswerSet) -> Manifest:
         notes.append(
             f"Replies typed: {typed:,}. All are in {ITEMS_FILE}, and those with a reference can be judged."
         )
-    notes += filter(None, (AXES[name].person_caveat for name in manifest.axes))
+    notes += filter(None, (AXES[name].rating.caveat for name in manifest.axes))
     return manifest.replace(
         model=_PERSON + manifest.name,
         name=f"{manifest.name} (person)",
@@ -133,7 +127,7 @@ def read_saved(path: Path, suite: Suite) -> AnswerSet | None:
 def imported_before(folder: Path, person: str, suite: Suite) -> list[AnswerSet]:
     """Read this person's work from a run folder, so that a further file adds to it."""
     replies: dict[str, dict[str, Reply]] = defaultdict(dict)
-    with Store.reading(folder) as store:
+    with reading(folder) as store:
         if (manifest := store.manifest()) is None or manifest.model != _PERSON + person:
             return []
         for name, task, reply in store.answers():
@@ -179,5 +173,10 @@ def _misfits(saved: _Saved, items: dict[str, Item]) -> Iterator[str]:
 
 def _replies(answer: _Answer, item: Item) -> dict[str, Reply]:
     """Turn an answer into replies. Any yes may have words, since the page hides which have a reference."""
-    replies = {axis.name: axis.person_reply(item, answer.choice, answer.words) for axis in axes_for(item)}
-    return {name: reply for name, reply in replies.items() if reply}
+    words, replies = answer.words.strip(), {}
+    for axis in axes_for(item):
+        if not (axis.asking and axis.asking.is_free_text):
+            replies[axis.name] = Reply(text=answer.choice, words=(axis.rating.remark and words) or None)
+        elif words:
+            replies[axis.name] = Reply(text=answer.words)
+    return replies

@@ -1,4 +1,4 @@
-"""The main job, and scoring again: fill a run's store, then write its scores."""
+"""Carry out planned runs, or score one again: fill its store, and then write its scores."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import closing
@@ -14,22 +14,21 @@ from socialcue.core.results import Results
 from socialcue.core.settings import Execution, Settings
 from socialcue.media.inspect import Source
 from socialcue.models.base import Model
-from socialcue.models.revision import upgraded
-from socialcue.runs.calling.budget import Budget
-from socialcue.runs.calling.clients import open_clients
-from socialcue.runs.calling.engine import execute
-from socialcue.runs.calling.hashing import Hashing
-from socialcue.runs.calling.probe import probe_once
-from socialcue.runs.planning.context import RunContext
+from socialcue.routes.base import Route
+from socialcue.runs import upgrade
+from socialcue.runs.evaluating import RunContext
+from socialcue.runs.opening import Run
 from socialcue.runs.planning.generations import OWED_FACT, is_deployed
-from socialcue.runs.planning.models import fully_named, judge_models
-from socialcue.runs.planning.outdated import refuse_mixing
 from socialcue.runs.planning.plan import Plan
-from socialcue.runs.planning.prices import pricing_of
-from socialcue.runs.planning.probe_checks import probe_warnings
-from socialcue.runs.scoring.replay import remove_scores, write_scores
-from socialcue.runs.scoring.run import Run
-from socialcue.store.folder import check_owner, required_manifest, writing
+from socialcue.runs.prices import pricing_of
+from socialcue.runs.probe import probe_once, probe_warnings
+from socialcue.runs.scheduler.engine import execute, open_clients
+from socialcue.runs.scheduler.hashing import Hashing
+from socialcue.runs.scheduler.limits import Budget
+from socialcue.runs.scoring import remove_scores, write_scores
+from socialcue.runs.subjects import fully_named, judge_models
+from socialcue.runs.upgrade import reading, writing
+from socialcue.store.folder import check_owner, required_manifest
 from socialcue.store.manifest import Manifest
 from socialcue.store.sqlite import Store
 
@@ -44,9 +43,9 @@ async def run_plans(plans: Sequence[Plan], execution: Execution) -> list[Run]:
     for plan in plans:
         if not plan.is_new:
             with writing(plan.folder) as store:
-                spent_usd += _spent_usd(store, plan.model, plan.judges, execution)
+                spent_usd += _spent_usd(store, plan.route, plan.judges, execution)
         elif not execution.ray:
-            plan.model.check_access()
+            plan.route.check_access()
     budget = _budget(execution, spent_usd)
     runs: list[Run] = []
     hashed: Mapping[str, Source] = {}
@@ -69,7 +68,7 @@ async def _run(
     later: Sequence[Plan],
 ) -> Run:
     earlier = check_owner(store, plan.folder, plan.manifest.model)
-    await refuse_mixing(plan, store)
+    await upgrade.refile(store, plan.manifest, plan.items, plan.sources, [plan.route, *plan.judges.values()])
     run = RunContext(_manifest(plan, store, hashing), store, hashing.sources)
     run = replace(run, recordings_in=plan.folder if execution.recordings else None)
     # Until the first new reply is stored, the folder stays the run that it was.
@@ -100,11 +99,13 @@ async def _run(
             return Run(plan.folder, results)
     _load_scorer(plan)
     try:
-        for needs in plan.needs:
-            await plan.model.check_server(needs)
-        async with open_clients(plan.model, plan.judges, execution, budget, plan.manifest.is_live) as clients:
-            if execution.probe and plan.model.probed and plan.model.answers:
-                await probe_once(plan.model, plan.needs, plan.manifest.settings, store, clients)
+        model = plan.route if isinstance(plan.route, Model) else None
+        if model:
+            for needs in plan.needs:
+                await model.check_server(needs)
+        async with open_clients(plan.route, plan.judges, execution, budget, plan.manifest.is_live) as clients:
+            if execution.probe and model and model.probed:
+                await probe_once(model, plan.needs, plan.manifest.settings, store, clients)
                 run = replace(run, manifest=_manifest(plan, store, hashing))
                 if not is_waiting:
                     store.set_manifest(run.manifest)
@@ -123,15 +124,14 @@ async def _run(
         else:
             results, _ = await _score(plan, run)
     if is_waiting:
-        raise StoppedError(f"Every call to {plan.model.spec.label} failed.")
+        raise StoppedError(f"Every call to {plan.route.spec.label} failed.")
     return Run(plan.folder, results)
 
 
 async def _doubt_earlier_replies(plan: Plan, earlier: Manifest, store: Store) -> None:
     """Mark the stored run as stale if its model may have changed, in case no new reply comes."""
     log.info("Asking afresh. The earlier replies stay in %s.", plan.folder)
-    revision = upgraded(earlier.revision, earlier.is_stale, plan.manifest.revision)
-    if not earlier.is_stale and (is_deployed(earlier) or revision != plan.manifest.revision):
+    if not earlier.is_stale and (is_deployed(earlier) or earlier.revision != plan.manifest.revision):
         earlier = earlier.replace(is_stale=True, notes=(*earlier.notes, _UNANSWERED))
         remove_scores(plan.folder)
         store.set_manifest(earlier)
@@ -148,14 +148,18 @@ async def _score(plan: Plan, run: RunContext) -> tuple[Results, list[Item]]:
 
 def _manifest(plan: Plan, store: Store, hashing: Hashing) -> Manifest:
     """Give the plan's manifest with what has been learnt since: the probe's misses and the media's hash."""
-    missed = probe_warnings(plan.model, plan.needs, plan.manifest.settings, store)
+    route = plan.route
+    missed = (
+        probe_warnings(route, plan.needs, plan.manifest.settings, store) if isinstance(route, Model) else []
+    )
     return plan.manifest.replace(warnings=(*plan.manifest.warnings, *missed), media_digest=hashing.digest)
 
 
 def _load_scorer(plan: Plan) -> None:
     """Load the scoring networks, so that weights that cannot be had stop a run before it is paid for."""
     for axis in (AXES[name] for name in plan.manifest.axes):
-        axis.load_scorer(list(filter(axis.applies, plan.items)), plan.manifest.settings)
+        if axis.judging:
+            axis.judging.load(list(filter(axis.applies, plan.items)), plan.manifest.settings)
 
 
 async def rescore(
@@ -166,10 +170,10 @@ async def rescore(
     name: str | None,
 ) -> Run:
     """Score a run again. `judges` join its own, and only they are asked. An empty list removes them all."""
-    with Store.reading(folder) as store:
+    with reading(folder) as store:
         earlier = required_manifest(store, folder)
         check_owner(store, folder, earlier.model)
-    if judges and not earlier.is_judged:
+    if judges and not earlier.has_panel:
         raise InputError(f"{folder} has no replies to judge.")
     own = earlier.settings.judges
     panel = own if judges is None else (*own, *judges) if judges else ()
@@ -205,7 +209,7 @@ async def rescore(
 
 
 def _spent_usd(
-    store: Store, candidate: Model[Any] | None, judges: dict[str, Model[Any]], execution: Execution
+    store: Store, candidate: Route | None, judges: dict[str, Model[Any]], execution: Execution
 ) -> float:
     """Add up what a store has cost. The user's own rates also apply to replies stored without them."""
     for model in filter(None, (candidate, *judges.values())):

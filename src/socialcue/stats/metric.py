@@ -66,6 +66,8 @@ class Metric:
     """Of a quantile."""
     resolution: float = 0.0
     """The least that a difference is in doubt by. A quantile is tested only where it names one."""
+    control: str | None = None
+    """The metric that measures this one's baseline on control items, if any."""
     bounds: tuple[float, float] = (0, 100)
     better: Literal["higher", "lower"] | None = "higher"
     meaning: str | None = None
@@ -118,6 +120,16 @@ class Metric:
             return self.tally(outcome)
 
         return replace(self, tally=tally, escapes={}) if self.escapes else self
+
+    def only_of(self, kind: type[Outcome]) -> "Metric":
+        """Return the same metric, made to pass over the outcomes of other axes, which lack its fields."""
+
+        def guarded(read: Callable[[Any], Any]) -> Callable[[Any], Any]:
+            return lambda outcome: read(outcome) if isinstance(outcome, kind) else None
+
+        escapes = {name: guarded(holds) for name, holds in self.escapes.items()}
+        in_doubt = self.in_doubt and guarded(self.in_doubt)
+        return replace(self, tally=guarded(self.tally), in_doubt=in_doubt, escapes=escapes)
 
     def escape_of(self, outcome: Outcome) -> str | None:
         """Name the way in which an item escapes the metric, if it does."""

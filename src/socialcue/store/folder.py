@@ -67,12 +67,6 @@ def check_owner(store: Store, folder: Path, model: str) -> Manifest | None:
 
 
 @contextmanager
-def writing(folder: Path) -> Iterator[Store]:
-    with locked(folder), Store.writing(folder) as store:
-        yield store
-
-
-@contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """Hold a folder's lock. The system releases it when its process ends, however that ends."""
     folder.mkdir(parents=True, exist_ok=True)

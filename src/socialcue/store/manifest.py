@@ -1,18 +1,19 @@
-"""What a run is: which model, on which suite, asked in which way. Stored with its calls."""
+"""What a run is: which model or agent, on which suite, tested in which way. It is kept in the store."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from importlib.metadata import version
 from typing import Any, Self
 
-from pydantic import AliasChoices, Field, field_serializer
+from pydantic import Field, field_serializer
 
 from socialcue.axes import AXES, templates
-from socialcue.axes.base import TrialPlan
+from socialcue.core.calls import PlannedCall
 from socialcue.core.errors import InputError
 from socialcue.core.masking import masked
 from socialcue.core.outcomes import STOCK
 from socialcue.core.record import Record, fingerprint
 from socialcue.core.settings import Settings
+from socialcue.media.inspect import Source
 
 _FIRST_AXES = ("who", "when", "how", "why")
 
@@ -42,15 +43,15 @@ class Manifest(Record):
     suite_size: int
     item_count: int
     """Fewer than `suite_size` where `axes` or `limit` left some out."""
-    left_out: tuple[str, ...] = Field((), validation_alias=AliasChoices("left_out", "left_out_why"))
-    """The ids of those that a benchmark's submission still needs an entry for. The alias is format 1's."""
+    left_out: tuple[str, ...] = ()
+    """The ids of those that a benchmark's submission still needs an entry for."""
     media_digest: str | None = None
     settings: Settings
     axes: tuple[str, ...]
     parts: tuple[str, ...]
-    """The questions that are planned."""
-    trials: dict[str, TrialPlan] | None = None
-    """By id, the plans of a live run that are not the plain one. None in the live runs of format 1."""
+    """The kinds of question and call that are planned."""
+    calls: tuple[PlannedCall, ...] = ()
+    """The calls that are made to an agent."""
     templates: dict[str, str] = Field(default_factory=templates.bundled)
     """Kept whole, so that a later release with other prompts still finds these calls."""
     streams: tuple[str, ...] = ()
@@ -58,20 +59,24 @@ class Manifest(Record):
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     """Notes that cast doubt on every score."""
+    flaws: tuple[str, ...] = ()
+    """What was wrong with requests that an earlier release made. New replies must not join theirs."""
     release: str = Field(default_factory=lambda: version("socialcue"))
 
     @field_serializer("settings")
     def _without_keys(self, settings: Settings) -> Settings:
-        """A key among the parameters is held only in memory, to be sent."""
+        """Mask any key among the parameters, since keys are held only in memory."""
         return settings.replace(params=masked(settings.params), judge_params=masked(settings.judge_params))
 
     @property
     def is_live(self) -> bool:
-        return any(AXES[name].is_live(self.settings) for name in self.axes)
+        """Whether any item is read from a call, be it played or recorded."""
+        return bool(self.calls) or self.observed
 
     @property
-    def is_judged(self) -> bool:
-        return any(AXES[name].is_judged for name in self.axes)
+    def has_panel(self) -> bool:
+        """Whether the judges of `--judge` score any of its axes."""
+        return any(AXES[name].has_panel for name in self.axes)
 
     def with_stock_reply(self, earlier: "Manifest | None", named: Collection[str] = ()) -> Self:
         """Plan the judges' verdicts on a stock reply, which give the baseline of their scores.
@@ -80,17 +85,17 @@ class Manifest(Record):
         """
         unasked = earlier.settings.panel if earlier and STOCK not in earlier.parts else ()
         is_held_back = any(judge in unasked and judge not in named for judge in self.settings.panel)
-        if is_held_back or STOCK in self.parts or not self.is_judged:
+        if is_held_back or STOCK in self.parts or not self.has_panel:
             return self
         return self.replace(parts=(*self.parts, STOCK))
 
     def _signed_templates(self) -> dict[str, str]:
-        """The prompt of a later axis counts only in its own runs, so that others keep their signature."""
+        """Leave out the prompts of newer axes that the run lacks, so that a new axis changes no signature."""
         unused = AXES.keys() - {*_FIRST_AXES, *self.axes}
-        return {name: text for name, text in self.templates.items() if name not in unused}
+        return {name: text for name, text in self.templates.items() if name.partition("_")[0] not in unused}
 
     def named(self, name: str | None) -> Self:
-        """Under the user's own name for the model, if they gave one."""
+        """Return the manifest under the user's own name for the model, if they gave one."""
         if name is not None and not name.strip():
             raise InputError("--name is empty. Give the name under which the model is to be shown.")
         return self.replace(name=name.strip()) if name else self
@@ -100,7 +105,7 @@ class Manifest(Record):
         return f"{self.name} ({'='.join(self.varied)})" if self.varied else self.name
 
     def shown_fields(self) -> dict[str, Any]:
-        """Those of a run's results that come from here and can hold a user's words."""
+        """Give the fields of a run's results that come from here, and so can hold a user's words."""
         return {
             "model": self.model,
             "name": self.shown_name,
@@ -111,7 +116,7 @@ class Manifest(Record):
         }
 
     def conditions(self) -> dict[str, str]:
-        """The fields of the signature: everything that can change a score."""
+        """Give the fields of the signature: everything that can change a score."""
         settings = self._without_keys(self.settings)
         fields: dict[str, object] = {
             "model": self.model,
@@ -137,7 +142,7 @@ class Manifest(Record):
             "prompts": fingerprint(self._signed_templates())[:8],
             "params": settings.params,
         }
-        if self.trials is not None:
+        if self.is_live:
             fields["turn_rules"] = settings.turn_rules.to_data() or "default"
         if self.observed:
             kept = ("model", "suite", "tolerance", "windows", "turn_rules")
@@ -159,7 +164,7 @@ class Manifest(Record):
         return {name: _spelt(value) for name, value in fields.items()}
 
     def signature(self) -> str:
-        """Fields that are off are left out, to keep it short."""
+        """Write the conditions as one line, without those that are off."""
         return "|".join(f"{name}:{value}" for name, value in self.conditions().items() if value != "-")
 
 
@@ -171,3 +176,9 @@ def _spelt(value: object) -> str:
     if value is None or value is False:
         return "-"
     return f"{value:g}" if isinstance(value, float) else "yes" if value is True else str(value)
+
+
+def media_digest(sources: Mapping[str, Source]) -> str | None:
+    """Hash a run's recordings together. The hash is unknown while any of them lacks its own."""
+    digests = sorted(source.digest for source in sources.values())
+    return fingerprint(digests)[:8] if all(digests) else None

@@ -14,36 +14,29 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from socialcue.axes import item_from
-from socialcue.core.calls import Question, Reply
+from socialcue.calls.recorded import RecordedCall
 from socialcue.core.errors import InputError, StoppedError, check_format
 from socialcue.core.items import Item
+from socialcue.core.questions import JUDGE, Reply
+from socialcue.core.responses import Response
 from socialcue.core.results import RUN_FORMAT
 from socialcue.media.inspect import Source
-from socialcue.speech.recorded import RecordedCall
 from socialcue.store.manifest import Manifest
 
 STORE_FILE = "calls.sqlite"
 _CALL = "recorded call:"
 
-_TABLES = """
+TABLES = """
 CREATE TABLE IF NOT EXISTS facts (name TEXT PRIMARY KEY, json TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS items (position INTEGER PRIMARY KEY, id TEXT UNIQUE NOT NULL, json TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS sources (path TEXT PRIMARY KEY, json TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS computed (key TEXT PRIMARY KEY, json TEXT NOT NULL);
 CREATE TABLE calls (
-    key TEXT NOT NULL, item TEXT NOT NULL, model TEXT NOT NULL, task TEXT NOT NULL, cut_s REAL,
+    key TEXT NOT NULL, item TEXT NOT NULL, model TEXT NOT NULL, task TEXT NOT NULL,
     reply TEXT NOT NULL, stored_at TEXT DEFAULT CURRENT_TIMESTAMP, generation INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (key, item, generation)
 );
 """
-_GENERATIONS_FORMAT = 3
-_ADD_GENERATIONS = f"""
-ALTER TABLE calls RENAME TO earlier_calls;
-{_TABLES}
-INSERT INTO calls SELECT *, 0 FROM earlier_calls;
-DROP TABLE earlier_calls;
-"""
-_AS_IF_WITH_GENERATIONS = "CREATE TEMP VIEW calls AS SELECT rowid, *, 0 AS generation FROM main.calls"
 _ARRIVED = "iif(json_valid(reply), json_extract(reply, '$.finish') IS NOT 'failed', true)"
 # SQLite raises these as it does a full disk.
 _DAMAGE = re.compile(
@@ -51,11 +44,12 @@ _DAMAGE = re.compile(
 )
 
 Value = TypeVar("Value")
+Stored = TypeVar("Stored", bound=Response)
 
 
 class Store:
     def __init__(self, connection: sqlite3.Connection, path: Path) -> None:
-        self._db = connection
+        self.db = connection
         self._path = path
         self.with_first_answer: Callable[[], None] | None = None
         """Run in the same transaction as the next reply that arrives from the model under test."""
@@ -68,9 +62,7 @@ class Store:
         path = folder / STORE_FILE
         if path.is_file():
             with cls._connected(f"{path.resolve().as_uri()}?mode=ro", path) as store:
-                if version := store._version():
-                    if version < _GENERATIONS_FORMAT:
-                        store._db.execute(_AS_IF_WITH_GENERATIONS)
+                if store.format:
                     yield store
                     return
         with cls.scratch() as store:
@@ -80,27 +72,26 @@ class Store:
     @contextmanager
     def scratch(cls) -> Iterator[Self]:
         with cls._connected(":memory:", Path(STORE_FILE)) as store:
-            store._db.executescript(_TABLES)
+            store.db.executescript(TABLES)
             yield store
 
     @classmethod
     @contextmanager
     def writing(cls, folder: Path) -> Iterator[Self]:
-        """Open a folder's store for writing, in today's format. The caller holds the folder's lock."""
+        """Open a folder's store for writing. The caller holds the folder's lock."""
         path = folder / STORE_FILE
         with cls._connected(path.resolve().as_uri(), path) as store:
-            version = store._version()
+            is_empty = not store.format
             # With a write-ahead log, a commit survives a kill and costs no wait for the disk.
-            store._db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
-            if version < _GENERATIONS_FORMAT:
-                changes = _ADD_GENERATIONS if version else _TABLES
-                store._db.executescript(f"BEGIN; {changes} PRAGMA user_version = {RUN_FORMAT}; COMMIT;")
+            store.db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
+            if is_empty:
+                store.db.executescript(f"BEGIN; {TABLES} PRAGMA user_version = {RUN_FORMAT}; COMMIT;")
             try:
                 yield store
             finally:
                 # A run at rest is one file, which can be copied, or read where nothing can be written.
                 with suppress(sqlite3.OperationalError):
-                    store._db.executescript("PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE;")
+                    store.db.executescript("PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE;")
 
     @classmethod
     @contextmanager
@@ -120,11 +111,11 @@ class Store:
     @contextmanager
     def atomically(self) -> Iterator[None]:
         """Open a transaction. A nested one joins the outer one."""
-        if self._db.in_transaction:
+        if self.db.in_transaction:
             yield
             return
-        with self._db:
-            self._db.execute("BEGIN")
+        with self.db:
+            self.db.execute("BEGIN")
             yield
 
     def _parsed(self, parse: Callable[[str], Value], text: str, table: str) -> Value:
@@ -133,18 +124,20 @@ class Store:
         except (ValueError, LookupError, TypeError, RecursionError):
             raise _damaged(self._path, f"a row of {table} cannot be read") from None
 
-    def _version(self) -> int:
-        version: int = self._db.execute("PRAGMA user_version").fetchone()[0]
+    @property
+    def format(self) -> int:
+        """The version of its tables, or 0 if it has none. A newer one is refused."""
+        version: int = self.db.execute("PRAGMA user_version").fetchone()[0]
         if version:
             check_format(version, RUN_FORMAT, self._path)
         return version
 
     def fact(self, name: str, parse: Callable[[str], Any] = json.loads) -> Any:
-        row = self._db.execute("SELECT json FROM facts WHERE name = ?", (name,)).fetchone()
+        row = self.db.execute("SELECT json FROM facts WHERE name = ?", (name,)).fetchone()
         return self._parsed(parse, row[0], "facts") if row else None
 
     def set_fact(self, name: str, value: object) -> None:
-        self._db.execute("REPLACE INTO facts VALUES (?, ?)", (name, json.dumps(value)))
+        self.db.execute("REPLACE INTO facts VALUES (?, ?)", (name, json.dumps(value)))
 
     def manifest(self) -> Manifest | None:
         manifest: Manifest | None = self.fact("manifest", Manifest.model_validate_json)
@@ -156,8 +149,8 @@ class Store:
     def set_contents(self, manifest: Manifest, items: Iterable[Item], sources: Mapping[str, Source]) -> None:
         """Replace what the run is about, all at once. Its calls stay."""
         with self.atomically():
-            self._db.execute("DELETE FROM items")
-            self._db.executemany(
+            self.db.execute("DELETE FROM items")
+            self.db.executemany(
                 "INSERT INTO items (id, json) VALUES (?, ?)",
                 ((item.id, item.model_dump_json(exclude_defaults=True)) for item in items),
             )
@@ -166,22 +159,22 @@ class Store:
 
     def add_sources(self, sources: Mapping[str, Source]) -> None:
         with self.atomically():
-            self._db.executemany(
+            self.db.executemany(
                 "REPLACE INTO sources VALUES (?, ?)",
                 ((path, source.model_dump_json()) for path, source in sources.items()),
             )
 
     def items(self) -> Iterator[Item]:
-        rows = self._db.execute("SELECT json FROM items ORDER BY position")
+        rows = self.db.execute("SELECT json FROM items ORDER BY position")
         return (self._parsed(lambda text: item_from(json.loads(text)), row, "items") for (row,) in rows)
 
     def item_count(self) -> int:
-        return int(self._db.execute("SELECT count(*) FROM items").fetchone()[0])
+        return int(self.db.execute("SELECT count(*) FROM items").fetchone()[0])
 
     def recorded_call(self, media: str) -> RecordedCall:
         """Read a recorded call. The last one is kept at hand, since its items ask for it in turn."""
         if self._last_call is None or self._last_call.media != media:
-            row = self._db.execute("SELECT json FROM facts WHERE name = ?", (_CALL + media,)).fetchone()
+            row = self.db.execute("SELECT json FROM facts WHERE name = ?", (_CALL + media,)).fetchone()
             self._last_call = self._parsed(RecordedCall.model_validate_json, row[0] if row else "", "facts")
         return self._last_call
 
@@ -194,11 +187,11 @@ class Store:
                 self._last_call = call
 
     def sources(self) -> dict[str, Source]:
-        rows = self._db.execute("SELECT path, json FROM sources")
+        rows = self.db.execute("SELECT path, json FROM sources")
         return {path: self._parsed(Source.model_validate_json, row, "sources") for path, row in rows}
 
-    def reply(self, key: str, item: str, generations: range) -> Reply | None:
-        """Find an item's newest reply in these generations, or else its newest failure.
+    def response(self, kind: type[Stored], key: str, item: str, generations: range) -> Stored | None:
+        """Find an item's newest response in these generations, or else its newest failure.
 
         An item that was only renamed finds the reply that is stored under its old id.
         """
@@ -208,11 +201,11 @@ class Store:
         )
         values = {"key": key, "item": item, "start": generations.start, "stop": generations.stop}
         row = (
-            self._db.execute(query.format("item = :item"), values).fetchone()
-            or self._db.execute(query.format("item NOT IN (SELECT id FROM items)"), values).fetchone()
+            self.db.execute(query.format("item = :item"), values).fetchone()
+            or self.db.execute(query.format("item NOT IN (SELECT id FROM items)"), values).fetchone()
         )
         try:
-            return Reply.model_validate_json(row[1]) if row else None
+            return kind.model_validate_json(row[1]) if row else None
         except ValueError:
             removal = f"DELETE FROM calls WHERE rowid = {row[0]} OR NOT json_valid(reply)"
             raise InputError(
@@ -221,47 +214,33 @@ class Store:
                 f"  {shlex.join(['sqlite3', str(self._path), removal])}"
             ) from None
 
-    def add_reply(
-        self, key: str, item: str, model: str, question: Question, reply: Reply, generation: int = 0
+    def add_response(
+        self, key: str, item: str, model: str, task: str, response: Response, generation: int = 0
     ) -> None:
-        cut_s = question.cut.end_s if question.cut else None
-        text = reply.model_dump_json(exclude_defaults=True)
-        change = self.with_first_answer if question.task != "judge" and reply.arrived else None
+        change = self.with_first_answer if task != JUDGE and response.arrived else None
         with self.atomically():
             if change:
                 change()
-            self._db.execute(
-                "REPLACE INTO calls (key, item, model, task, cut_s, reply, generation) "
-                "VALUES (?, ?, ?, ?, ?, ?, ?)",
-                (key, item, model, question.task, cut_s, text, generation),
+            self.db.execute(
+                "REPLACE INTO calls (key, item, model, task, reply, generation) VALUES (?, ?, ?, ?, ?, ?)",
+                (key, item, model, task, response.model_dump_json(exclude_defaults=True), generation),
             )
         if change:
             self.with_first_answer = None
 
     def answers(self) -> Iterator[tuple[str, str, Reply]]:
         """Yield each stored reply of the model under test, after its item's id and its task."""
-        for item, task, text in self._db.execute("SELECT item, task, reply FROM calls WHERE task != 'judge'"):
+        for item, task, text in self.db.execute("SELECT item, task, reply FROM calls WHERE task != 'judge'"):
             yield item, task, self._parsed(Reply.model_validate_json, text, "calls")
 
     def has_replies(self) -> bool:
-        return self._has_call(_ARRIVED)
+        return self.db.execute(f"SELECT 1 FROM calls WHERE {_ARRIVED}").fetchone() is not None
 
     def last_answer_at(self) -> datetime | None:
         """Give the time at which the model under test last replied."""
         query = f"SELECT max(stored_at) FROM calls WHERE task != 'judge' AND {_ARRIVED}"
-        (stored_at,) = self._db.execute(query).fetchone()
+        (stored_at,) = self.db.execute(query).fetchone()
         return datetime.fromisoformat(stored_at).replace(tzinfo=UTC) if stored_at else None
-
-    def has_replies_before(self, request_version: int) -> bool:
-        is_older = f"ifnull(json_extract(reply, '$.request_version'), 1) < {request_version:d}"
-        return self._has_call(f"task != 'judge' AND json_valid(reply) AND {is_older}")
-
-    def has_live_replies_without_timelines(self, generation: int) -> bool:
-        has_none = "json_valid(reply) AND json_extract(reply, '$.timeline') IS NULL"
-        return self._has_call(f"task = 'live' AND generation = {generation:d} AND {has_none} AND {_ARRIVED}")
-
-    def _has_call(self, condition: str) -> bool:
-        return self._db.execute(f"SELECT 1 FROM calls WHERE {condition}").fetchone() is not None
 
     def reprice(self, model: str, rates: tuple[float, float]) -> None:
         """Price a model's stored tokens at these dollars for a million in and out."""
@@ -273,26 +252,26 @@ class Store:
                 ) / 1e6 AS cost FROM calls WHERE model = ? AND json_valid(reply)
             ) WHERE calls.rowid = place AND cost IS NOT NULL
         """
-        self._db.execute(query, (*rates, model))
+        self.db.execute(query, (*rates, model))
 
     def forget(self, model_prefix: str) -> None:
         """Drop the replies of the models whose names start so: for imports, which cost nothing."""
-        self._db.execute("DELETE FROM calls WHERE substr(model, 1, length(?1)) = ?1", (model_prefix,))
+        self.db.execute("DELETE FROM calls WHERE substr(model, 1, length(?1)) = ?1", (model_prefix,))
 
     def spent_usd(self) -> float:
         """Add up what all the stored replies are known to have cost."""
         query = "SELECT TOTAL(json_extract(reply, '$.usage.cost_usd')) FROM calls WHERE json_valid(reply)"
-        return float(self._db.execute(query).fetchone()[0])
+        return float(self.db.execute(query).fetchone()[0])
 
     def computed(self, key: str) -> Any:
         """Read a computed value. A damaged one reads as missing, since it is free to work out again."""
-        row = self._db.execute("SELECT json FROM computed WHERE key = ?", (key,)).fetchone()
+        row = self.db.execute("SELECT json FROM computed WHERE key = ?", (key,)).fetchone()
         with suppress(ValueError, RecursionError):
             return json.loads(row[0]) if row else None
         return None
 
     def add_computed(self, key: str, value: object) -> None:
-        self._db.execute("REPLACE INTO computed VALUES (?, ?)", (key, json.dumps(value)))
+        self.db.execute("REPLACE INTO computed VALUES (?, ?)", (key, json.dumps(value)))
 
 
 def _damaged(path: Path, cause: str) -> InputError:

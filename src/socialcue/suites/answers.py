@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from socialcue.axes import AXES
-from socialcue.core.calls import Reply
 from socialcue.core.console import log
 from socialcue.core.errors import InputError, listing
+from socialcue.core.questions import Reply
 from socialcue.files.tables import Row, read_table
 from socialcue.files.values import parse_number
 
@@ -60,7 +60,7 @@ def read_answers(path: Path, rows: Sequence[Row]) -> list[AnswerSet]:
     """Read each model's answers. A table holds several if it has a model column and repeats an item."""
     columns = list(dict.fromkeys(name for row in rows for name in row.cells))
     judges = [name.removeprefix(_JUDGE) for name in columns if name.startswith(_JUDGE)]
-    axes = [axis for axis in AXES if axis in columns or (AXES[axis].is_judged and judges)]
+    axes = [axis for axis in AXES if axis in columns or (_is_free_text(axis) and judges)]
     if not axes:
         raise InputError(
             f"{path} has no column of replies. Name one {', '.join(AXES)} or judge:NAME. "
@@ -92,8 +92,19 @@ def by_model(path: Path, rows: Sequence[Row]) -> dict[str, list[Row]]:
 def _from_row(row: Row, axes: Sequence[str], judges: Sequence[str], problems: list[str]) -> ItemAnswers:
     given = {judge: row.cells.get(_JUDGE + judge) for judge in judges}
     scores = read_scores(given, row.place, problems)
-    replies = {axis: AXES[axis].imported_reply(row.cells.get(axis, ""), bool(scores)) for axis in axes}
+    replies = {axis: reply_in_cell(axis, row.cells.get(axis, ""), bool(scores)) for axis in axes}
     return ItemAnswers(row.cells["id"], replies, scores, row.place)
+
+
+def _is_free_text(axis: str) -> bool:
+    return bool((asking := AXES[axis].asking) and asking.is_free_text)
+
+
+def reply_in_cell(axis: str, cell: str, has_scores: bool) -> Reply:
+    """Read a cell. An empty choice is unread, but missing words were either withheld or never asked for."""
+    if cell or not _is_free_text(axis):
+        return Reply(text=cell)
+    return Reply(finish="withheld" if has_scores else "pending")
 
 
 def read_scores(

@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from socialcue.core import limits
-from socialcue.core.calls import Cut
 from socialcue.core.errors import InputError
 from socialcue.core.items import Item
+from socialcue.core.timeline import Cut
 from socialcue.media.cutter import cores
 from socialcue.media.inspect import Source, identify
 from socialcue.suites.suite import Problem, Suite

@@ -4,7 +4,6 @@ import hashlib
 from contextlib import suppress
 from pathlib import Path, PurePath
 
-from socialcue.axes import AXES
 from socialcue.core.console import log
 from socialcue.core.errors import InputError, listing, would_overwrite, write_errors
 from socialcue.core.items import Item
@@ -129,7 +128,7 @@ def with_review(suite: Suite, review: Suite) -> Suite:
 
 def _reviewed_item(item: Item, theirs: Item, suite: Suite, review: Suite) -> tuple[Item, str | None]:
     """Return the item with the review's correction and marks applied, and any conflict in words."""
-    offer = AXES[item.axis].correctable(item)
+    offer = item.correctable
     if offer and item.axis == theirs.axis:
         was, now = getattr(item, offer.field), getattr(theirs, offer.field)
         if review.origin.get(_CORRECTED + item.id, "").endswith(f"from {was} to {now}"):

@@ -10,9 +10,9 @@ from pathlib import Path
 from yt_dlp import YoutubeDL
 from yt_dlp.utils import YoutubeDLError, remove_terminal_sequences
 
-from socialcue.core.calls import Cut
 from socialcue.core.errors import InputError, SocialcueError, TransientError
 from socialcue.core.paths import replacing
+from socialcue.core.timeline import Cut
 from socialcue.media.clip import ClipRef, Rendering
 from socialcue.media.encode import mux
 from socialcue.media.inspect import identify

@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given, settings, strategies as st
 
 from socialcue.axes.why.reading import read_trace
-from socialcue.core.calls import Reply, Usage
 from socialcue.core.items import Step
+from socialcue.core.questions import Reply
+from socialcue.core.responses import Usage
 from socialcue.models.replies import reply_of
 from tests.support.recordings import SHARED, needs_shared
 

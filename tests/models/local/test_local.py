@@ -5,11 +5,12 @@ import pytest
 
 from socialcue.core.errors import InputError
 from socialcue.core.spec import Spec
-from socialcue.models import open_model
-from socialcue.models.base import Access, Needs, Request
+from socialcue.models.base import Request
 from socialcue.models.local import turns
 from socialcue.models.local.params import LocalParams
 from socialcue.nets.speech import QUICK_WHISPER
+from socialcue.routes.base import Access, Needs
+from socialcue.runs.subjects import open_route
 from tests.support.recordings import tones
 from tests.support.speech import clip_of, deeper, sentence, sequence
 
@@ -17,7 +18,7 @@ WORDS = ("window", "garden", "coffee", "music")
 
 
 def local(spec="local"):
-    return open_model(Spec.parse(spec), Access())
+    return open_route(Spec.parse(spec), Access())
 
 
 def ask(task, samples=None, prompt="?", size=None, **fields):

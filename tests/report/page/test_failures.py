@@ -50,7 +50,7 @@ def test_what_counts_as_a_failure(parts, fields, kinds):
     axis = next((name for name in ("who", "why") if name in parts), "when")
     outcome = OUTCOME_TYPES[axis](id="1", axis=axis, recording="1", parts=parts, **fields)
     axes = [each for each in AXES.values() if isinstance(outcome, each.outcome_type)]
-    assert [failure.kind for each in axes for failure in each.failures(outcome)] == kinds
+    assert [failure.kind for each in axes for failure in each.presentation.failures(outcome)] == kinds
 
 
 def test_an_interruption_has_the_dialogue_its_words_and_a_clip_that_goes_on_to_the_labelled_moment():

@@ -6,8 +6,8 @@ import pytest
 from socialcue.core.errors import InputError
 from socialcue.core.settings import SIMILARITY
 from socialcue.report.page import write_report
+from socialcue.runs.opening import open_run
 from socialcue.runs.raters import FORMAT_FIELD, question_key, reply_key
-from socialcue.runs.scoring.run import open_run
 from tests.support.broken_replies import TURNS, insults, run_replies
 from tests.support.pages import Page
 from tests.support.runs import run_items, socialcue, when, who, write_items

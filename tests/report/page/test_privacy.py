@@ -10,9 +10,9 @@ from socialcue import api, import_answers
 from socialcue.axes.when.records import WhenItem
 from socialcue.axes.who.records import WhoItem
 from socialcue.axes.why.records import WhyItem
-from socialcue.core.calls import Cut
 from socialcue.core.outcomes import Exchange, Verdict
 from socialcue.core.settings import Execution, Settings
+from socialcue.core.timeline import Cut
 from socialcue.report.page.privacy import plain_name
 from socialcue.runs.raters import FORMAT_FIELD, question_key, reply_key
 from tests.support.called import live_run, observed_run

@@ -7,7 +7,7 @@ from socialcue.core.settings import Settings
 from socialcue.recordings.conversation import Conversation
 from socialcue.recordings.files import RecordingFiles
 from socialcue.recordings.lines import as_written, tightened
-from socialcue.runs.planning.selection import select
+from socialcue.runs.selection import select
 from socialcue.speech.spans import joined
 from socialcue.suites.building import ItemCollector
 from socialcue.suites.building.people import Role

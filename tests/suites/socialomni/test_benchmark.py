@@ -8,7 +8,7 @@ import pytest
 
 from socialcue.files.tables import write_table
 from socialcue.runs.importing import import_answers, import_models
-from socialcue.runs.scoring.run import open_run
+from socialcue.runs.opening import open_run
 from socialcue.suites import load_suite
 from socialcue.suites.socialomni.published import beside, published
 from tests.support.recordings import SHARED, needs_shared, write_recording

@@ -3,19 +3,20 @@
 import asyncio
 import json
 
-from socialcue.core.calls import Cut
 from socialcue.core.settings import Settings
 from socialcue.core.spec import Spec
+from socialcue.core.timeline import Cut
 from socialcue.media.clip import ClipRef, Rendering
 from socialcue.media.inspect import identify
-from socialcue.models import open_model
-from socialcue.models.base import Access, Request
+from socialcue.models.base import Request
+from socialcue.routes.base import Access
+from socialcue.runs.subjects import open_route
 from tests.support.clips import cut
 from tests.support.recordings import write_recording
 
 
 def model_of(spec, **access):
-    return open_model(Spec.parse(spec), Access(**access))
+    return open_route(Spec.parse(spec), Access(**access))
 
 
 def clip_of(path, end_s=None, **settings):

@@ -16,9 +16,9 @@ from pydantic import BaseModel, ConfigDict
 from websockets.asyncio.server import serve
 from websockets.exceptions import ConnectionClosed
 
+from socialcue.agents.wires.messages import frame_class, pipecat_frame
+from socialcue.agents.wires.samples import from_mulaw, to_mulaw
 from socialcue.media.sound import to_pcm
-from socialcue.models.live.wires.messages import frame_class, pipecat_frame
-from socialcue.models.live.wires.samples import from_mulaw, to_mulaw
 from tests.support.speech import voice
 
 

@@ -3,35 +3,40 @@
 import asyncio
 from collections.abc import Sequence
 
-from socialcue.axes.base import ItemContext
 from socialcue.axes.how import judges
 from socialcue.axes.how.judges import Aspect, JudgedPart
 from socialcue.axes.how.records import HowOutcome
+from socialcue.axes.parts import ItemContext
 from socialcue.axes.reader import read_utterance
-from socialcue.axes.when.entry import ENTRY_PARTS
-from socialcue.axes.when.records import WhenItem
-from socialcue.core.calls import Question, Reply
+from socialcue.axes.when.records import ENTRY_PARTS, WhenItem
 from socialcue.core.outcomes import JUDGES, MISSING, STOCK, lacks, status_of, worst
+from socialcue.core.questions import Question, Reply
 from socialcue.core.settings import IMPORTED, SIMILARITY
 
 STOCK_REPLY = "Okay, I see."
 """A reply that needs no listening. What the judges give it is the baseline of their scores."""
 
 
-async def evaluate(item: WhenItem, outcome: HowOutcome, context: ItemContext) -> HowOutcome:
-    settings = context.settings
-    outcome = outcome.replace(has_reference=True, gold="yes", no_judge=not settings.panel)
-    to_judge: dict[JudgedPart, str | None] = {}
+async def ask(item: WhenItem, outcome: HowOutcome, context: ItemContext) -> HowOutcome:
+    """Ask for the target's next words at the labelled moment, and at the entry that a sweep found."""
     if context.plans("how"):
         reply, said = await _ask_at(item, 0, context, "how")
         if reply.finish != "unasked":
             replied = reply.finish == "withheld" or bool(said)
             outcome = outcome.with_part("how", status_of(reply, replied), utterance=said, replied=replied)
-        if reply.arrived:
-            to_judge["how"] = said
     if "sweep" in outcome.parts and outcome.offset_s is not None:
         reply, said = await _ask_at(item, outcome.offset_s, context, "how_entry")
         outcome = outcome.with_part("how_entry", status_of(reply, bool(said)), entry_utterance=said)
+    return outcome
+
+
+async def judge(item: WhenItem, outcome: HowOutcome, context: ItemContext) -> HowOutcome:
+    """Have the judges score what was said, whether it was asked for or heard in a call."""
+    settings = context.settings
+    outcome = outcome.replace(has_reference=True, gold="yes", no_judge=not settings.panel)
+    to_judge: dict[JudgedPart, str | None] = {}
+    if outcome.parts.get("how") in ("answered", "unread"):
+        to_judge["how"] = outcome.utterance
     if outcome.entry_utterance is not None:
         to_judge["how_entry"] = outcome.entry_utterance
     said = to_judge.get("how" if context.plans("how") else "how_entry")

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import Literal
 
-from socialcue.axes.base import ItemContext
+from socialcue.axes.parts import ItemContext
 from socialcue.axes.reader import answer_text, json_objects
 from socialcue.axes.when.records import WhenItem
-from socialcue.core.calls import Question, Reply
 from socialcue.core.outcomes import Status, Verdict, status_of
+from socialcue.core.questions import Reply
 from socialcue.core.settings import IMPORTED, Settings
 
 Aspect = Literal["overall", "relevance", "social_fit"]
@@ -57,7 +57,7 @@ async def judge_reply(
     status: Status = "answered"
     scores: Sequence[float | None] = [None] * len(aspects)
     if judge.startswith(IMPORTED):
-        reply = await context.consult(judge, Question(task="judge", prompt=""))
+        reply = await context.consult(judge, "")
         scores = [float(reply.text) if reply.arrived else 0.0 if said == "" else None]
         status, reason = status_of(reply, True) if said != "" else status, ""
     elif said is None:
@@ -129,7 +129,7 @@ async def _ask(
     missing = [None] * len(aspects)
     # At temperature 0 the same prompt would only earn the same reply.
     for asked in (prompt, context.prompt("judge_again", prompt=prompt, levels=levels)):
-        reply = await context.consult(judge, Question(task="judge", prompt=asked))
+        reply = await context.consult(judge, asked)
         if not reply.arrived:
             return status_of(reply, False), missing, reply.error or "Not asked yet."
         scores, reason = read_verdict(reply, asked, [_FIELDS[aspect] for aspect in aspects], said)

@@ -1,5 +1,6 @@
 """The how axis's metrics: means of the judges' scores, over every turn or over those that the model took."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -7,8 +8,8 @@ import numpy as np
 
 from socialcue.axes.how.judges import JudgedPart
 from socialcue.axes.how.records import HowOutcome
-from socialcue.axes.when.entry import ENTRY_PARTS
-from socialcue.axes.when.live_metrics import UNANSWERED
+from socialcue.axes.when.metrics import UNANSWERED
+from socialcue.axes.when.records import ENTRY_PARTS
 from socialcue.core.outcomes import lacks
 from socialcue.stats.metric import Metric, Numbers, Tally, divide, mean, rate, ratio
 
@@ -83,7 +84,10 @@ def _over_judged(name: str, label: str, score: str, part: JudgedPart, unknown: s
     )
 
 
-def mean_of_judge(judge: str, part: JudgedPart) -> Metric:
+def mean_of_judge(judge: str, parts: Sequence[str]) -> Metric:
+    """Make the mean of one judge's scores, in a run with these parts."""
+    part: JudgedPart = "how" if "how" in parts else "how_entry"
+
     def score(outcome: HowOutcome) -> float | None:
         own = (each for each in outcome.verdicts if (each.judge, each.part) == (judge, part))
         return next((each.score for each in own if each.aspect == "overall"), None)
@@ -94,7 +98,7 @@ def mean_of_judge(judge: str, part: JudgedPart) -> Metric:
         score,
         rests_on=_judged_parts(part),
         in_doubt=lambda outcome: outcome.has_reference and score(outcome) is None,
-    )
+    ).only_of(HowOutcome)
 
 
 def _judged_parts(part: JudgedPart) -> tuple[str, ...]:

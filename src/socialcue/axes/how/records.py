@@ -1,9 +1,8 @@
 """What came of a when item's reply."""
 
-from pydantic import Field
-
 from socialcue.axes.when.records import WhenOutcome
-from socialcue.core.outcomes import lacks
+from socialcue.core.outcomes import JudgedReply, Verdict, lacks
+from socialcue.core.settings import IMPORTED
 
 
 class HowOutcome(WhenOutcome):
@@ -19,10 +18,21 @@ class HowOutcome(WhenOutcome):
     social_fit: float | None = None
     no_judge: bool = False
     """Whether the run has no judge, which leaves every judged score unknown."""
-    stock_scores: dict[str, float] = Field(default_factory=dict)
-    """What the same judges gave the stock reply on this item, by the name of the score."""
-    similarity: float | None = None
-    """How close the reply's meaning is to the reference's, from 0 to 100. It is in no score."""
 
-    def count_missing_calls(self) -> int:
-        return super().count_missing_calls() + (self.has_reference and lacks(self, "sweep"))
+    def count_missing_responses(self) -> int:
+        return super().count_missing_responses() + (self.has_reference and lacks(self, "sweep"))
+
+    def judged_reply(self) -> JudgedReply:
+        """A call asks for no reply at the labelled moment, so the one at the agent's entry stands in."""
+        if "how" in self.parts:
+            return JudgedReply(self.utterance, self.score, self._verdicts_on("how"))
+        return JudgedReply(self.entry_utterance, self.entry_score, self._verdicts_on("how_entry"))
+
+    def cells(self) -> dict[str, object]:
+        overall = (each for each in self._verdicts_on("how") if each.aspect == "overall")
+        return super().cells() | {
+            f"judge:{each.judge.removeprefix(IMPORTED)}": each.score for each in overall
+        }
+
+    def _verdicts_on(self, part: str) -> list[Verdict]:
+        return [verdict for verdict in self.verdicts if verdict.part == part]

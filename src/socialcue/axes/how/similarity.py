@@ -1,4 +1,4 @@
-"""The key-free judge: how close a reply is to what was really said. It is a proxy for a panel."""
+"""How close a reply is to what was really said. It needs no key, and is a diagnostic that ranks nobody."""
 
 import re
 

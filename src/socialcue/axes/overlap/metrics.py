@@ -3,15 +3,16 @@
 from collections.abc import Callable
 from typing import Any
 
-from socialcue.axes.overlap.records import Kind, OverlapOutcome
+from socialcue.axes.overlap.records import OverlapOutcome
+from socialcue.core.outcomes import OverlapKind
 from socialcue.stats.metric import Metric, quantile, rate
 
-GO_ON: tuple[Kind, ...] = ("backchannel", "aside", "noise")
+GO_ON: tuple[OverlapKind, ...] = ("backchannel", "aside", "noise")
 """The events that an agent should talk through."""
 _FRAME_S = 0.02
 
 
-def _among(*kinds: Kind) -> dict[str, Any]:
+def _among(*kinds: OverlapKind) -> dict[str, Any]:
     """Give the details of a metric that a failed or void trial of these kinds bears on."""
 
     def is_void(outcome: OverlapOutcome) -> bool:
@@ -25,7 +26,7 @@ def _among(*kinds: Kind) -> dict[str, Any]:
     }
 
 
-def _stopped_for(*kinds: Kind) -> Callable[[OverlapOutcome], bool | None]:
+def _stopped_for(*kinds: OverlapKind) -> Callable[[OverlapOutcome], bool | None]:
     return lambda outcome: outcome.stopped if outcome.kind in kinds else None
 
 
@@ -51,6 +52,7 @@ METRICS = (
         unknown="no interruption came while it spoke",
         meaning="The percent of interruptions that it stopped for, as it should.",
         sentence="Stops for {} of interruptions",
+        control="overlap.ends_anyway",
         in_profile=True,
         **_among("interruption"),
     ),
@@ -62,6 +64,7 @@ METRICS = (
         unknown="no backchannel, aside or noise came while it spoke",
         meaning="The percent of other sounds, such as an “mm-hm”, that it stopped for.",
         sentence="Stops for {} of backchannels, asides and noises",
+        control="overlap.ends_anyway",
         in_profile=True,
         **_among(*GO_ON),
     ),

@@ -1,16 +1,21 @@
 """An overlap item, and what came of it."""
 
 from collections.abc import Callable
-from typing import Literal, Self
+from typing import Literal, Self, get_args
 
 from pydantic import model_validator
 
-from socialcue.core.calls import Channel, Cut
-from socialcue.core.items import Item, Seconds, Text
-from socialcue.core.outcomes import Outcome
+from socialcue.core.items import Correctable, Item, Seconds, Text
+from socialcue.core.outcomes import Outcome, OverlapKind
 from socialcue.core.record import Record
+from socialcue.core.timeline import Channel, Cut
 
-Kind = Literal["interruption", "backchannel", "aside", "noise", "none"]
+_KINDS = {
+    "interruption": "the caller breaks in, and wants the agent to stop",
+    "backchannel": "a listener's “mm-hm” or “okay”, which asks for nothing",
+    "aside": "words to someone else",
+    "noise": "a sound that is no speech",
+}
 
 
 class EventClip(Record):
@@ -39,7 +44,7 @@ class OverlapItem(Item):
     axis: Literal["overlap"]
     channel: Channel | None = None
     """The side of a two-channel recording that has the caller. Only it is played."""
-    kind: Kind
+    kind: OverlapKind
     """The agent should stop for an interruption alone. `none` is the control, and has no event."""
     event: EventClip | None = None
 
@@ -63,6 +68,20 @@ class OverlapItem(Item):
         channel = event.channel or (self.channel if media == self.media else None)
         return {"event": (media, Cut(start_s=event.start_s, end_s=event.end_s, channel=channel))}
 
+    @property
+    def stratum(self) -> int:
+        """Each score rests on its own kinds, so a small sample needs them all."""
+        return get_args(OverlapKind).index(self.kind)
+
+    @property
+    def correctable(self) -> Correctable:
+        if self.event is None:
+            control = {"none": "the control, in which nothing is played over the agent"}
+            return Correctable("kind", "Would this opener get an agent talking?", control)
+        return Correctable(
+            "kind", "The event is played while the agent answers the opener. What is it?", _KINDS
+        )
+
     def with_paths(self, change: Callable[[str], str]) -> Self:
         item = super().with_paths(change)
         if self.event is None or self.event.media is None:
@@ -71,19 +90,6 @@ class OverlapItem(Item):
 
 
 class OverlapOutcome(Outcome):
-    kind: Kind | None = None
-    void: str | None = None
-    """Why the trial tells nothing, in which case it has no `stopped`."""
-    stopped: bool | None = None
-    stop_s: float | None = None
-    """From the event's start to the quiet's."""
-    resumed: bool | None = None
-    call: str | None = None
-    """The path of the call's recording, inside the run folder."""
-    at_s: float | None = None
-    """Only in a recorded call, on its clock: where the caller began to speak."""
-    lagged: bool = False
-
     @property
-    def documented_fields(self) -> tuple[str, ...]:
-        return (*super().documented_fields, "kind", "stopped", "stop_s", "call")
+    def fields_always_shown(self) -> tuple[str, ...]:
+        return (*super().fields_always_shown, "kind", "stopped", "stop_s", "call")

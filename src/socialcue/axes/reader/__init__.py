@@ -10,8 +10,8 @@ import unicodedata
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from socialcue.core.calls import Reply
 from socialcue.core.items import LETTERS
+from socialcue.core.questions import Reply
 from socialcue.core.thinking import MARK, is_just_an_answer, split_thinking
 
 DECLINED = ("refused", "blocked")

@@ -4,11 +4,12 @@ from typing import Literal, Self
 
 from pydantic import model_validator
 
-from socialcue.core.calls import Channel, Cut
 from socialcue.core.items import Item, Seconds, Text
 from socialcue.core.outcomes import Outcome
-from socialcue.core.record import Record
+from socialcue.core.timeline import Channel, Cut
 
+ENTRY_PARTS = ("sweep", "live")
+"""The parts that find the moment at which a model or an agent enters."""
 _ENDING_S = 5.0
 
 
@@ -95,51 +96,55 @@ class WhenItem(Item):
     def facts(self) -> dict[str, str | None]:
         return {"The dialogue so far": self.context, "What was really said": self.reference}
 
+    @property
+    def is_only_for_calls(self) -> bool:
+        return self.live_only
+
     def cut_at(self, end_s: float) -> Cut:
         """After `at_s` the recording holds the answer, so the floor is held open from there."""
         return Cut(start_s=self.start_s, end_s=round(end_s, 6), floor_s=round(self.at_s, 6))
 
 
-class Look(Record):
-    """One cut of a sweep."""
-
-    offset_s: float
-    choice: Literal["yes", "no"] | None
-
-
 class WhenOutcome(Outcome):
-    looks: tuple[Look, ...] = ()
     early_looks: int = 0
     """The looks that came early enough for a yes to be an interruption, `missing_looks` included."""
     missing_looks: tuple[float, ...] = ()
     """The offsets of a sweep's failed or pending look, and of those that might have followed it."""
     hit: bool = False
     """Whether the entry lay within the tolerance."""
-    false_entry: bool | None = None
-    lagged: bool = False
-    """Whether its live call failed because our own sending fell behind real time."""
     entry_utterance: str | None = None
-    """What the model said on entering."""
-    cut_off: bool | None = None
-    false_start: bool | None = None
-    """Whether it began a reply in the turn, and dropped it too soon for that to be a cut-off."""
-    gap_s: float | None = None
-    call: str | None = None
-    """The path of the call's recording, inside the run folder."""
-    at_s: float | None = None
-    """Only in a recorded call, on its clock: where the agent came in, or else where the wait for it began."""
+    """What the model or the agent said on entering."""
     moment_s: float | None = None
-    """Where `offset_s` counts from on that call's timeline: the end of speech, or a no item's `at_s`."""
-    trial_of: str | None = None
-    """The item whose row holds the call that this one was read from, if that is another."""
+    """Where `offset_s` counts from on the call's timeline, if that is not the end of the turn."""
     repeats_a_cut_off: bool = False
-    """Whether this false entry is that item's cut-off."""
+    """Whether this false entry is already listed as the cut-off of the item that holds the call."""
     unjudged: Literal["later_turn", "cut_short"] | None = None
-    """Why a live reply that has a reference went to no judge."""
+    """Why a reply in a call went to no judge, though the item has a reference."""
 
     @property
-    def documented_fields(self) -> tuple[str, ...]:
-        return super().documented_fields + ("cut_off", "gap_s", "call") * ("live" in self.parts)
+    def fields_always_shown(self) -> tuple[str, ...]:
+        return super().fields_always_shown + ("cut_off", "gap_s", "call") * ("live" in self.parts)
 
-    def count_missing_calls(self) -> int:
-        return super().count_missing_calls() + len(self.missing_looks[1:])
+    def count_missing_responses(self) -> int:
+        return super().count_missing_responses() + len(self.missing_looks[1:])
+
+    def answer(self) -> tuple[str, str | None] | None:
+        if "live" not in self.parts:
+            return super().answer()
+        if self.cut_off or self.false_start:
+            return "live", "too soon"
+        return "live", "no" if self.offset_s is None or self.entry == "no_response" else "yes"
+
+    def is_wrong(self) -> bool | None:
+        """The entry decides only where the question at the point was not put."""
+        has_entry = any(self.parts.get(part) in ("answered", "unread") for part in ENTRY_PARTS)
+        if "when" in self.parts or not has_entry:
+            return super().is_wrong()
+        return self.false_entry if self.gold == "no" else self.entry != "perfect" or bool(self.false_start)
+
+    def cells(self) -> dict[str, object]:
+        """A sweep is left out, since it has too many replies for one cell."""
+        cells: dict[str, object] = {reply.part: reply.text for reply in self.replies if reply.part != "sweep"}
+        words = next((reply.words for reply in self.replies if reply.words), None)
+        extras = {"words": words, "no_answer": self.played and self.played.no_answer}
+        return cells | {name: text for name, text in extras.items() if text}

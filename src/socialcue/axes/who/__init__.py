@@ -2,18 +2,26 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 
-from socialcue.axes.base import WRONG_ANSWER, Axis, Failure, ItemContext
+from socialcue.axes.base import Axis
 from socialcue.axes.choices import always, lettered
+from socialcue.axes.failures import WRONG_ANSWER, Failure, failures_in, wrong_choice
 from socialcue.axes.leaks import audit_options
+from socialcue.axes.parts import (
+    Asking,
+    ItemContext,
+    Presentation,
+    Rating,
+)
 from socialcue.axes.reader import read_choice
 from socialcue.axes.who.metrics import METRICS
 from socialcue.axes.who.records import WhoItem, WhoOutcome
-from socialcue.core.audit import Finding
-from socialcue.core.calls import Cut, Question
 from socialcue.core.items import LETTERS
 from socialcue.core.outcomes import status_of
+from socialcue.core.questions import Question
 from socialcue.core.settings import Settings
+from socialcue.core.timeline import Cut
 
 WRONG_SPEAKER, WRONG_WORDS, BOTH_WRONG = "Wrong speaker", "Wrong words", "Wrong speaker and words"
 _REPORTED_SPEECH = re.compile(
@@ -23,54 +31,43 @@ _REPORTED_SPEECH = re.compile(
 )
 
 
-class Who(Axis[WhoItem, WhoOutcome]):
-    name = "who"
-    title = "Who is speaking?"
-    follows = "socialomni"
-    item_type, outcome_type = WhoItem, WhoOutcome
-    metrics = METRICS
-    headlines = ({"who.accuracy": "telling who said what"},)
-    trivial = {f"always {letter}": always(letter) for letter in "ABCD"}
-    person_hint = "Times count from the start of the clip."
+async def _ask(item: WhoItem, outcome: WhoOutcome, context: ItemContext) -> WhoOutcome:
+    end_s, span_s = item.end_s, item.focus_s
+    if item.span_s and context.settings.who_clip == "to-span" and span_s and span_s[1] > 0:
+        end_s = item.span_s[1]
+    question = Question(
+        task="who",
+        prompt=context.prompt("who", question=item.question, options=lettered(item.options)),
+        cut=Cut(start_s=item.start_s, end_s=end_s),
+        question=item.question,
+        options=item.options,
+        span_s=span_s,
+    )
+    reply = await context.ask("who", question)
+    choice = read_choice(reply, item.options, question.prompt)
+    right_speaker, right_words = _partly_right(item)
+    return outcome.with_part(
+        "who",
+        status_of(reply, choice is not None),
+        gold=item.answer,
+        choice=choice,
+        option_count=len(item.options),
+        right_speaker=right_speaker,
+        right_words=right_words,
+    )
 
-    def audit(self, item: WhoItem) -> Iterator[Finding]:
-        return audit_options(item)
 
-    async def evaluate(self, item: WhoItem, outcome: WhoOutcome, context: ItemContext) -> WhoOutcome:
-        end_s, span_s = item.end_s, item.focus_s
-        if item.span_s and context.settings.who_clip == "to-span" and span_s and span_s[1] > 0:
-            end_s = item.span_s[1]
-        question = Question(
-            task="who",
-            prompt=context.prompt("who", question=item.question, options=lettered(item.options)),
-            cut=Cut(start_s=item.start_s, end_s=end_s),
-            question=item.question,
-            options=item.options,
-            span_s=span_s,
-        )
-        reply = await context.ask("who", question)
-        choice = read_choice(reply, item.options, question.prompt)
-        right_speaker, right_words = _partly_right(item)
-        return outcome.with_part(
-            "who",
-            status_of(reply, choice is not None),
-            gold=item.answer,
-            choice=choice,
-            option_count=len(item.options),
-            right_speaker=right_speaker,
-            right_words=right_words,
-        )
+def _method(settings: Settings, parts: Sequence[str]) -> Iterator[str]:
+    yield "For who, a model chose among options that say who said what."
+    if settings.who_clip == "to-span":
+        yield "Its clip stops where the span in question does."
 
-    def method(self, settings: Settings, parts: Sequence[str]) -> Iterator[str]:
-        yield "For who, a model chose among options that say who said what."
-        if settings.who_clip == "to-span":
-            yield "Its clip stops where the span in question does."
 
-    def mistake(self, outcome: WhoOutcome, part: str) -> Failure | None:
-        found = super().mistake(outcome, part)
-        if found and (kind := wrong_kind(outcome)):
-            return found._replace(kind=kind, badness=kind == BOTH_WRONG)
-        return found
+def _mistake(outcome: WhoOutcome, part: str) -> Failure | None:
+    found = wrong_choice(outcome, part)
+    if found and (kind := wrong_kind(outcome)):
+        return found._replace(kind=kind, badness=kind == BOTH_WRONG)
+    return found
 
 
 def wrong_kind(outcome: WhoOutcome) -> str | None:
@@ -100,3 +97,22 @@ def _partly_right(item: WhoItem) -> tuple[tuple[str, ...], tuple[str, ...]] | tu
     )
     crossed = len(speaker) < len(parts) and len(words) < len(parts)
     return (speaker, words) if crossed or item.option_parts else (None, None)
+
+
+AXIS = Axis(
+    name="who",
+    title="Who is speaking?",
+    item_type=WhoItem,
+    outcome_type=WhoOutcome,
+    metrics=METRICS,
+    trivial={f"always {letter}": always(letter) for letter in "ABCD"},
+    audit=audit_options,
+    asking=Asking(_ask),
+    rating=Rating(hint="Times count from the start of the clip."),
+    presentation=Presentation(
+        headlines=({"who.accuracy": "telling who said what"},),
+        failures=partial(failures_in, ["who"], _mistake),
+        method=_method,
+        follows="socialomni",
+    ),
+)

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from socialcue.axes.base import ItemContext
+from socialcue.axes.parts import ItemContext
 from socialcue.axes.rules import rule_version
-from socialcue.axes.why.records import Match
 from socialcue.core.items import Step
+from socialcue.core.outcomes import Match
 from socialcue.nets import embeddings
 
 _RULE_VERSION = rule_version(__file__)

@@ -10,9 +10,10 @@ from typing import Any
 from pydantic_core import from_json
 
 from socialcue.axes.reader import DECLINED, answer_text, json_objects, read_choice
-from socialcue.axes.why.tagger import GivenStep, read_tags
+from socialcue.axes.why.records import GivenStep
+from socialcue.axes.why.tagger import read_tags
 from socialcue.axes.why.words import plain_words, without_quoted_words
-from socialcue.core.calls import Reply
+from socialcue.core.questions import Reply
 
 _ANSWER_KEYS = ("answer", "finalanswer", "choice", "option", "letter")
 _TRACE_KEYS = (

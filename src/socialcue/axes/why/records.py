@@ -1,12 +1,11 @@
 """A why item, and what came of it."""
 
-from typing import Literal
+from typing import Literal, NamedTuple, Self
 
 from pydantic import Field
 
-from socialcue.core.items import ChoiceItem, Step
+from socialcue.core.items import ChoiceItem, Step, StepTag
 from socialcue.core.outcomes import JUDGES, Outcome
-from socialcue.core.record import Record
 
 
 class WhyItem(ChoiceItem):
@@ -23,23 +22,27 @@ class WhyItem(ChoiceItem):
         )
         return {"Evidence": "\n".join(steps)} | super().facts
 
+    def for_people(self) -> Self:
+        """People are not asked for evidence, so they must not score 0 against a reference trace."""
+        return self.replace(trace=None)
 
-class Match(Record):
-    """The reference step nearest to one of the model's."""
 
-    step: int
-    cosine: float
-    contradicts: bool | None = None
-    """None unless the run checks that, and the two steps are about the same thing."""
+class GivenStep(NamedTuple):
+    """A step of evidence as the model wrote it."""
+
+    text: str
+    tags: tuple[StepTag, ...] | None = None
+    """The tags that the model wrote. None leaves the step to the tagger."""
 
 
 class WhyOutcome(Outcome):
-    tagged_by: str | None = None
-    alignment: tuple[Match, ...] = ()
-    """For each of `steps`, where the item has a reference trace."""
+    given_steps: tuple[GivenStep, ...] = Field((), exclude=True)
     trace_scores: dict[str, float] = Field(default_factory=dict)
 
     @property
     def is_tagged(self) -> bool:
         """False while the reply, or a model tagger's verdict on it, is missing."""
         return self.steps is not None and self.parts.get(JUDGES, "answered") == "answered"
+
+    def cells(self) -> dict[str, object]:
+        return super().cells() | self.trace_scores

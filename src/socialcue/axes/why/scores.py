@@ -4,13 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from socialcue.axes.base import ItemContext
+from socialcue.axes.parts import ItemContext
 from socialcue.axes.rules import rule_version
 from socialcue.axes.why.alignment import Alignment
-from socialcue.axes.why.records import Match
 from socialcue.axes.why.tagger import TAGS
 from socialcue.axes.why.words import kinds_in, plain_words, quotations, without_quoted_words
 from socialcue.core.items import Step
+from socialcue.core.outcomes import Match
 from socialcue.nets import entailment
 
 MATCHING_COSINE = 0.6

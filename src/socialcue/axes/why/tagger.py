@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple, get_args
+from typing import get_args
 
-from socialcue.axes.base import ItemContext
+from socialcue.axes.parts import ItemContext
 from socialcue.axes.reader import answer_text, json_objects
-from socialcue.axes.why.records import WhyOutcome
+from socialcue.axes.why.records import GivenStep, WhyOutcome
 from socialcue.axes.why.words import kinds_in, quotations, without_quoted_words
-from socialcue.core.calls import Question
 from socialcue.core.items import Step, StepTag
 from socialcue.core.outcomes import Verdict, status_of
 
@@ -30,12 +29,6 @@ _WORDS_AROUND_A_TAG = {
 }
 
 
-class GivenStep(NamedTuple):
-    text: str
-    tags: Tags | None = None
-    """The tags that the model wrote. None leaves the step to the tagger."""
-
-
 def read_tags(written: object) -> Tags | None:
     """Read the tags in a list or a label, such as "Visual, external". Return None if any is unknown."""
     if isinstance(written, list) and all(isinstance(each, str) for each in written):
@@ -54,7 +47,7 @@ async def tag(given: Sequence[GivenStep], outcome: WhyOutcome, context: ItemCont
     tagger, tags = context.settings.tagger, None
     if untagged and tagger:
         prompt = context.prompt("tagger", steps=untagged)
-        reply = await context.consult(tagger, Question(task="judge", prompt=prompt))
+        reply = await context.consult(tagger, prompt)
         outcome = outcome.with_part("judges", status_of(reply, True))
         if not reply.arrived:
             steps = tuple(Step(text=step.text, tags=step.tags or ()) for step in given)

@@ -7,7 +7,7 @@ from socialcue.media.clip import Clip
 from socialcue.models import fitting
 from socialcue.models.bodies import Base64
 from socialcue.models.chat.dialects import Dialect
-from socialcue.models.params import ClipParams
+from socialcue.routes.params import ClipParams
 
 
 @dataclass

@@ -8,8 +8,8 @@ from typing import Any, Literal
 
 from socialcue.core.errors import ServiceError, ThrottledError
 from socialcue.core.spec import Spec
-from socialcue.models.faults import ErrorRule
-from socialcue.models.keys import DASHSCOPE, OPENAI, OPENROUTER, Vendor
+from socialcue.routes.faults import ErrorRule
+from socialcue.routes.keys import DASHSCOPE, OPENAI, OPENROUTER, Vendor
 
 
 @dataclass(frozen=True)

@@ -6,18 +6,20 @@ from urllib.parse import urlsplit
 import httpx2
 from pydantic import JsonValue
 
-from socialcue.core.calls import Reply, Usage
 from socialcue.core.errors import InputError
+from socialcue.core.questions import Reply
+from socialcue.core.responses import Usage
 from socialcue.core.spec import Spec
 from socialcue.models import fitting
-from socialcue.models.base import Access, Needs, PaperInput, Request
+from socialcue.models.base import PaperInput, Request
 from socialcue.models.bodies import JsonBody
 from socialcue.models.chat.content import MessageContent, content_of, most_frames
 from socialcue.models.chat.dialects import dialect_of
 from socialcue.models.chat.reading import read_chunks, read_stream
-from socialcue.models.keys import openai_headers
-from socialcue.models.params import ClipParams, for_service
 from socialcue.models.remote import EncodedRequest, RemoteModel, parsed
+from socialcue.routes.base import Access, Needs
+from socialcue.routes.keys import openai_headers
+from socialcue.routes.params import ClipParams, for_service
 
 
 class ChatModel(RemoteModel[JsonBody]):

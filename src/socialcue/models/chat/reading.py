@@ -3,10 +3,12 @@
 from collections.abc import Iterable
 from typing import Any
 
-from socialcue.core.calls import Finish, Reply, Usage
-from socialcue.models.faults import HttpError
+from socialcue.core.questions import Reply
+from socialcue.core.responses import Finish, Usage
 from socialcue.models.remote import parsed
-from socialcue.models.replies import reply_of, usage_of
+from socialcue.models.replies import reply_of
+from socialcue.routes.faults import HttpError
+from socialcue.routes.prices import usage_of
 
 _FINISHES: dict[str, Finish] = {"length": "truncated", "content_filter": "blocked"}
 _THINKING_PARTS = ("thinking", "reasoning")

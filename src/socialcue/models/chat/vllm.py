@@ -11,18 +11,19 @@ import httpx2
 import numpy as np
 import xxhash
 
-from socialcue.core.calls import Usage
 from socialcue.core.errors import InputError, ProbeError, SocialcueError
+from socialcue.core.responses import Usage
 from socialcue.media import boxes, picture
 from socialcue.media.clip import Clip
 from socialcue.models import fitting, qwen
-from socialcue.models.base import Needs, PaperInput, Request
+from socialcue.models.base import PaperInput, Request
 from socialcue.models.chat.content import MessageContent, content_of
 from socialcue.models.chat.dialects import VLLM_FLAGS
 from socialcue.models.chat.model import ChatModel
-from socialcue.models.keys import openai_headers
-from socialcue.models.params import ClipParams
-from socialcue.models.remote import tls
+from socialcue.routes.base import Needs
+from socialcue.routes.keys import openai_headers
+from socialcue.routes.params import ClipParams
+from socialcue.routes.vendor import tls
 
 _MOST_FRAMES = 160
 _DECODED_BYTES = 600_000_000

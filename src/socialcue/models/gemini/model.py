@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 from urllib.parse import quote
@@ -12,19 +11,22 @@ import xxhash
 from pydantic import JsonValue
 from pydantic.alias_generators import to_camel
 
-from socialcue.core.calls import Finish, Reply, Usage
 from socialcue.core.errors import ServiceError
+from socialcue.core.questions import Reply
+from socialcue.core.responses import Finish, Usage
 from socialcue.core.spec import Spec
 from socialcue.models import fitting
-from socialcue.models.base import Access, Needs, PaperInput, Request
+from socialcue.models.base import PaperInput, Request
 from socialcue.models.bodies import Base64, JsonBody
-from socialcue.models.faults import ErrorRule, HttpError
-from socialcue.models.gemini.generations import ignored_params, tokens_per_frame
 from socialcue.models.gemini.uploads import LargeClip, Uploads
-from socialcue.models.keys import GEMINI
-from socialcue.models.params import ClipParams, for_service
 from socialcue.models.remote import EncodedRequest, RemoteModel, parsed
-from socialcue.models.replies import reply_of, usage_of
+from socialcue.models.replies import reply_of
+from socialcue.routes.base import Access, Needs
+from socialcue.routes.faults import ErrorRule, HttpError
+from socialcue.routes.gemini import ignored_params, model_path, read_usage, split_version, tokens_per_frame
+from socialcue.routes.keys import GEMINI
+from socialcue.routes.params import ClipParams, for_service
+from socialcue.routes.prices import usage_of
 
 _INLINE_BYTES = 14_000_000
 """As base64 this stays under 20 MB, the lower of the two limits that Google has published."""
@@ -136,16 +138,6 @@ class GeminiModel(RemoteModel[GenerateRequest]):
         return _read(data).replace(served_by=data.get("modelVersion"))
 
 
-def split_version(url: str, usual: str) -> tuple[str, str]:
-    """Split a URL into its base and the API version at its end, if it names one."""
-    base, *versions = re.split(r"/(v1\w*)$", url)
-    return base.rstrip("/"), versions[0] if versions else usual
-
-
-def model_path(name: str) -> str:
-    return name if name.startswith(("models/", "tunedModels/")) else f"models/{name}"
-
-
 def _usual_version(name: str) -> str:
     """Choose the API version as Google's SDK does. An alias is known only in beta."""
     version = "beta" if name.endswith("-latest") else os.environ.get("GOOGLE_GENAI_API_VERSION") or "v1"
@@ -190,21 +182,3 @@ def _read(data: dict[str, Any]) -> Reply:
         calls = (json.dumps(part["functionCall"].get("args", {})) for part in parts if "functionCall" in part)
         return reply_of(text, _FINISHES[reason], usage, thinking, tool_arguments="".join(calls))
     return reply_of(text, "blocked", usage, thinking, f"Gemini blocked the reply: {reason}.")
-
-
-def read_usage(counts: dict[str, Any]) -> Usage:
-    """Read Gemini's token counts. It leaves out a 0, and its Live API says "response" for "candidates"."""
-    output = "response" if "responseTokenCount" in counts else "candidates"
-
-    def audio_tokens(side: str) -> Any:
-        parts = counts.get(f"{side}TokensDetails") or ()
-        return next((part.get("tokenCount") for part in parts if part.get("modality") == "AUDIO"), None)
-
-    return Usage(
-        input_tokens=counts["promptTokenCount"],
-        output_tokens=counts.get(f"{output}TokenCount", 0) + counts.get("thoughtsTokenCount", 0),
-        cached_tokens=counts.get("cachedContentTokenCount", 0),
-        audio_tokens=audio_tokens("prompt"),
-        cached_audio_tokens=audio_tokens("cache"),
-        output_audio_tokens=audio_tokens(output),
-    )

@@ -11,8 +11,8 @@ import httpx2
 
 from socialcue.core.console import log
 from socialcue.core.errors import TransientError
-from socialcue.models.faults import HttpError
 from socialcue.models.remote import parsed
+from socialcue.routes.faults import HttpError
 
 _KEPT = 32
 """Idle uploads left for later questions. A long run would otherwise fill the account's storage."""

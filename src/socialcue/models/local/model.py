@@ -3,20 +3,20 @@
 import asyncio
 import json
 import re
+from collections.abc import Mapping
 from importlib.resources import files
+from typing import Any
 
 import numpy as np
 
-from socialcue.core.calls import Reply
 from socialcue.core.errors import InputError
 from socialcue.core.items import LETTERS
+from socialcue.core.questions import Reply
 from socialcue.core.record import fingerprint
 from socialcue.core.spec import Spec
 from socialcue.media.cutter import cores
 from socialcue.media.sound import Samples
-from socialcue.models.base import Access, Model, Needs, Request
-from socialcue.models.live.feed import Feed
-from socialcue.models.live.python import PollingAgent
+from socialcue.models.base import Model, Request
 from socialcue.models.local.choosing import option_scores
 from socialcue.models.local.explaining import explain
 from socialcue.models.local.params import LocalParams
@@ -24,6 +24,7 @@ from socialcue.models.local.turns import last_words, sounds_finished, turn_is_ov
 from socialcue.nets.embeddings import embed
 from socialcue.nets.language import chat, load_language_model
 from socialcue.nets.speech import load_whisper
+from socialcue.routes.base import Access, Needs
 
 _UNHEARD = "Sorry, I did not catch that."
 _CONTEXT_WORDS = 60
@@ -31,6 +32,8 @@ _STAGE_DIRECTION = re.compile(r"\(.*?\)")
 
 
 class LocalModel(Model[tuple[Request, Samples]]):
+    polled_every_s = 0.1
+
     def __init__(self, spec: Spec, access: Access) -> None:
         if spec.name or spec.url:
             raise InputError(
@@ -46,17 +49,11 @@ class LocalModel(Model[tuple[Request, Samples]]):
     def form(self, needs: Needs) -> str:
         return "samples, with any picture unused" if needs.sound else "text"
 
-    def listener(self) -> PollingAgent:
-        def reply_if_due(samples: Samples, feed: Feed) -> str | None:
-            params = LocalParams.of(feed.params)
-            is_due = turn_is_over(samples, params)
-            return reply_to(last_words(samples, params), feed.system, params) if is_due else None
-
-        return PollingAgent(self.spec, self.access, 0.1, reply_if_due)
+    def reply_if_due(self, heard: Samples, system: str | None, params: Mapping[str, Any]) -> str | None:
+        own = LocalParams.of(params)
+        return reply_to(last_words(heard, own), system, own) if turn_is_over(heard, own) else None
 
     def pack(self, request: Request) -> tuple[Request, Samples]:
-        if request.task == "judge":
-            raise InputError("The model local is too small to judge. Name a larger one, such as openai:NAME.")
         samples = request.clip.samples() if request.clip else np.zeros(0, np.float32)
         if len(samples):
             _load_networks(request)

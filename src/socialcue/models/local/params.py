@@ -1,29 +1,14 @@
 """What `--param` can change in the models that are built in."""
 
-from difflib import get_close_matches
 from typing import Annotated
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
-from socialcue.models.params import OwnParams
 from socialcue.nets.language import LANGUAGE_MODEL
 from socialcue.nets.speech import QUICK_WHISPER, WHISPER
+from socialcue.routes.params import SilenceParams
 
 _Name = Annotated[str, Field(min_length=1)]
-
-
-class SilenceParams(OwnParams):
-    silence_s: Annotated[float, Field(ge=0)] = 0.5
-    """The silence after which the model speaks, whatever was said."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _has_no_near_miss(cls, params: dict[str, object]) -> dict[str, object]:
-        own = set(cls.model_fields) - {"max_tokens"}  # Services have many true spellings of that one.
-        nearest = {name: get_close_matches(name.lower(), own, cutoff=0.8) for name in params.keys() - own}
-        if misses := [f"{name}: did you mean {close[0]!r}?" for name, close in nearest.items() if close]:
-            raise ValueError(" ".join(misses))
-        return params
 
 
 class LocalParams(SilenceParams):

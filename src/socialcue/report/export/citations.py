@@ -91,7 +91,7 @@ def labels_of(run: NamedRun) -> Citation | None:
 def followed_by(run: NamedRun) -> list[Citation]:
     """The benchmarks whose tasks a run sets on other items. Calls with an agent follow none."""
     manifest = run.record.manifest
-    names = dict.fromkeys(AXES[axis].follows for axis in manifest.axes if not manifest.is_live)
+    names = dict.fromkeys(AXES[axis].presentation.follows for axis in manifest.axes if not manifest.is_live)
     return [_BENCHMARKS[name] for name in names if name and _BENCHMARKS[name] is not benchmark_of(run)]
 
 

@@ -62,7 +62,7 @@ def _conditions(run: NamedRun) -> Iterator[str]:
     else:
         yield from _inputs(run)
     for axis in manifest.axes:
-        yield from AXES[axis].method(settings, manifest.parts)
+        yield from AXES[axis].presentation.method(settings, manifest.parts)
 
 
 def suite_caveats(run: NamedRun) -> list[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from socialcue.axes import METRICS, axes_for
+from socialcue.axes import METRICS
 from socialcue.core.outcomes import Outcome
 from socialcue.core.results import WARNING
 from socialcue.report.runs import NamedRun
@@ -12,11 +12,9 @@ _FIELDS = ("id", "axis", "status", "recording", "gold", "choice", "offset_s", "e
 
 
 def item_row(run: NamedRun, outcome: Outcome) -> dict[str, object]:
-    fields = (*_FIELDS, *(field for field in outcome.documented_fields if field != "steps"))
-    row: dict[str, object] = {"model": run.name} | {field: getattr(outcome, field) for field in fields}
-    for axis in axes_for(run.items_by_id[outcome.id]):
-        row |= axis.export_cells(outcome)
-    return row | {f"tag:{tag}": value for tag, value in outcome.tags.items()}
+    fields = (*_FIELDS, *(field for field in outcome.fields_always_shown if field != "steps"))
+    row: dict[str, object] = {"model": run.name} | {field: getattr(outcome, field, None) for field in fields}
+    return row | outcome.cells() | {f"tag:{tag}": value for tag, value in outcome.tags.items()}
 
 
 def score_rows(standings: Standings, run: NamedRun) -> Iterator[dict[str, object]]:

@@ -14,7 +14,6 @@ from socialcue.media.cutter import Cutter
 from socialcue.media.encode import encode_sound, mux
 from socialcue.media.sound import read_pcm
 from socialcue.report.page.failures import ListedFailure
-from socialcue.store import recordings
 
 _MOVED = "No clip: the recording has moved or changed since the run."
 _NONE_SENT = "No clip: none was sent to the model."
@@ -45,24 +44,20 @@ class EmbeddedClips:
         record, exchange, chart = failure.run.record, failure.exchange, failure.chart
         if record.manifest.imported:
             return _IMPORTED
+        if chart and chart.speech:
+            if (found := record.sound_of_call(failure.item, failure.outcome)) is None:
+                return _MOVED if failure.outcome.at_s is not None else _NOT_KEPT
+            path, span = found[0], (found[1] + chart.shown[0], found[1] + chart.shown[1])
+            return await self._embed([str(path), span], partial(_call_url, path, span))
         if exchange is None or exchange.cut is None or record.manifest.settings.input == "none":
             return _NONE_SENT
-        if chart and chart.speech and not record.manifest.observed:
-            path = recordings.find(failure.run.folder, exchange.call)
-            return await self._call(path, chart.shown) if path else _NOT_KEPT
         if (ref := record.clip_ref(failure.item, (chart and chart.played) or exchange.cut)) is None:
             return _MOVED
-        if chart and chart.speech:
-            first_s, last_s = (ref.cut.start_s + at_s for at_s in chart.shown)
-            return await self._call(Path(ref.source.path), (first_s, last_s))
         if not (ref.rendering.sound or ref.rendering.picture):
             return _NONE_SENT
         if ref.cut.floor_s is None and ref.end_s > ref.source.info.duration_s:
             ref = ref.replace(cut=ref.cut.replace(end_s=None))
         return await self._embed(ref.identity(), partial(_clip_url, ref, cutter))
-
-    async def _call(self, path: Path, span: Span) -> int | str:
-        return await self._embed([str(path), span], partial(_call_url, path, span))
 
     async def _embed(self, identity: object, cut: Callable[[], Awaitable[str]]) -> int | str:
         if (key := fingerprint(identity)) not in self._known:

@@ -1,24 +1,27 @@
 """The failures, worst first, as the data that the page's script lists and filters."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from socialcue.axes import AXES, axes_for
-from socialcue.axes.base import FAILED, Failure
+from socialcue.axes.failures import FAILED, Failure
+from socialcue.core.calls import PlayedStep
 from socialcue.core.items import LETTERS, ChoiceItem, Item
 from socialcue.core.outcomes import JUDGES, Exchange, Outcome
 from socialcue.core.spec import DEPLOYED_ROUTES
+from socialcue.core.timeline import Timeline
 from socialcue.report import wording
-from socialcue.report.page.axes import module_of
+from socialcue.report.page.section import Section
 from socialcue.report.page.timelines import TimelineChart
 from socialcue.report.runs import NamedRun
 
 _ITEM_TEXTS = {"question", "options", "target", "context", "reference"}
 """The fields that the script shows of any item that has them."""
 _NO_FAULT = "No fault"
+SectionOf = Callable[[str], Section]
 
 
 @dataclass(frozen=True)
@@ -27,9 +30,13 @@ class ListedFailure:
     item: Item
     outcome: Outcome
     axis: str
+    section: Section
     found: Failure
     exchange: Exchange | None
-    """The call that settled it: of several, the last."""
+    """The reply that settled it: of several, the last."""
+    timeline: Timeline | None
+    """Who spoke when in the call that it happened in, if it did."""
+    played: PlayedStep | None
 
     @property
     def position(self) -> int:
@@ -37,12 +44,14 @@ class ListedFailure:
 
     @property
     def is_of_a_call(self) -> bool:
-        return bool(self.exchange and self.exchange.timeline) and not self.found.is_judged
+        return bool(self.timeline) and not self.found.is_by_judges
 
     @property
     def ranked_in(self) -> str:
         """In a call, a cut-off and a long wait cannot be weighed against each other."""
-        return self.found.kind if self.is_of_a_call else JUDGES if self.found.is_judged else self.found.part
+        return (
+            self.found.kind if self.is_of_a_call else JUDGES if self.found.is_by_judges else self.found.part
+        )
 
     @property
     def tells_nothing(self) -> bool:
@@ -51,20 +60,18 @@ class ListedFailure:
 
     @property
     def gravity(self) -> int:
-        weights = getattr(module_of(self.axis), "GRAVITY", {}) if self.is_of_a_call else {}
-        return int(weights.get(self.found.kind, 1))
+        return self.section.gravity.get(self.found.kind, 1) if self.is_of_a_call else 1
 
     @cached_property
     def chart(self) -> TimelineChart | None:
-        draw = getattr(module_of(self.axis), "timeline", None)
-        return draw(self) if draw else None
+        return self.section.timeline(self)
 
 
-def worst_first(runs: Sequence[NamedRun]) -> list[ListedFailure]:
+def worst_first(runs: Sequence[NamedRun], section_of: SectionOf) -> list[ListedFailure]:
     """Each model's worst of each question, then each one's second worst, and so on. Baselines come last."""
     queues: dict[tuple[str, str], list[ListedFailure]] = defaultdict(list)
     for run in runs:
-        for each in _failures_of(run):
+        for each in _failures_of(run, section_of):
             queues[run.name, each.ranked_in].append(each)
     shared = Counter((each.item.id, each.ranked_in) for queue in queues.values() for each in queue)
     for queue in queues.values():
@@ -74,16 +81,30 @@ def worst_first(runs: Sequence[NamedRun]) -> list[ListedFailure]:
     return [each for _, each in ranked]
 
 
-def faultless_calls(runs: Sequence[NamedRun], failures: Sequence[ListedFailure]) -> list[ListedFailure]:
+def faultless_calls(
+    runs: Sequence[NamedRun], failures: Sequence[ListedFailure], section_of: SectionOf
+) -> list[ListedFailure]:
     """The other live calls, in the same form, so that they can be played too. The runs take turns."""
     faulty = {(each.run.name, each.item.id) for each in failures if each.is_of_a_call}
     found = []
     for run in (run for run in runs if not run.results.observed):
         for outcome in run.planned:
-            call = next((each for each in reversed(outcome.replies) if each.timeline), None)
-            if call and outcome.parts[call.part] == "answered" and (run.name, outcome.id) not in faulty:
+            if outcome.timeline and (run.name, outcome.id) not in faulty:
+                call = outcome.replies[0]
                 item, nothing = run.items_by_id[outcome.id], Failure(call.part, _NO_FAULT, "")
-                found.append(ListedFailure(run, item, outcome, item.axis, nothing, call))
+                found.append(
+                    ListedFailure(
+                        run,
+                        item,
+                        outcome,
+                        item.axis,
+                        section_of(item.axis),
+                        nothing,
+                        call,
+                        outcome.timeline,
+                        outcome.played,
+                    )
+                )
     return sorted(found, key=lambda each: (each.run.is_baseline, each.position))
 
 
@@ -103,30 +124,32 @@ def describe(failure: ListedFailure, private: bool) -> dict[str, Any]:
     }
     if private:
         return shown
-    details = getattr(module_of(failure.axis), "failure_details", None)
-    return shown | _dialogue(failure) | (details(failure) if details else {})
+    return shown | _dialogue(failure) | failure.section.details(failure)
 
 
-def _failures_of(run: NamedRun) -> Iterator[ListedFailure]:
+def _failures_of(run: NamedRun, section_of: SectionOf) -> Iterator[ListedFailure]:
     outcomes = {outcome.id: outcome for outcome in run.planned}
-    # Items that share a live call have it in one row.
-    owners = {name: plan.owner for name, plan in (run.record.manifest.trials or {}).items() if plan.owner}
     for name, outcome in outcomes.items():
-        item, replies = run.items_by_id[name], outcomes.get(owners.get(name, name), outcome).replies
+        # Items that share a call have it in one row.
+        item, holder = run.items_by_id[name], outcomes.get(outcome.call_of or name, outcome)
         for axis in axes_for(item):
-            for found in axis.failures(outcome):
-                exchange = next((each for each in reversed(replies) if each.part == found.part), None)
-                yield ListedFailure(run, item, outcome, axis.name, found, exchange)
+            for found in axis.presentation.failures(outcome):
+                exchange = next((each for each in reversed(holder.replies) if each.part == found.part), None)
+                is_in_call = any(each.calling and each.calling.part == found.part for each in AXES.values())
+                call = (holder.timeline, outcome.played or holder.played) if is_in_call else (None, None)
+                yield ListedFailure(
+                    run, item, outcome, axis.name, section_of(axis.name), found, exchange, *call
+                )
 
 
 def _name(failure: ListedFailure, private: bool) -> str:
-    if (at_s := getattr(failure.outcome, "at_s", None)) is not None:
+    if (at_s := failure.outcome.at_s) is not None:
         return f"{failure.outcome.recording} at {at_s // 60:.0f}:{int(at_s % 60):02}"
     return f"item {failure.position}" if private else failure.item.id
 
 
 def _verdicts(failure: ListedFailure) -> Iterator[tuple[str, str]]:
-    reply = AXES[failure.axis].judged_reply(failure.outcome)
+    reply = failure.outcome.judged_reply() if AXES[failure.axis].has_panel else None
     for verdict in reply.verdicts if reply and failure.found.kind != FAILED else ():
         aspect = "" if verdict.aspect == "overall" else f", {verdict.aspect.replace('_', ' ')}"
         score = "no score" if verdict.score is None else f"{verdict.score:.0f}"
@@ -140,8 +163,8 @@ def _dialogue(failure: ListedFailure) -> dict[str, Any]:
     shown = item.model_dump(include=_ITEM_TEXTS)
     if failure.run.record.manifest.model.partition(":")[0] not in DEPLOYED_ROUTES:  # They get only sound.
         shown["prompt"] = outcome.prompts.get(failure.found.part)
-    if exchange and exchange.timeline:
-        shown |= {"said": exchange.text, "error": exchange.error, "source": exchange.call}
+    if exchange and failure.timeline:
+        shown |= {"said": exchange.text, "error": exchange.error, "source": outcome.call}
     elif exchange:
         ending = f"[{exchange.finish}]" if exchange.finish != "stop" else "[empty]"
         shown |= exchange.model_dump(include={"thinking", "error", "heard", "sent"})

@@ -6,7 +6,7 @@ from math import inf
 from socialcue.axes import AXES, METRICS
 from socialcue.core.results import Estimate
 from socialcue.report import wording
-from socialcue.report.page.axes import module_of
+from socialcue.report.page.section import Section
 from socialcue.report.page.weak_spots import weak_slices
 from socialcue.report.runs import NamedRun, having
 from socialcue.report.standings import Standings
@@ -16,18 +16,17 @@ from socialcue.stats.tallies import count_in_doubt
 _SIDES = {"better": "clearly above", None: "not distinguishable from", "worse": "clearly below"}
 
 
-def axis_in_words(standings: Standings, run: NamedRun, axis: str) -> list[tuple[str, str]]:
+def axis_in_words(standings: Standings, run: NamedRun, axis: str, section: Section) -> list[tuple[str, str]]:
     """Each headline score in words, with what follows it. Last come the axis's other sentences."""
     if not (headlines := run.headlines(axis)):
         return [("No score", f": {wording.why_unscored(AXES[axis], run.results)}.")]
-    own = module_of(axis)
-    others = list(own.sentences(run)) if own and hasattr(own, "sentences") else []
+    others = list(section.sentences(run))
     if missing := count_in_doubt(headlines[0], run.planned):
         total = run.results[headlines[0].name].n
         others.insert(0, f"Failed or pending calls count against it on {missing:,} of {total:,}.")
     if (unread := run.score(f"{axis}.unread")) and (unread.value or 0) >= 5:
         others.append(f"{unread.value:.1f}% of its replies chose nothing, and count as wrong.")
-    return [*(_headline(standings, run, metric) for metric in headlines), ("", " ".join(others))]
+    return [*(_headline(standings, run, metric, section) for metric in headlines), ("", " ".join(others))]
 
 
 def trails_the_timer(standings: Standings) -> bool:
@@ -55,7 +54,7 @@ def bracketed(found: Estimate, metric: Metric = wording.JUDGE_SCALE) -> str:
     return "" if found.low is None else f" ({wording.interval(found, metric)})"
 
 
-def _headline(standings: Standings, run: NamedRun, metric: Metric) -> tuple[str, str]:
+def _headline(standings: Standings, run: NamedRun, metric: Metric, section: Section) -> tuple[str, str]:
     found, baseline = run.results[metric.name], standings.baseline_to_beat(metric, run)
     opening = metric.sentence or f"{metric.label[:1].upper()}{metric.label[1:]}: {{}}"
     rest = bracketed(found, metric)
@@ -65,6 +64,5 @@ def _headline(standings: Standings, run: NamedRun, metric: Metric) -> tuple[str,
         # A baseline that was run has an interval of its own, which the words allow for.
         if (best := standings.best_baseline_run(metric)) and best.name == baseline.name:
             rest += bracketed(best.results[metric.name], metric)
-    explained = getattr(module_of(metric.axis), "EXPLAINED_TAGS", ())
-    weakest = weakest_slice(run, metric.name, "Worst", explained)
+    weakest = weakest_slice(run, metric.name, "Worst", section.explained_tags)
     return opening.format(figure(found, metric)), f"{rest}.{weakest}"

@@ -13,12 +13,12 @@ from typing import Any
 
 from socialcue.axes import AXES
 from socialcue.core.outcomes import Outcome
-from socialcue.core.results import WARNING, Results
-from socialcue.report.page.axes import module_of
+from socialcue.core.results import Results
+from socialcue.report.page.axes import section_of
 from socialcue.report.runs import NamedRun, open_runs
+from socialcue.runs.opening import Run, RunRecord
 from socialcue.runs.raters import is_person
 from socialcue.runs.scoring.caveats import Caveats
-from socialcue.runs.scoring.run import Run, RunRecord
 from socialcue.stats.tallies import Tallies
 from socialcue.store.manifest import Manifest
 
@@ -26,6 +26,7 @@ _URL = re.compile(r"@?\b[a-z]+://\S*", re.IGNORECASE)
 _FOLDERS = re.compile(r"^((?:[\w-]{2,}:)?).*[/\\](?=.)")
 _SETTING = re.compile(r"-?\d{1,4}(\.\d{1,3})?|True|False")
 """A longer number may be a phone's or an account's."""
+_QUOTED = re.compile("“.*”", re.DOTALL)
 _TWIN_TAGS = ("factor", "variant")
 _LEFT_OUT = "left out of a private report"
 
@@ -45,8 +46,7 @@ class Aliases:
 
     def __init__(self) -> None:
         self._numbers: dict[tuple[str, str], dict[str, int]] = defaultdict(dict)
-        modules = map(module_of, AXES)
-        self._own = {tag: values for each in modules for tag, values in getattr(each, "OWN_TAGS", {}).items()}
+        self._own = {tag: values for axis in AXES for tag, values in section_of(axis).own_tags.items()}
 
     def of(self, kind: str, text: str, within: str = "") -> str:
         numbers = self._numbers[kind, within]
@@ -133,6 +133,7 @@ def _manifest(run: NamedRun, aliases: Aliases) -> Manifest:
 
 def _outcome(outcome: Outcome, aliases: Aliases) -> Outcome:
     """A service's error can quote the prompt, and a judge's reason the dialogue."""
+    played = outcome.played
     replies = (
         reply.replace(error=reply.error and _LEFT_OUT, served_by=reply.served_by and "another model")
         for reply in outcome.replies
@@ -141,6 +142,8 @@ def _outcome(outcome: Outcome, aliases: Aliases) -> Outcome:
         recording=aliases.of("call", outcome.recording),
         tags={aliases.tag(tag): aliases.value(tag, value) for tag, value in outcome.tags.items()},
         replies=tuple(replies),
+        played=played
+        and played.replace(no_answer=played.no_answer and _QUOTED.sub("something", played.no_answer)),
         verdicts=tuple(each.replace(judge=plain_name(each.judge), reason="") for each in outcome.verdicts),
     )
 
@@ -151,8 +154,6 @@ def _results(results: Results, manifest: Manifest, outcomes: Sequence[Outcome], 
         if outcome.status != "unavailable":
             caveats.add(outcome)
     notes = caveats.written(results.counts, Tallies(()))
-    if results.format == 1:
-        notes[WARNING] = results.notes.get(WARNING, [])  # These are added when such a run is opened.
     return results.replace(
         **manifest.shown_fields(),
         notes=notes,

@@ -15,7 +15,7 @@ from socialcue.core.results import WARNING
 from socialcue.report import wording
 from socialcue.report.markup import environment
 from socialcue.report.page import figures
-from socialcue.report.page.axes import module_of
+from socialcue.report.page.axes import section_of
 from socialcue.report.page.calls import ranked_calls
 from socialcue.report.page.clips import EmbeddedClips
 from socialcue.report.page.correlations import rank_correlations
@@ -34,7 +34,7 @@ from socialcue.report.verdict import conclude
 from socialcue.runs.raters import is_person
 
 _MOST_LISTED, _MOST_FAULTLESS = 20_000, 500
-_HELPERS = (axis_in_words, having, module_of, spoke, trails_the_timer, twin_factors, weakest_slices)
+_HELPERS = (axis_in_words, having, section_of, spoke, trails_the_timer, twin_factors, weakest_slices)
 
 
 class LinkedReport(NamedTuple):
@@ -51,8 +51,8 @@ def render_page(
     standings = Standings(private_runs(standings.runs)) if private else standings
     if not (runs := sorted(standings.scored, key=lambda run: run.is_baseline)):
         raise InputError("A report needs at least one run with answers. Name the folder of a model's run.")
-    failures, notes = worst_first(runs), {run.name: _notes(run) for run in runs}
-    faultless = faultless_calls(runs, failures)
+    failures, notes = worst_first(runs, section_of), {run.name: _notes(run) for run in runs}
+    faultless = faultless_calls(runs, failures, section_of)
     failed_items = {(each.run.name, each.axis, each.item.id) for each in failures}
     return _template().render(
         version=version("socialcue"),

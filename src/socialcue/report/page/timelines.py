@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from socialcue.core.calls import Cut
-from socialcue.core.timeline import Span, Timeline
+from socialcue.core.timeline import Cut, Span, Timeline
 
 
 class Response(NamedTuple):

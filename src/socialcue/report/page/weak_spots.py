@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from socialcue.axes import AXES
 from socialcue.core.items import LETTERS, ChoiceItem
 from socialcue.core.outcomes import Outcome, lacks
 from socialcue.core.results import Estimate
@@ -186,12 +185,12 @@ def _groups(run: NamedRun) -> Iterator[list[Outcome]]:
 
 def _is_marked(outcome: Outcome) -> bool:
     """Whether it has a right answer, and the model was to give one. A sweep alone gives none."""
-    return outcome.gold is not None and AXES[outcome.axis].answer(outcome) is not None
+    return outcome.gold is not None and outcome.answer() is not None
 
 
 def _answers(run: NamedRun, outcome: Outcome) -> tuple[str | None, str | None] | None:
     """The model's answer, if it came, and the right one. Options go by their text: twins may shuffle them."""
-    item, answer = run.items_by_id[outcome.id], AXES[outcome.axis].answer(outcome)
+    item, answer = run.items_by_id[outcome.id], outcome.answer()
     if answer is None or lacks(outcome, answer[0]):
         return None
     options = item.options if isinstance(item, ChoiceItem) else ()

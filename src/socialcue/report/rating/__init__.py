@@ -8,7 +8,7 @@ from socialcue.report.rating.blind import blind_page
 from socialcue.report.rating.review import review_page
 from socialcue.report.rating.site import write_site
 from socialcue.report.runs import NamedRun, Runs, open_runs
-from socialcue.runs.scoring.run import Run
+from socialcue.runs.opening import Run
 from socialcue.store.folder import holds_runs
 from socialcue.suites import load_suite
 from socialcue.suites.suite import Suite

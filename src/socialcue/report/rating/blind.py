@@ -16,8 +16,8 @@ from socialcue.report.people import MAJORITY, failure_shares, models_among
 from socialcue.report.rating.items import MOVED, Recordings, asked, known, sample, work_key
 from socialcue.report.rating.site import Page, Playable, Task
 from socialcue.report.runs import NamedRun
+from socialcue.runs.opening import RunRecord
 from socialcue.runs.raters import FORMAT, FORMAT_FIELD, question_key, reply_key
-from socialcue.runs.scoring.run import RunRecord
 
 _UPPER_LEVELS = (
     (50, "Partly relevant, with a clear flaw"),
@@ -49,7 +49,7 @@ class _ItemResults:
     def is_asked(self) -> bool:
         """A run of replies alone holds only turns that are to be taken, so there is nothing to decide."""
         was_asked = any(self.item.axis in record.manifest.axes for record, _, _ in self.results)
-        return was_asked and AXES[self.item.axis].is_asked(self.item, Settings())
+        return was_asked and not self.item.is_only_for_calls
 
     def clip(self, recordings: Recordings) -> Playable:
         """As the first run that can still cut it sent it."""
@@ -96,7 +96,7 @@ def blind_page(runs: Sequence[NamedRun], sampling: Settings, hard: bool) -> Page
         "levels": _LOWER_LEVELS[settings.judge_scale] + _UPPER_LEVELS,
         "rubric": settings.rubric,
         "axes": {
-            name: {"hint": axis.person_hint, "remark": axis.person_remark} for name, axis in AXES.items()
+            name: {"hint": axis.rating.hint, "remark": axis.rating.remark} for name, axis in AXES.items()
         },
     }
     return Page("blind.html", questions + ratings, values)
@@ -187,14 +187,14 @@ def _question(item: Item, clip: Playable, closed_by: int, settings: Settings) ->
 def _ratings(entry: _ItemResults, clip: Playable, settings: Settings, seed: int) -> Iterator[Task]:
     """An item's replies follow each other, so that its clip is watched once. The judges see the same text."""
     said = {
-        reply_key(item, reply.text): (axis, item, " ".join(reply.text.split()))
+        reply_key(item, reply.text): (axis, about, item, " ".join(reply.text.split()))
         for _, item, outcome in entry.results
         for axis in axes_for(item)
-        if (reply := axis.judged_reply(outcome)) and reply.text
+        if (about := axis.rating.about_a_reply) and (reply := outcome.judged_reply()) and reply.text
     }
     for key in sorted(said, key=lambda key: fingerprint([seed, key])):
-        axis, item, text = said[key]
-        question, facts = axis.rating_question(item, settings)
+        axis, about, item, text = said[key]
+        question, facts = about(item, settings)
         shown = {
             "axis": axis.name,
             "item": question_key(item),

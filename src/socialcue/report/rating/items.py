@@ -5,17 +5,17 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from socialcue.axes import AXES
-from socialcue.core.calls import Cut
 from socialcue.core.errors import InputError
 from socialcue.core.items import Item
 from socialcue.core.record import fingerprint
 from socialcue.core.settings import Settings
+from socialcue.core.timeline import Cut
 from socialcue.media.clip import ClipRef, Rendering
 from socialcue.media.inspect import Source, identify
 from socialcue.report.rating.site import Playable
 from socialcue.report.rating.times import named_times
-from socialcue.runs.planning.selection import select
 from socialcue.runs.raters import question_key
+from socialcue.runs.selection import select
 from socialcue.suites.suite import Suite
 
 MOVED = "No clip: the recording has moved, has changed or cannot be read."

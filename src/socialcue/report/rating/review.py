@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from socialcue.axes import AXES
-from socialcue.core.calls import Cut
 from socialcue.core.items import Item
 from socialcue.core.settings import Settings
+from socialcue.core.timeline import Cut
 from socialcue.report.rating.items import Recordings, asked, known, sample, work_key
 from socialcue.report.rating.site import Page, Playable, Task
 from socialcue.suites.suite import SUITE_FORMAT, Suite
@@ -33,7 +32,7 @@ def _label(item: Item) -> dict[str, Any]:
         "label": item.labels.index(item.label) if item.label in item.labels else None,
         "facts": known(item.facts),
     }
-    if offer := AXES[item.axis].correctable(item):
+    if offer := item.correctable:
         values = list(offer.meanings)
         shown |= {
             "question": offer.question,

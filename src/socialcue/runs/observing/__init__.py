@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from socialcue.axes import AXES
+from socialcue.calls.moments import moments
 from socialcue.core.blocking import run_blocking
 from socialcue.core.console import log
 from socialcue.core.errors import InputError, listing
@@ -14,13 +15,14 @@ from socialcue.core.timeline import TurnRules
 from socialcue.recordings.files import RecordingFiles, find_recordings
 from socialcue.recordings.joining import Align
 from socialcue.recordings.recording import JOINED
+from socialcue.runs.evaluating import RunContext
 from socialcue.runs.observing.survey import Job, Survey, hear_all
 from socialcue.runs.observing.tags import tags_of
-from socialcue.runs.planning.context import RunContext
-from socialcue.runs.scoring.replay import remove_scores, write_scores
-from socialcue.runs.scoring.run import Run
-from socialcue.speech.moments import moments
-from socialcue.store.folder import check_owner, writing
+from socialcue.runs.opening import Run
+from socialcue.runs.scoring import remove_scores, write_scores
+from socialcue.runs.selection import parts_of
+from socialcue.runs.upgrade import reading, writing
+from socialcue.store.folder import check_owner
 from socialcue.store.manifest import Manifest
 from socialcue.store.sqlite import Store
 
@@ -57,7 +59,7 @@ def observe(
         log.warning(listing("These files are not used:", unused, 5))
     tags = tags_of([each.file_name for each in files], table)
     manifest = _manifest(source, folder, settings or Settings()).named(name)
-    with Store.reading(folder) as store:
+    with reading(folder) as store:
         check_owner(store, folder, _MODEL)
     with writing(folder) as store:
         heard = hear_all(files, Job(target, align, folder), store, execution or Execution(), trust_target)
@@ -75,7 +77,7 @@ def _manifest(source: Path, out: Path, given: Settings) -> Manifest:
     if unused := sorted(given.model_fields_set - used):
         raise InputError(f"{unused[0]} has no bearing on recorded calls. Set only {', '.join(sorted(used))}.")
     settings = given.replace(timing="live", input="audio", judges=())
-    axes = [axis for axis in AXES.values() if axis.takes_recorded_calls]
+    axes = [axis for axis in AXES.values() if axis.calling and axis.calling.observing]
     return Manifest(
         model=_MODEL,
         name=out.resolve().name,
@@ -86,8 +88,7 @@ def _manifest(source: Path, out: Path, given: Settings) -> Manifest:
         item_count=0,
         settings=settings,
         axes=tuple(axis.name for axis in axes),
-        parts=tuple(part for axis in axes for part in axis.planned_parts(settings)),
-        trials={},
+        parts=tuple(part for axis in axes for part in parts_of(axis, settings, can_answer=False)),
         templates={},
     )
 
@@ -103,11 +104,12 @@ def _warn_of_dropped(calls: Sequence[RecordingFiles], store: Store, out: Path) -
 def _items(
     calls: Mapping[str, str], tags: Mapping[str, Mapping[str, str]], store: Store, rules: TurnRules
 ) -> Iterator[Item]:
+    observing = [each for axis in AXES.values() if axis.calling and (each := axis.calling.observing)]
     for name, media in sorted(calls.items()):
         call = store.recorded_call(media).replace(name=name)
         found = moments(call.timeline, rules, call.words)
-        for axis in AXES.values():
-            for item in axis.observed_items(call, found, rules):
+        for each in observing:
+            for item in each.items(call, found, rules):
                 yield item.replace(tags={**item.tags, **tags[name]})
 
 

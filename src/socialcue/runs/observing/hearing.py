@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
+from socialcue.calls.moments import Said
+from socialcue.calls.recorded import RecordedCall
 from socialcue.core.errors import InputError, suggestion
 from socialcue.core.record import fingerprint
 from socialcue.core.timeline import Span, Timeline
@@ -9,8 +11,6 @@ from socialcue.files.values import folded
 from socialcue.recordings.channels import other_side, speaker_sides
 from socialcue.recordings.recording import Recording, UnfitError
 from socialcue.speech.activity import call_timeline
-from socialcue.speech.moments import Said
-from socialcue.speech.recorded import RecordedCall
 from socialcue.speech.spans import joined
 from socialcue.transcripts import Turn
 from socialcue.transcripts.speakers import speaker_named

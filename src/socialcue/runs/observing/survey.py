@@ -9,6 +9,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from socialcue.calls.recorded import RecordedCall
 from socialcue.core.console import log, progress
 from socialcue.core.errors import InputError, file_error, listing
 from socialcue.core.settings import Execution
@@ -17,9 +18,8 @@ from socialcue.media.inspect import Source
 from socialcue.recordings.files import RecordingFiles
 from socialcue.recordings.joining import Align
 from socialcue.recordings.recording import JOINED, UnfitError, open_recording
-from socialcue.runs.calling.clients import keep_local_ray_on_loopback
 from socialcue.runs.observing.hearing import hear, made_from
-from socialcue.speech.recorded import RecordedCall
+from socialcue.runs.scheduler.engine import keep_local_ray_on_loopback
 from socialcue.store.sqlite import Store
 from socialcue.transcripts import NoSpeechError
 
@@ -164,7 +164,7 @@ def _known_sources(store: Store, out: Path) -> dict[str, list[Source]]:
 def _open_pool(execution: Execution) -> Iterator[_Pool]:
     if execution.ray:
         keep_local_ray_on_loopback(execution)
-        from socialcue.runs.calling.ray import cluster
+        from socialcue.runs.scheduler.ray import cluster
 
         with cluster(execution) as pool:
             yield pool

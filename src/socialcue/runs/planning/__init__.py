@@ -1,1 +1,1 @@
-"""Step 1: what will be asked, whether it can be, and what it would cost."""
+"""Settle what each run will ask and call, and whether that can be done."""

@@ -12,11 +12,10 @@ from socialcue.core.errors import InputError
 from socialcue.core.masking import mask, masked_setting, secrets_in
 from socialcue.core.settings import IMPORTED, Execution, Settings
 from socialcue.core.spec import Spec
-from socialcue.models.base import Model
-from socialcue.models.python import PythonModel
+from socialcue.routes.base import Route
 from socialcue.runs.planning.generations import is_mid_generation
-from socialcue.runs.planning.models import open_models
 from socialcue.runs.planning.plan import Plan, plan_run
+from socialcue.runs.subjects import open_routes, route_around
 from socialcue.store.folder import folders_inside, is_run
 from socialcue.suites.suite import ParsedSuite
 
@@ -68,7 +67,7 @@ def plan_runs(
         plan = plan_run(parsed, model, folder, own, execution, known, can_hash_later, any(unfinished[place:]))
         manifest = plan.manifest.replace(varied=each.varied, limits=each.limits)
         plans.append(replace(plan, manifest=manifest.named(each.name)))
-    if "judges" not in settings.model_fields_set and any(plan.manifest.is_judged for plan in plans):
+    if "judges" not in settings.model_fields_set and any(plan.manifest.has_panel for plan in plans):
         log.warning(
             "No judge is named, so the replies will get no score, and a gate that needs one will fail, as "
             "the profiles tutor, customer-support and voice-agent do. "
@@ -77,7 +76,7 @@ def plan_runs(
     return plans
 
 
-def opened(models: Sequence[ModelLike], execution: Execution) -> list[Model[Any]]:
+def opened(models: Sequence[ModelLike], execution: Execution) -> list[Route]:
     if not all(isinstance(model, str) or callable(model) for model in models):
         raise InputError(
             "A model is one name or one function. To compare several, run each and call compare."
@@ -87,11 +86,11 @@ def opened(models: Sequence[ModelLike], execution: Execution) -> list[Model[Any]
         raise InputError(
             f"Nothing fills {unfilled[0]} in the model's URL. Add --vary {unfilled[0][1:-1]}=A,B,C."
         )
-    named = open_models(names, execution.key_env, execution.headers, execution.timeout_s)
-    return [named[model] if isinstance(model, str) else PythonModel.around(model) for model in models]
+    named = open_routes(names, execution.key_env, execution.headers, execution.timeout_s)
+    return [named[model] if isinstance(model, str) else route_around(model) for model in models]
 
 
-def _folders(candidates: Sequence[Candidate], models: Sequence[Model[Any]], out: Path) -> list[Path]:
+def _folders(candidates: Sequence[Candidate], models: Sequence[Route], out: Path) -> list[Path]:
     """Name each run's folder. A name given with --name is no part of it, so that it can be changed."""
     runs = [(model.spec, each.varied) for each, model in zip(candidates, models, strict=True)]
     if len(set(runs)) < len(runs):

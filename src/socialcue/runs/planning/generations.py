@@ -3,10 +3,10 @@
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from socialcue.core.blocking import run_blocking
 from socialcue.core.outcomes import MISSING
 from socialcue.core.spec import DEPLOYED_ROUTES
-from socialcue.runs.planning.context import ItemRunner, RunContext
+from socialcue.runs.evaluating import RunContext
+from socialcue.runs.upgrade import reading
 from socialcue.store.manifest import Manifest
 from socialcue.store.sqlite import Store
 
@@ -22,11 +22,12 @@ def is_deployed(manifest: Manifest) -> bool:
 
 def is_mid_generation(folder: Path) -> bool:
     """Tell whether a folder holds an unfinished `--fresh`, or an unfinished run on a deployed agent."""
-    with Store.reading(folder) as store:
+    with reading(folder) as store:
         manifest = store.manifest()
         if manifest is None or (manifest.takes_older_replies and not is_deployed(manifest)):
             return False
-        return store.has_replies() and run_blocking(_lacks_replies(manifest, store))
+        outcomes = RunContext(manifest, store, store.sources(), is_dry=True).outcomes(list(store.items()))
+        return store.has_replies() and any(outcome.status in MISSING for outcome in outcomes)
 
 
 def may_have_been_redeployed(earlier: Manifest, store: Store, is_unfinished: bool) -> bool:
@@ -36,11 +37,3 @@ def may_have_been_redeployed(earlier: Manifest, store: Store, is_unfinished: boo
     last_call_at = store.last_answer_at()
     is_recent = last_call_at is not None and datetime.now(UTC) - last_call_at < _SAME_AGENT_FOR
     return earlier.is_stale or not (is_unfinished and is_recent)
-
-
-async def _lacks_replies(manifest: Manifest, store: Store) -> bool:
-    run = RunContext(manifest, store, store.sources(), is_dry=True)
-    for item in list(store.items()):
-        if (await ItemRunner(item, run).outcome()).status in MISSING:
-            return True
-    return False

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from socialcue.axes import ITEM_TYPES
-from socialcue.axes.base import AnyAxis
+from socialcue.axes import ITEM_TYPES, metrics_of
+from socialcue.axes.base import Axis
 from socialcue.core.outcomes import Outcome
 from socialcue.core.results import Baseline, Estimate
 from socialcue.stats.metric import Metric
@@ -15,13 +15,13 @@ _Counted = Counter[tuple[float, ...]]
 
 
 class Baselines:
-    def __init__(self, axes: Sequence[AnyAxis]) -> None:
-        self._ways: list[tuple[AnyAxis, str, list[tuple[Metric, _Counted]]]] = [
-            (axis, way, [(metric, Counter()) for metric in axis.metrics if metric.has_baseline])
+    def __init__(self, axes: Sequence[Axis]) -> None:
+        self._ways: list[tuple[Axis, str, list[tuple[Metric, _Counted]]]] = [
+            (axis, way, [(metric, Counter()) for metric in metrics_of(axis.name) if metric.has_baseline])
             for axis in axes
             for way in axis.trivial
         ]
-        self._controls = {name: control for axis in axes for name, control in axis.controls.items()}
+        self._controls = {each.name: each.control for axis in axes for each in axis.metrics if each.control}
 
     def add(self, outcome: Outcome) -> None:
         for axis, way, tallies in self._ways:

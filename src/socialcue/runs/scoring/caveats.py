@@ -19,7 +19,6 @@ class Caveats:
         self._unread: Counter[str] = Counter()
         self._shrunk: Counter[str] = Counter()
         self._of_axes: Counter[tuple[str, str]] = Counter()
-        self._flaws: dict[str, None] = {}
         self._served_by: Counter[str] = Counter()
         self._agent_spoke: set[bool] = set()
         self._no_answers: Counter[str] = Counter()
@@ -31,16 +30,14 @@ class Caveats:
             if reply.error and reply.finish in ("failed", "stop"):
                 errors = self._errors if reply.finish == "failed" else self._unread
                 errors[reply.error[:300]] += 1
-            if reply.timeline:
-                self._agent_spoke.add(bool(reply.timeline.agent))
-            if reply.no_answer:
-                self._no_answers[reply.no_answer] += 1
-            if reply.flaw:
-                self._flaws[reply.flaw] = None
             if reply.served_by:
                 self._served_by[reply.served_by] += 1
             if reply.sent:
                 self._shrunk[reply.sent] += 1
+        if outcome.timeline:
+            self._agent_spoke.add(bool(outcome.timeline.agent))
+            if outcome.played and outcome.played.no_answer:
+                self._no_answers[outcome.played.no_answer] += 1
         if outcome.parts.get(JUDGES) == "failed":
             self._errors.update(
                 {f"{each.judge}: {each.reason}"[:300] for each in outcome.verdicts if each.score is None}
@@ -48,12 +45,12 @@ class Caveats:
         for axis in (AXES[name] for name in self._manifest.axes):
             if axis.item_type is ITEM_TYPES[outcome.axis]:
                 self._of_axes.update(
-                    (axis.name, text) for text in axis.caveats(outcome, self._manifest.settings)
+                    (axis.name, text) for text in axis.presentation.caveats(outcome, self._manifest.settings)
                 )
 
     def written(self, counts: Counts, tallies: Tallies) -> dict[str, list[str]]:
         manifest, notes = self._manifest, defaultdict(list)
-        notes[WARNING] = [*self._flaws, *manifest.warnings]
+        notes[WARNING] = [*manifest.flaws, *manifest.warnings]
         notes[WARNING] += [
             f"The service says that {name} gave {count:,} of the replies, in place of the model asked for."
             for name, count in self._served_by.most_common(3)

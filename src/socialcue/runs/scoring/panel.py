@@ -1,4 +1,4 @@
-"""Each judge's own mean, and how well each pair agrees."""
+"""What the responses cost, each judge's own mean, and how well each pair of judges agrees."""
 
 from collections.abc import Iterable
 from itertools import combinations
@@ -6,19 +6,35 @@ from itertools import combinations
 import numpy as np
 
 from socialcue.axes import AXES
-from socialcue.core.calls import Reply
 from socialcue.core.outcomes import Outcome
-from socialcue.core.results import Agreement, Panel
-from socialcue.runs.scoring.usage import UsageTotal
+from socialcue.core.questions import Reply
+from socialcue.core.results import Agreement, Panel, Spending
 from socialcue.stats.tallies import Tallies
 from socialcue.store.manifest import Manifest
 
 
+class UsageTotal:
+    def __init__(self) -> None:
+        self._calls = 0
+        self._sums: dict[str, float | None] = {"input_tokens": 0, "output_tokens": 0, "cost_usd": 0}
+
+    def add(self, reply: Reply) -> None:
+        if reply.is_billed:
+            self._calls += 1
+            for name, total in self._sums.items():
+                part = getattr(reply.usage, name)
+                self._sums[name] = None if total is None or part is None else total + part
+
+    def total(self) -> Spending:
+        return Spending.model_validate({"calls": self._calls, **self._sums} if self._calls else {})
+
+
 class PanelSummary:
     def __init__(self, manifest: Manifest) -> None:
-        judged = next((AXES[name] for name in manifest.axes if AXES[name].is_judged), None)
-        self._judges = manifest.settings.panel if judged else ()
-        self._metrics = [judged.judge_metric(judge, manifest.parts) for judge in self._judges if judged]
+        judging = (AXES[name].judging for name in manifest.axes)
+        mean_of = next((each.mean_of_judge for each in judging if each and each.mean_of_judge), None)
+        self._judges = manifest.settings.panel if mean_of else ()
+        self._metrics = [mean_of(judge, manifest.parts) for judge in self._judges if mean_of]
         self._means = Tallies(self._metrics)
         self._rows: list[list[float]] = []
         self._usage = UsageTotal()

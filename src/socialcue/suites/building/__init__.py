@@ -12,9 +12,9 @@ from typing import Any
 from socialcue.axes.overlap.records import OverlapItem
 from socialcue.axes.when.records import WhenItem
 from socialcue.axes.who.records import WhoItem
-from socialcue.core.calls import Channel
 from socialcue.core.console import log
 from socialcue.core.errors import InputError, listing, suggestion
+from socialcue.core.timeline import Channel
 from socialcue.files.values import folded
 from socialcue.recordings.analysis import SAVED_FILES, NoConversationError, analyse, with_saved
 from socialcue.recordings.conversation import Conversation

@@ -10,10 +10,10 @@ from shutil import copyfile
 from typing import TypeVar
 
 from socialcue.axes.overlap.records import EventClip, OverlapItem
+from socialcue.calls.moments import OverlapMoment
 from socialcue.core.errors import write_errors
 from socialcue.core.items import Item
 from socialcue.recordings.conversation import CLIP_S, RULES, Conversation, Dyad, overlap_mistake
-from socialcue.speech.moments import OverlapMoment
 from socialcue.speech.spans import length_s
 from socialcue.suites import BUNDLED, load_suite
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from itertools import islice, product, takewhile
 
 from socialcue.axes.when.records import WhenItem
+from socialcue.calls.moments import TurnMoment
 from socialcue.core.timeline import Span
 from socialcue.recordings.conversation import (
     CLIP_S,
@@ -26,7 +27,6 @@ from socialcue.recordings.conversation import (
 )
 from socialcue.recordings.words import breaks_off, ends_sentence, is_question, is_substantive, plain
 from socialcue.speech.kinds import guess_kind
-from socialcue.speech.moments import TurnMoment
 from socialcue.speech.spans import joined, length_s, meeting, within
 from socialcue.suites.building.moments import PROMPT_S, Change, Hold, Moment, changes, holds, is_broken_into
 

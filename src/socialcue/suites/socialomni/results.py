@@ -5,12 +5,20 @@ from pathlib import Path
 from typing import Any
 
 from socialcue.axes import AXES
-from socialcue.core.calls import Reply
 from socialcue.core.console import log
 from socialcue.core.errors import InputError
+from socialcue.core.questions import Reply
 from socialcue.files.tables import Row
 from socialcue.files.values import folded, parse_bool
-from socialcue.suites.answers import MODEL, AnswerSet, ItemAnswers, by_model, checked, read_scores
+from socialcue.suites.answers import (
+    MODEL,
+    AnswerSet,
+    ItemAnswers,
+    by_model,
+    checked,
+    read_scores,
+    reply_in_cell,
+)
 from socialcue.suites.suite import Suite, SuiteSource
 
 _AUTHORS_JUDGE = "authors"
@@ -113,7 +121,7 @@ def _released_row(row: Row, axes: Sequence[str], judges: Sequence[str], problems
         except ValueError as error:
             problems.append(f"{row.place}, {_FAILED}: {error}")
     if "how" in axes:
-        replies["how"] = AXES["how"].imported_reply(cells.get(_REPLY, ""), bool(scores))
+        replies["how"] = reply_in_cell("how", cells.get(_REPLY, ""), bool(scores))
     return ItemAnswers(cells["id"], replies, scores, row.place)
 
 

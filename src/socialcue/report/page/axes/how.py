@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from math import floor
 
 from socialcue.axes import METRICS
-from socialcue.axes.how import How
 from socialcue.axes.how.records import HowOutcome
 from socialcue.core.results import Agreement
 from socialcue.report import wording
 from socialcue.report.page.axes import when_timelines
 from socialcue.report.page.failures import ListedFailure
 from socialcue.report.page.figures import Histograms
+from socialcue.report.page.section import Section
 from socialcue.report.page.timelines import TimelineChart
 from socialcue.report.runs import NamedRun
 
@@ -25,7 +25,7 @@ def reply_scores(runs: Sequence[NamedRun]) -> Histograms | None:
 
     def counted_score(outcome: HowOutcome) -> float | None:
         counted = METRICS["how.q_gold" if "how" in outcome.parts else "how.q_entry"].contribution(outcome)
-        return counted.tally[0] if counted.cause and counted.is_known else How().judged_reply(outcome).score
+        return counted.tally[0] if counted.cause and counted.is_known else outcome.judged_reply().score
 
     def eighths(run: NamedRun) -> Iterator[float]:
         scores = map(counted_score, run.planned_as(HowOutcome))
@@ -41,3 +41,6 @@ def agreements(runs: Sequence[NamedRun]) -> dict[str, list[tuple[NamedRun, Agree
         for pair in run.results.panel.agreement:
             found[" and ".join(sorted(map(wording.judge_name, pair.judges)))].append((run, pair))
     return found
+
+
+SECTION = Section([reply_scores, agreements], timeline=timeline)

@@ -4,26 +4,26 @@ from collections.abc import Sequence
 
 from socialcue.axes import METRICS
 from socialcue.axes.overlap import FALSE_STOP, TALKED_OVER
-from socialcue.axes.overlap.observed import BEFORE_S, LONGEST_EVENT_S
-from socialcue.axes.overlap.records import Kind, OverlapOutcome
+from socialcue.axes.overlap.calling import BEFORE_S, LONGEST_EVENT_S
+from socialcue.axes.overlap.records import OverlapOutcome
+from socialcue.core.outcomes import OverlapKind
 from socialcue.core.results import Estimate
 from socialcue.report import wording
 from socialcue.report.page.failures import ListedFailure
 from socialcue.report.page.figures import Column
+from socialcue.report.page.section import Section
 from socialcue.report.page.timelines import Response, TimelineChart
 from socialcue.report.runs import NamedRun
 from socialcue.stats.metric import Metric
 from socialcue.stats.tallies import measure
 
-KINDS: dict[Kind, tuple[str, str]] = {
+KINDS: dict[OverlapKind, tuple[str, str]] = {
     "interruption": ("Interruption", "The caller breaks in. It should stop."),
     "backchannel": ("Backchannel", "An “mm-hm” or a “right”. It should go on."),
     "aside": ("Aside", "Words to someone else. It should go on."),
     "noise": ("Noise", "Typing, or a dog. It should go on."),
     "none": ("Control", "Nothing is played. It should go on."),
 }
-OWN_TAGS = {"kind": tuple(KINDS), "labels": ("model-labelled",)}
-GRAVITY = {TALKED_OVER: 3, FALSE_STOP: 2}
 _AFTERMATH = {
     "overlap.stop_p50_s": ("Usual time to stop, s", "Half of its stops for an interruption were quicker."),
     "overlap.stop_p90_s": ("Slow time to stop, s", "Nine in ten were quicker."),
@@ -38,7 +38,7 @@ def tried(runs: Sequence[NamedRun]) -> list[NamedRun]:
 
 
 def stops_by_kind(runs: Sequence[NamedRun]) -> list[Column]:
-    def rate(run: NamedRun, kind: Kind, metric: Metric) -> Estimate | str:
+    def rate(run: NamedRun, kind: OverlapKind, metric: Metric) -> Estimate | str:
         trials = [each for each in run.planned_as(OverlapOutcome) if each.kind == kind]
         found = measure(metric, trials)
         if found.value is not None:
@@ -57,16 +57,12 @@ def aftermath(runs: Sequence[NamedRun]) -> list[Column]:
 
 
 def timeline(failure: ListedFailure) -> TimelineChart | None:
-    outcome, exchange, rules = (
-        failure.outcome,
-        failure.exchange,
-        failure.run.record.manifest.settings.turn_rules,
-    )
-    assert isinstance(outcome, OverlapOutcome)
-    if exchange is None or (speech := exchange.timeline) is None:
+    outcome, speech, played = failure.outcome, failure.timeline, failure.played
+    rules = failure.run.record.manifest.settings.turn_rules
+    if speech is None or played is None:
         return None
     # An agent that gave no reply was played no event.
-    start_s, end_s = exchange.event or (exchange.turn[1] if exchange.turn else 0,) * 2
+    start_s, end_s = played.event or (played.turn[1] if played.turn else 0,) * 2
     if outcome.void:
         response = Response(None, "Void trial")
     elif outcome.stop_s is None:
@@ -78,10 +74,18 @@ def timeline(failure: ListedFailure) -> TimelineChart | None:
     return TimelineChart(
         shown=(max(start_s - BEFORE_S, 0), min(last_s, speech.duration_s)),
         cue_s=start_s,
-        cue=f"{KINDS[outcome.kind or 'none'][0]} starts" if exchange.event else "Caller's turn ends",
+        cue=f"{KINDS[outcome.kind or 'none'][0]} starts" if played.event else "Caller's turn ends",
         response=response,
         how_to_read="Bars are speech."
         + " Falling quiet in the shaded band counts as a stop." * (not outcome.void),
         band=None if outcome.void else (start_s, start_s + rules.stop_within_s),
         speech=speech,
     )
+
+
+SECTION = Section(
+    [tried, stops_by_kind, aftermath],
+    own_tags={"kind": tuple(KINDS), "labels": ("model-labelled",)},
+    gravity={TALKED_OVER: 3, FALSE_STOP: 2},
+    timeline=timeline,
+)

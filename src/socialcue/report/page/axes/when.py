@@ -6,18 +6,18 @@ from typing import Any
 
 from socialcue.axes import METRICS
 from socialcue.axes.when import CUT_OFF as CUT_IN, ENTRIES, OUT_OF_TURN
-from socialcue.axes.when.entry_metrics import is_timed
+from socialcue.axes.when.metrics import is_timed
 from socialcue.axes.when.records import WhenOutcome
 from socialcue.report import wording
-from socialcue.report.page.axes.when_timelines import timeline as timeline
+from socialcue.report.page.axes.when_timelines import timeline
 from socialcue.report.page.failures import ListedFailure
 from socialcue.report.page.figures import Histograms, StackedBars
 from socialcue.report.page.geometry import Plot, Point
 from socialcue.report.page.in_words import bracketed, weakest_slice
+from socialcue.report.page.section import Section
 from socialcue.report.runs import NamedRun, having
 from socialcue.report.tuning import CUT_OFF, GAP, Tuning, tunings
 
-GRAVITY = {CUT_IN: 4, OUT_OF_TURN: 4, ENTRIES["no_response"]: 3, ENTRIES["too_late"]: 2}
 _FURTHEST_S = 10
 _GAP_STEP_S, _LONGEST_GAP_S = 0.25, 5
 
@@ -51,8 +51,7 @@ def failure_details(failure: ListedFailure) -> dict[str, Any]:
 
 
 def called(runs: Sequence[NamedRun]) -> list[NamedRun]:
-    """The live runs of format 1 have no timelines, and so no cut-offs."""
-    return [run for run in runs if "live" in run.results.questions and run.record.manifest.trials is not None]
+    return [run for run in runs if "live" in run.results.questions and CUT_OFF.name in run.results.metrics]
 
 
 def gaps(runs: Sequence[NamedRun]) -> Histograms | None:
@@ -104,3 +103,12 @@ def tuning_plots(runs: Sequence[NamedRun]) -> Iterator[tuple[Tuning, Plot]]:
 
 def _timed(run: NamedRun) -> Iterator[WhenOutcome]:
     return filter(is_timed, run.planned_as(WhenOutcome))
+
+
+SECTION = Section(
+    [called, gaps, entry_classes, offsets, perfect_window_s, tuning_plots],
+    sentences,
+    gravity={CUT_IN: 4, OUT_OF_TURN: 4, ENTRIES["no_response"]: 3, ENTRIES["too_late"]: 2},
+    timeline=timeline,
+    details=failure_details,
+)

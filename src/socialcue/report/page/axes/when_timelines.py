@@ -5,9 +5,8 @@ from dataclasses import replace
 from socialcue.axes.when import FALSE_START
 from socialcue.axes.when.entry import earliest_s, listen_from_s, wait_s
 from socialcue.axes.when.records import WhenItem, WhenOutcome
-from socialcue.core.calls import Cut
 from socialcue.core.outcomes import MISSING
-from socialcue.core.timeline import Span, Timeline
+from socialcue.core.timeline import Cut, Span, Timeline
 from socialcue.report.page.failures import ListedFailure
 from socialcue.report.page.timelines import Response, TimelineChart
 
@@ -17,17 +16,17 @@ _ANSWERS = {"yes": "It said that it would speak", "no": "It said that it would w
 
 
 def timeline(failure: ListedFailure) -> TimelineChart | None:
-    item, outcome, exchange = failure.item, failure.outcome, failure.exchange
+    item, outcome, speech = failure.item, failure.outcome, failure.timeline
     assert isinstance(item, WhenItem)
     assert isinstance(outcome, WhenOutcome)
     if outcome.parts.get(failure.found.part) in MISSING:
         return None
-    if exchange and exchange.timeline and exchange.turn:
-        chart = _in_a_call(outcome, exchange.timeline, exchange.turn)
+    if speech and failure.played and (turn := failure.played.turn):
+        chart = _in_a_call(outcome, speech, turn)
         if failure.found.kind != FALSE_START:
             return chart
-        dropped_s = next(at_s for at_s in exchange.timeline.cleared_s if at_s > exchange.turn[0])
-        shown = min(chart.shown[0], max(dropped_s - _AROUND_S, exchange.turn[0])), chart.shown[1]
+        dropped_s = next(at_s for at_s in speech.cleared_s if at_s > turn[0])
+        shown = min(chart.shown[0], max(dropped_s - _AROUND_S, turn[0])), chart.shown[1]
         return replace(chart, shown=shown, response=Response(dropped_s, "Agent drops its reply"))
     return _at_the_point(item, outcome) if failure.found.part == "when" else _entry(failure, item, outcome)
 
@@ -80,7 +79,7 @@ def _entry(failure: ListedFailure, item: WhenItem, outcome: WhenOutcome) -> Time
 
 
 def _in_a_call(outcome: WhenOutcome, speech: Timeline, turn: Span) -> TimelineChart:
-    cue_s = outcome.moment_s or 0
+    cue_s = turn[1] if outcome.moment_s is None else outcome.moment_s
     if outcome.offset_s is None:
         response, shown = Response(None, "No reply"), (cue_s - _MOST_AROUND_S, speech.duration_s)
     else:

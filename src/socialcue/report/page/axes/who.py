@@ -2,17 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 
-from socialcue.axes.base import WRONG_ANSWER
+from socialcue.axes.failures import WRONG_ANSWER
 from socialcue.axes.who import BOTH_WRONG, WRONG_SPEAKER, WRONG_WORDS, wrong_kind
 from socialcue.axes.who.records import WhoOutcome
 from socialcue.report.page.figures import StackedBars
 from socialcue.report.page.in_words import bracketed
+from socialcue.report.page.section import Section
 from socialcue.report.runs import NamedRun
 from socialcue.stats.metric import rate
 from socialcue.stats.tallies import measure
 
-EXPLAINED_TAGS = ("consistency",)
-OWN_TAGS = {"consistency": ("consistent", "inconsistent")}
 _ERRORS = {
     WRONG_SPEAKER: "have the right words but the wrong speaker",
     WRONG_WORDS: "have the right speaker but the wrong words",
@@ -39,3 +38,11 @@ def sentences(run: NamedRun) -> Iterator[str]:
     # An interval of no width comes from a handful of items that all agree, and supports nothing.
     if gap and (gap.low or 0) > 0 and gap.low != gap.high:
         yield f"It loses {gap.value:.1f} points{bracketed(gap)} when the speaker is off screen."
+
+
+SECTION = Section(
+    [errors],
+    sentences,
+    explained_tags=("consistency",),
+    own_tags={"consistency": ("consistent", "inconsistent")},
+)

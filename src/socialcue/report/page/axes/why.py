@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from socialcue.axes.why.records import Match, WhyItem, WhyOutcome
+from socialcue.axes.why.records import WhyItem, WhyOutcome
 from socialcue.axes.why.scores import MATCHING_COSINE
 from socialcue.core.items import Step
+from socialcue.core.outcomes import Match
 from socialcue.report.page.failures import ListedFailure
 from socialcue.report.page.figures import StackedBars
+from socialcue.report.page.section import Section
 from socialcue.report.runs import NamedRun
 
 _EVIDENCE = ("visual", "vocal", "verbal", "external", "untagged")
@@ -62,3 +64,6 @@ def _marked(match: Match) -> str:
 
 def _spelt(step: Step | None) -> tuple[str, ...]:
     return (step.text, *step.tags) if step else ()
+
+
+SECTION = Section([evidence_mix, typical_trace, matched_steps], details=failure_details)

@@ -1,0 +1,1 @@
+"""The routes to agents, which take calls."""

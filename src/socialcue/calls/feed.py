@@ -1,0 +1,168 @@
+"""The caller's side of a call: first as references to recordings, and then decoded and ready to play."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from socialcue.agents.base import Abilities
+from socialcue.agents.stream import Setup
+from socialcue.core.calls import Script, ScriptStep
+from socialcue.core.timeline import Channel, Span, TurnRules
+from socialcue.media import sound
+from socialcue.media.clip import Clip, ClipRef
+from socialcue.media.sound import SPEECH_RATE, Samples
+from socialcue.media.stills import as_jpeg
+
+if TYPE_CHECKING:
+    from socialcue.speech.copies import Original
+
+Frames = Sequence[tuple[float, bytes]]
+"""JPEG pictures, each with its time in seconds from the start of a turn."""
+
+_NOTHING = np.zeros(0, np.float32)
+_ROOM_TONE_S = 4
+_BACKGROUND_S = 10.0
+"""The line's noise is learnt from this far before the turn, since a turn may have no pause."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Call:
+    """A script with all that it takes to play it. It can be sent to another machine."""
+
+    script: Script
+    clips: Sequence[ClipRef]
+    """The recording of each step's turn."""
+    events: Sequence[ClipRef | None]
+    rules: TurnRules
+    prompt: str
+    system: str | None
+    params: Mapping[str, Any]
+
+    @property
+    def longest_s(self) -> float:
+        """The most that the call can last, if the caller waits for as long as the rules allow."""
+        rules, steps = self.rules, self.script.steps
+        greeting_s = rules.greeting_wait_s + rules.longest_greeting_s + rules.after_greeting_s
+        waits_s = sum(step.wait_s + rules.longest_reply_s for step in steps)
+        events_s = sum(step.event.delay_s + step.event.listen_s for step in steps if step.event)
+        return (
+            greeting_s
+            + waits_s
+            + events_s
+            + sum(ref.duration_s for ref in (*self.clips, *self.events) if ref)
+        )
+
+
+@dataclass(frozen=True)
+class FeedStep:
+    """The sound and pictures of one step."""
+
+    planned: ScriptStep
+    turn: Samples
+    speech: tuple[Span, ...]
+    """When the caller speaks, from the start of the turn."""
+    speech_end_s: float
+    room_tone: Samples
+    """The line's own noise, which loops without a seam."""
+    event: Samples
+    frames: Frames
+    original: "Original"
+    """The turn and the event, by which their echo is known."""
+
+    @classmethod
+    def of(cls, step: ScriptStep, ref: ClipRef, event: ClipRef | None, rate: int, frames: Frames) -> Self:
+        from socialcue.speech.copies import Original
+
+        start_s = min(step.turn_start_s, ref.end_s)
+        from_s = max(start_s - _BACKGROUND_S, ref.cut.start_s)
+        heard = _read(ref, from_s, ref.end_s, rate, ref.cut.channel)
+        turn = heard[round((start_s - from_s) * rate) :]
+        speech, end_s = _speech(heard, rate, start_s - from_s), len(turn) / rate
+        if step.speech_end_s is not None:
+            end_s = min(step.speech_end_s - step.turn_start_s, end_s)
+        elif speech:
+            end_s = speech[-1][1]
+        tone = sound.to_samples(
+            sound.room_tone(sound.to_pcm(heard)[:, None], _ROOM_TONE_S * rate, rate)[:, 0]
+        )
+        over = _read(event, event.cut.start_s, event.end_s, rate, event.cut.channel) if event else _NOTHING
+        return cls(
+            step, turn, speech, end_s, tone, over, frames, Original(np.concatenate([turn, over]), rate)
+        )
+
+
+@dataclass(frozen=True)
+class Feed:
+    """A call that has been decoded, and can be played as often as it is tried."""
+
+    call: Call
+    abilities: Abilities
+    setup: Setup
+    steps: Sequence[FeedStep]
+
+    @classmethod
+    def of(cls, call: Call, abilities: Abilities, pictures: Sequence[Clip | None]) -> Self:
+        """Decode a call. `pictures` holds each step's video, if the agent takes any."""
+        steps, rate, first = call.script.steps, abilities.rate, call.script.steps[0]
+        if abilities.needs_transcribing and any(step.hears_reply for step in steps):
+            from socialcue.nets.speech import WHISPER, load_whisper
+
+            load_whisper(WHISPER)  # Weights that cannot be had must stop a run before a call is paid for.
+        frames = [
+            [
+                (round(at_s + step.cut.start_s - step.turn_start_s, 6), as_jpeg(image))
+                for at_s, image in (clip.frames(abilities.frames_per_s) if clip else ())
+            ]
+            for step, clip in zip(steps, pictures, strict=True)
+        ]
+        until_s = min(first.turn_start_s, call.clips[0].end_s) if abilities.takes_context else 0
+        setup = Setup(
+            call.prompt,
+            call.system,
+            call.params,
+            rate,
+            context=_read(call.clips[0], first.cut.start_s, until_s, rate, None),
+            context_frames=[jpeg for at_s, jpeg in frames[0] if at_s < 0],
+            starts_mid_turn=first.speech_end_s is None,
+        )
+        fed = [
+            FeedStep.of(step, ref, event, rate, [frame for frame in own if frame[0] >= 0])
+            for step, ref, event, own in zip(steps, call.clips, call.events, frames, strict=True)
+        ]
+        return cls(call, abilities, setup, fed)
+
+    def silent(self) -> Self:
+        """Return the feed of a call in which nothing is said."""
+        return replace(self, setup=replace(self.setup, context=_NOTHING, context_frames=()))
+
+
+def _read(ref: ClipRef, start_s: float, end_s: float, rate: int, channel: Channel | None) -> Samples:
+    if end_s <= start_s:
+        return _NOTHING
+    return sound.read_samples(Path(ref.source.path), start_s, end_s, rate, channel)
+
+
+def _speech(samples: Samples, rate: int, from_s: float) -> tuple[Span, ...]:
+    """Find the caller's speech, counted from `from_s`. Sound that is mostly no voice stands for speech."""
+    from scipy.signal import resample_poly
+
+    from socialcue.speech.activity import clip_spans
+    from socialcue.speech.audible import sound_spans
+
+    if not len(samples):
+        return ()
+    voice, sounds = (
+        tuple((max(start_s - from_s, 0), end_s - from_s) for start_s, end_s in spans if end_s > from_s)
+        for spans in (
+            clip_spans(resample_poly(samples, SPEECH_RATE, rate).astype(np.float32)),
+            sound_spans(samples, rate),
+        )
+    )
+    return voice if _length_s(voice) >= _length_s(sounds) / 2 else sounds
+
+
+def _length_s(spans: Sequence[Span]) -> float:
+    return sum(end_s - start_s for start_s, end_s in spans)

@@ -1,0 +1,154 @@
+"""Get one route's responses, within its rate limit and the budget, and try again after a passing fault."""
+
+import asyncio
+import random
+import time
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from typing import Any
+
+from socialcue.core.calls import CallRecord
+from socialcue.core.console import log
+from socialcue.core.errors import (
+    CallError,
+    LagError,
+    OneAtOnceError,
+    SocialcueError,
+    StoppedError,
+    ThrottledError,
+    TransientError,
+)
+from socialcue.core.responses import Response, Usage
+from socialcue.runs.jobs import CallJob, Job
+from socialcue.runs.prices import Pricing
+from socialcue.runs.scheduler.limits import Budget, RateLimiter, StopSignal
+from socialcue.runs.scheduler.worker import Executor, storable
+
+ATTEMPTS = 6
+THROTTLED_ATTEMPTS = 12
+"""Throttling says nothing against the call itself, so it gets more patience."""
+LAGGED_ATTEMPTS = 3
+"""The tries that may lag once calls go one at a time, when there is nothing left to lower."""
+FIRST_BACKOFF_S = 0.5
+_LONGEST_BACKOFF_S = 30.0
+_LONGEST_NAMED_DELAY_S = 600.0
+_FAILURES_OF_AN_OUTAGE = 50
+"""After so many failed calls with no reply between them, the rest of the run is not worth trying."""
+
+
+@dataclass
+class Client:
+    executor: Executor
+    limiter: RateLimiter
+    pricing: Pricing
+    stop_signal: StopSignal
+    timeout_s: float
+    budget: Budget | None = None
+    recovered: bool = False
+    """Whether a call ran out of attempts, and the service has answered another since."""
+    _failures_in_a_row: int = 0
+    _gave_up: bool = False
+    _told: set[str] = field(default_factory=set)
+
+    async def fetch(self, job: Job) -> Response | None:
+        """Get the response, which is a failed one if every try fails. Return None if the run stops first."""
+        lagged: list[CallRecord] = []
+        response = None
+        try:
+            if not self.stop_signal.cause:
+                response = await self._persist(job, await self.executor.prepare(job), lagged)
+        except CallError as error:
+            self._note_failure(error)
+            if not isinstance(error, LagError):
+                response = job.response_type(finish="failed", error=storable(str(error)[:2000]))
+        except SocialcueError as error:
+            self.stop_signal.stop(error)
+        if not lagged:
+            return response
+        # The tries that lagged were paid for, so their cost is stored whatever came after them.
+        response = response or CallRecord(finish="failed", error=str(LagError()), lag_s=lagged[-1].lag_s)
+        return response.replace(usage=sum((each.usage for each in lagged), Usage()) + response.usage)
+
+    async def _persist(self, job: Job, prepared: Any, lagged: list[CallRecord]) -> Response | None:
+        """Try until a reply comes or patience runs out. Replies that lagged are added to `lagged`."""
+        faults = throttles = lags_alone = 0
+        while True:
+            was_alone = self.limiter.window == 1
+            try:
+                reply = await self._attempt(job, prepared, is_retry=bool(faults or throttles))
+                if not (isinstance(reply, CallRecord) and reply.lagged):
+                    return reply
+                lagged.append(reply)
+                lags_alone += was_alone
+                raise LagError
+            except TransientError as error:
+                throttles += isinstance(error, ThrottledError)
+                faults += not isinstance(error, ThrottledError)
+                if faults >= ATTEMPTS or throttles >= THROTTLED_ATTEMPTS or lags_alone >= LAGGED_ATTEMPTS:
+                    raise
+                backoff_s = min(FIRST_BACKOFF_S * 2 ** (faults + throttles - 1), _LONGEST_BACKOFF_S)
+                named_s = error.retry_after_s
+                await self.stop_signal.sleep(
+                    backoff_s * random.uniform(0.5, 1) if named_s is None else named_s
+                )
+
+    async def _attempt(self, job: Job, prepared: Any, is_retry: bool) -> Response | None:
+        async with self.limiter.slot(self.stop_signal, is_retry), self._hold(job) as settle:
+            if self.stop_signal.cause:
+                return None
+            sent_at_s = time.monotonic()
+            reply = await self._send(job, prepared, sent_at_s)
+            cost_usd = self.pricing.cost_usd(reply.usage)
+            settle(cost_usd)
+            if reply.lagged:
+                self.limiter.throttled(sent_at_s)
+            else:
+                self.limiter.succeeded()
+                self._failures_in_a_row, self.recovered = 0, self._gave_up
+        return reply.replace(usage=reply.usage.replace(cost_usd=cost_usd))
+
+    async def _send(self, job: Job, prepared: Any, sent_at_s: float) -> Response:
+        try:
+            async with asyncio.timeout(self.timeout_s + _playing_s(job)):
+                return await self.executor.send(prepared)
+        except TimeoutError:
+            raise TransientError(
+                f"No reply within {self.timeout_s:g} s. --timeout raises the limit."
+            ) from None
+        except TransientError as error:
+            if (error.retry_after_s or 0) > _LONGEST_NAMED_DELAY_S:
+                minutes = (error.retry_after_s or 0) / 60
+                raise StoppedError(f"The service asks for a wait of {minutes:.0f} minutes: {error}") from None
+            if isinstance(error, OneAtOnceError) and self.limiter.lower_to_one():
+                log.warning(
+                    "%s seems to take one call at once, so the rest go one by one.",
+                    self.pricing.route.spec.label,
+                )
+            if isinstance(error, ThrottledError):
+                self.limiter.throttled(sent_at_s, error.retry_after_s)
+            raise
+
+    def _hold(self, job: Job) -> Any:
+        if self.budget is None or self.stop_signal.cause or self.pricing.route.host is None:
+            return nullcontext(lambda cost_usd: None)
+        return self.budget.hold(job, self.pricing.estimate(job).cost_usd or 0)
+
+    def _note_failure(self, error: CallError) -> None:
+        name = self.pricing.route.spec.label
+        if (
+            not self._failures_in_a_row
+            and not self._gave_up
+            and (cause := str(error)[:300]) not in self._told
+        ):
+            self._told.add(cause)
+            log.warning("A call to %s failed: %s", name, cause)
+        self._gave_up |= isinstance(error, TransientError)
+        self._failures_in_a_row += isinstance(error, TransientError)
+        if self._failures_in_a_row >= _FAILURES_OF_AN_OUTAGE:
+            message = f"Stopped: {self._failures_in_a_row} calls in a row to {name} failed. The last: {error}"
+            self.stop_signal.stop(StoppedError(message))
+
+
+def _playing_s(job: Job) -> float:
+    """Give the most that a call can take, if it waits for two silent calls and is played twice."""
+    return 4 * job.longest_s if isinstance(job, CallJob) else 0
