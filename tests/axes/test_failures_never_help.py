@@ -54,7 +54,7 @@ def items_for(axes):
     items = [WhoItem(**tagged(who(n, "ABCDAB"[n]), n)) for n in range(6)]
     items += [WhyItem(**tagged(why(n, trace=steps, transcript="Leave me alone."), n)) for n in range(4)]
     items += [WhenItem(**tagged(when(n, n < 4, reference="Of course."), n)) for n in range(7)]
-    for n, kind in enumerate(["interruption"] * 6 + ["backchannel", "aside", "noise", "none"] * 2):
+    for n, kind in enumerate(["interruption"] * 7 + ["backchannel", "aside", "noise", "none"] * 2):
         items.append(
             OverlapItem(**tagged(overlap(n, kind, event=None if kind == "none" else {"end_s": 1}), n))
         )

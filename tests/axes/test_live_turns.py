@@ -71,7 +71,7 @@ def test_a_no_item_reads_its_turns_call_and_is_blamed_only_at_its_own_pause(wait
 
 
 def test_a_cut_off_is_not_listed_again_as_a_poor_reply(monkeypatch):
-    monkeypatch.setattr("socialcue.nets.speech.heard_text", lambda samples: "Goodbye.")
+    monkeypatch.setattr("socialcue.calls.dialler.heard_text", lambda samples: "Goodbye.")
     with ChatService("vllm", lambda call: "0") as judge:
         rude, patient = (
             run_with(s, items(reference="Yes."), f"run{s}", judges=[judge.spec()]) for s in (0.6, 1)

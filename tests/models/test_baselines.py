@@ -5,10 +5,11 @@ from collections import Counter
 import pytest
 
 from socialcue.core.errors import InputError
+from socialcue.core.settings import Execution, Settings
 from socialcue.core.spec import Spec
 from socialcue.models.base import Request
 from socialcue.routes.base import Access, Needs
-from socialcue.runs.subjects import open_route
+from socialcue.runs.subjects import judge_models, open_route
 from tests.support.recordings import tones
 from tests.support.speech import clip_of, sentence, sequence
 
@@ -35,7 +36,7 @@ def test_every_task_gets_a_readable_reply_but_judging(name):
     assert len(ask(name, "how").split()) > 2
     assert json.loads(ask(name, "why", options=("x", "y")))["answer"] in ("A", "B")
     with pytest.raises(InputError, match="cannot judge"):
-        ask(name, "judge")
+        judge_models([f"baseline:{name}"], Settings(), Execution())
 
 
 @pytest.mark.parametrize("noise", [0, 0.001, 0.02])

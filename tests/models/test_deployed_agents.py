@@ -259,7 +259,9 @@ def test_a_system_prompt_that_cannot_reach_the_agent_is_warned_of():
 def test_only_the_reply_to_a_calls_first_turn_is_heard_out_transcribed_and_judged(agent, monkeypatch):
     loaded = []
     monkeypatch.setattr("socialcue.nets.speech.load_whisper", loaded.append)
-    monkeypatch.setattr("socialcue.nets.speech.heard_text", lambda samples: f"{len(samples) / 16_000:.0f} s")
+    monkeypatch.setattr(
+        "socialcue.calls.dialler.heard_text", lambda samples: f"{len(samples) / 16_000:.0f} s"
+    )
     items = [turn(1, at_s=2.4, reference="Later."), turn(0, reference="First.")]
     call(items, agent.spec("twilio", reply=1.6), "unjudged")
     assert not loaded

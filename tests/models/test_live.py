@@ -104,7 +104,7 @@ def test_a_sender_that_raises_fails_its_item(service, monkeypatch, one_attempt):
         raise RuntimeError("The sender broke.")
 
     for route in ("realtime._RealtimeConnection", "gemini._GeminiConnection"):
-        monkeypatch.setattr(f"socialcue.models.live.{route}.transmit", broken)
+        monkeypatch.setattr(f"socialcue.agents.{route}.transmit", broken)
     assert "The sender broke" in failure(service)
 
 

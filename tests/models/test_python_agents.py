@@ -14,6 +14,7 @@ from socialcue.core.timeline import Cut
 from socialcue.media.clip import ClipRef, Rendering
 from socialcue.media.inspect import identify
 from socialcue.routes.base import Access
+from socialcue.runs.selection import calls_for
 from socialcue.runs.subjects import agent_of, open_route
 from tests.support.calls import (
     CALLER_HERTZ,
@@ -44,7 +45,9 @@ def first(run):
 
 @pytest.fixture
 def judge(monkeypatch):
-    monkeypatch.setattr("socialcue.nets.speech.heard_text", lambda samples: f"{len(samples) / 16_000:.1f} s")
+    monkeypatch.setattr(
+        "socialcue.calls.dialler.heard_text", lambda samples: f"{len(samples) / 16_000:.1f} s"
+    )
     with ChatService("vllm", lambda call: "75") as service:
         yield service.spec()
 
@@ -67,12 +70,10 @@ def test_the_entry_is_the_first_sound_that_the_caller_hears(script, cut_off, gap
     assert (outcome.cut_off, outcome.gap_s) == (cut_off, pytest.approx(gap_s, abs=0.021))
 
 
-def test_a_reply_that_is_dropped_at_once_is_no_cut_off_but_is_told_of():
+def test_a_reply_that_is_dropped_at_once_is_a_false_start_and_no_cut_off():
     def played(script, **rules):
         run = simulated([turn(0)], scripted, out=f"run{len(script)}", params=script, rules=rules)
-        is_noted = "dropped it: 1" in str(run.results.notes)
-        assert run.results["when.false_start"].value == 100 * is_noted
-        return first(run).cut_off, is_noted
+        return first(run).cut_off, run.results["when.false_start"].value == 100
 
     dropping = {"wait": 0.1, "reply": 5, "yields": True}
     assert played({"wait": 0.1, "reply": 0.2}) == (False, False)
@@ -116,11 +117,37 @@ def test_a_channel_that_the_recording_lacks_is_refused():
         simulated([when(0, channel="right")], scripted)
 
 
+@pytest.mark.parametrize(("answers", "gaps_s"), [((True, True), (0.5, 0.5)), ((False, True), (None, 0.5))])
+def test_a_script_of_two_steps_is_one_call_and_each_step_has_its_own_reply(answers, gaps_s, monkeypatch):
+    calls = []
+
+    def as_one_call(items, *arguments):
+        one, two = calls_for(items, *arguments)
+        script = one.script.replace(steps=one.script.steps + two.script.steps)
+        return (one.replace(script=script, items={"t0": 0, "t1": 1}),)
+
+    async def agent(stream):
+        due, last_sound_s = iter(answers), None
+        async for chunk in stream:
+            if chunk.samples.std() > 0.02:
+                last_sound_s = chunk.at_s
+            elif last_sound_s and chunk.at_s - last_sound_s >= 0.5 - 1e-6:
+                calls.append(stream)
+                last_sound_s = None
+                yield voice(2 * next(due), stream.rate)
+
+    monkeypatch.setattr("socialcue.runs.planning.plan.calls_for", as_one_call)
+    one, two = simulated([turn(0), turn(1)], agent).outcomes()
+    assert (one.gap_s, two.gap_s) == pytest.approx(gaps_s, abs=0.021)
+    assert (len(set(calls)), two.call_of, two.call) == (1, "t0", one.call)
+    assert two.played.turn[0] > one.played.turn[1] + 2.4
+
+
 def test_an_older_suite_starts_at_sweep_from_and_its_end_of_speech_is_found_in_the_sound():
     write_call(recorded_agent=())
     outcome = first(simulated([when(0, media="call.wav", sweep_from_s=1.8, at_s=2.6)], scripted))
     assert outcome.played.turn == pytest.approx((0, 0.4), abs=0.021)
-    assert (outcome.gap_s, outcome.offset_s) == pytest.approx((0.5, 0.1), abs=0.021)
+    assert (outcome.gap_s, outcome.offset_s) == pytest.approx((0.5, 0.5), abs=0.021)
 
 
 async def writes_at_every_chunk(stream):

@@ -237,7 +237,7 @@ def test_a_long_announcement_on_both_channels_is_neither_sides():
     write_sides(
         "calls/a.wav", *(np.concatenate([track(15, (0.5, reply(13))), side]) for side in sides_of_call())
     )
-    turn, overlap = observe().outcomes()
+    turn, overlap = (each for each in observe().outcomes() if each.kind != "none")
     assert (turn.gap_s, overlap.at_s) == pytest.approx((0.8, 24), abs=0.06)
 
 

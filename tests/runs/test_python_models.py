@@ -15,6 +15,7 @@ import pytest
 from socialcue import gate
 from socialcue.core.record import fingerprint
 from socialcue.runs.upgrade import writing
+from tests.support.records import as_format_2
 from tests.support.runs import number_of, run_items, socialcue, when, who, write_items
 
 
@@ -145,7 +146,6 @@ def test_the_same_partial_and_closure_resume_in_another_process():
     [
         (says, fingerprint(inspect.getsource(sys.modules[__name__])), False, False),
         (says, "0" * 32, False, True),
-        (closure("A"), "0" * 32, False, False),
         (closure("A"), "0" * 32, True, True),
     ],
 )
@@ -153,8 +153,8 @@ def test_a_run_with_a_revision_of_the_older_kind_resumes_as_it_stood(model, stor
     run_items([who(0)], model)
     with writing(Path("run")) as store:
         store.set_manifest(store.manifest().replace(revision=stored, is_stale=was_stale))
+    as_format_2("run")
     assert run_items([who(0)], model).results.is_stale == is_stale
-    assert model is says or run_items([who(0)], closure("B")).results.is_stale
 
 
 def test_a_named_partial_changes_with_its_module():

@@ -289,7 +289,7 @@ def test_the_papers_settings_are_one_option_that_others_can_override():
 
 def test_a_given_transcript_is_sent_for_who_and_refused_for_when():
     model, items = Counting(), [who(0, transcript="Ann: red"), when(1)]
-    with pytest.raises(InputError, match="refused for when and how"):
+    with pytest.raises(InputError, match="refused for when"):
         run_items(items, model, with_transcript="given")
     run_items(items, model, with_transcript="given", axes=["who"], input="none")
     assert [("Ann: red" in request.prompt, request.clip) for request in model.requests] == [(True, None)]

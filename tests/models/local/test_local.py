@@ -4,13 +4,14 @@ import json
 import pytest
 
 from socialcue.core.errors import InputError
+from socialcue.core.settings import Execution, Settings
 from socialcue.core.spec import Spec
 from socialcue.models.base import Request
 from socialcue.models.local import turns
 from socialcue.models.local.params import LocalParams
 from socialcue.nets.speech import QUICK_WHISPER
 from socialcue.routes.base import Access, Needs
-from socialcue.runs.subjects import open_route
+from socialcue.runs.subjects import judge_models, open_route
 from tests.support.recordings import tones
 from tests.support.speech import clip_of, deeper, sentence, sequence
 
@@ -142,8 +143,8 @@ def test_why_cites_only_what_it_heard():
 
 
 def test_it_refuses_to_judge():
-    with pytest.raises(InputError, match="too small to judge"):
-        local().pack(Request("judge", "Grade this."))
+    with pytest.raises(InputError, match="cannot judge"):
+        judge_models(["local"], Settings(), Execution())
 
 
 def test_only_a_misspelt_parameter_is_refused():

@@ -19,15 +19,15 @@ ROWS = [
     ("ana", 19, 23),
     ("ben", 23.5, 27),
 ]
-NAMES = {300: "Anchovies", 440: "Bananas"}
+NAMES = {230: "Anchovies", 280: "Bananas"}
 
 
 def heard_texts(clips):
     """Names each tone that sounds, as Whisper writes down whichever voice it hears."""
 
     def words(samples):
-        times = np.arange(len(samples)) / 16_000
-        heard = [name for hz, name in NAMES.items() if abs(samples @ np.exp(2j * np.pi * hz * times)) > 100]
+        hertz, strength = np.fft.rfftfreq(len(samples), 1 / 16_000), abs(np.fft.rfft(samples))
+        heard = [name for hz, name in NAMES.items() if strength[abs(hertz - hz) < 10].max() > 100]
         return f"{' and '.join(heard)} weigh {len(samples)} grams."
 
     return list(map(words, clips))
