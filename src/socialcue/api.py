@@ -7,7 +7,7 @@ from typing import Any
 from socialcue.core.blocking import run_blocking
 from socialcue.core.console import stdout
 from socialcue.core.settings import Execution, Settings
-from socialcue.report.profile import profile
+from socialcue.report.tables import profile
 from socialcue.runs.dry_run import Destination, destinations
 from socialcue.runs.opening import Run, open_run
 from socialcue.runs.planning.candidates import Candidate, ModelLike, opened, plan_runs

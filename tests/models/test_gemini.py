@@ -26,7 +26,7 @@ def service():
 
 @pytest.fixture
 def _every_clip_is_large(monkeypatch):
-    monkeypatch.setattr("socialcue.models.gemini.model._INLINE_BYTES", 100)
+    monkeypatch.setattr("socialcue.models.gemini._INLINE_BYTES", 100)
 
 
 def test_a_clip_goes_first_with_its_sound_and_its_true_rate(service, recording):
@@ -98,7 +98,7 @@ def test_a_spent_quota_is_waited_for_only_if_it_returns_soon(service, window, ki
 
 @pytest.mark.usefixtures("_every_clip_is_large")
 def test_a_large_clip_is_uploaded_once_for_all_its_questions_and_deleted(service, recording, monkeypatch):
-    monkeypatch.setattr("socialcue.models.gemini.uploads._PIECE_BYTES", 1000)
+    monkeypatch.setattr("socialcue.models.gemini._PIECE_BYTES", 1000)
     service.states = ["PROCESSING", "ACTIVE"]
     clip = clip_of(recording)
     ask_all(model_of(f"{service.spec()}/v1beta"), [Request("who", prompt, clip) for prompt in "abc"])
@@ -108,7 +108,7 @@ def test_a_large_clip_is_uploaded_once_for_all_its_questions_and_deleted(service
 
 @pytest.mark.usefixtures("_every_clip_is_large")
 def test_a_failed_upload_is_made_again_and_old_ones_do_not_pile_up(service, recording, monkeypatch):
-    monkeypatch.setattr("socialcue.models.gemini.uploads._KEPT", 1)
+    monkeypatch.setattr("socialcue.models.gemini._KEPT", 1)
     service.states = ["FAILED", "ACTIVE"]
     model = model_of(service.spec())
     payloads = [model.pack(Request("who", "?", clip_of(recording, end_s))) for end_s in (0.5, 1, 1.5)]

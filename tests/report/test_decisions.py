@@ -12,9 +12,9 @@ from socialcue.core.errors import InputError
 from socialcue.report import tables
 from socialcue.report.compare import compare
 from socialcue.report.gate import gate
-from socialcue.report.profile import profile
 from socialcue.report.runs import open_runs
 from socialcue.report.standings import Standings
+from socialcue.report.tables import profile
 from tests.support.pages import Page
 from tests.support.runs import number_of, run_items, socialcue, when, who, write_items
 from tests.support.simulated import made_up_items, made_up_run, outcome_of, write_run

@@ -27,7 +27,7 @@ from socialcue.routes.faults import HttpError, classify
 from socialcue.routes.keys import OPENAI, Credentials, openai_headers
 from socialcue.routes.params import for_service
 from socialcue.routes.prices import usage_of
-from socialcue.routes.served import other_model
+from socialcue.routes.vendor import other_model
 
 _RATE = 24_000
 _DETECTION = ("threshold", "prefix_padding_ms", "silence_duration_ms", "eagerness", "idle_timeout_ms")

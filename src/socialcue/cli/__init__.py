@@ -2,20 +2,22 @@
 
 import logging
 import sys
-from importlib import import_module
 from typing import Annotated
 
 import typer
 
+from socialcue.cli import demo
 from socialcue.cli.command import Command, Group
-from socialcue.cli.gate import GateCommand
+from socialcue.cli.deciding import GateCommand, compare, export, gate, rate, report
+from socialcue.cli.evaluating import import_, observe, probe, run, score
+from socialcue.cli.flags import Handler
+from socialcue.cli.suites import build, check, fetch, stage
 from socialcue.core.console import log, stderr
 
-# Each is a module of this package, with a function of the same name.
-_COMMANDS = {
-    "Evaluate": ("demo", "run", "observe", "probe", "score", "import_"),
-    "Get a suite": ("build", "stage", "fetch", "check"),
-    "Decide": ("report", "compare", "gate", "rate", "export"),
+_COMMANDS: dict[str, tuple[Handler, ...]] = {
+    "Evaluate": (demo.demo, run, observe, probe, score, import_),
+    "Get a suite": (build, stage, fetch, check),
+    "Decide": (report, compare, gate, rate, export),
 }
 
 app = typer.Typer(
@@ -26,11 +28,10 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-for _panel, _names in _COMMANDS.items():
-    for _name in _names:
-        _command = getattr(import_module(f"{__name__}.{_name}"), _name)
-        _class = GateCommand if _name == "gate" else Command
-        app.command(_name.rstrip("_"), cls=_class, rich_help_panel=_panel)(_command)
+for _panel, _commands in _COMMANDS.items():
+    for _command in _commands:
+        _class = GateCommand if _command is gate else Command
+        app.command(_command.__name__.rstrip("_"), cls=_class, rich_help_panel=_panel)(_command)
 
 
 class _PlainHandler(logging.Handler):

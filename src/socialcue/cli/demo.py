@@ -38,7 +38,7 @@ def demo(
     from socialcue.core.settings import SIMILARITY, Execution, Settings
     from socialcue.report import wording
     from socialcue.report.compare import compare
-    from socialcue.report.page.rendering import LinkedReport
+    from socialcue.report.page import LinkedReport
     from socialcue.runs.planning.candidates import Candidate
     from socialcue.suites import BUNDLED, read_suite
 

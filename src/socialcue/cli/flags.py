@@ -1,10 +1,94 @@
-"""The flags that commands share, in the groups of their help, each under the name of the field it sets."""
+"""The flags that commands share: how each value is read, its help, and how a command takes it."""
 
-from collections.abc import Callable
+import inspect
+from collections.abc import Callable, Container, Iterable, Mapping
+from contextlib import suppress
+from functools import wraps
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, TypeVar
 
-from socialcue.cli import values
+import typer
+
+from socialcue.core.console import log
+from socialcue.files.text import loads, read_text
+
+if TYPE_CHECKING:
+    from socialcue.core.record import Record
+
+
+def read_names(listed: str, flag: str) -> list[str]:
+    return listed.lower().replace(",", " ").split()
+
+
+def read_prompt(path: Path, flag: str) -> str | None:
+    return read_text(path).strip() or None
+
+
+def read_templates(folder: Path, flag: str) -> dict[str, str]:
+    from socialcue.axes.templates import read_folder
+
+    return read_folder(folder)
+
+
+def read_params(pairs: Iterable[str], flag: str) -> dict[str, Any]:
+    """A value that is JSON is taken as such, and any other as text."""
+    parsed: dict[str, Any] = {}
+    for pair in pairs:
+        key, equals, value = (part.strip() for part in pair.partition("="))
+        if not key or not equals:
+            raise typer.BadParameter("each must be KEY=VALUE, as in temperature=0.", param_hint=flag)
+        _warn_if_repeated(flag, key, parsed)
+        try:
+            parsed[key] = loads({"True": "true", "False": "false", "None": "null"}.get(value, value))
+        except ValueError:
+            parsed[key] = value
+        except RecursionError:
+            raise typer.BadParameter(f"the value of {key!r} nests too deeply.", param_hint=flag) from None
+    return parsed
+
+
+def read_headers(lines: Iterable[str], flag: str) -> dict[str, str]:
+    parsed: dict[str, str] = {}
+    for line in lines:
+        name, _, value = line.partition(":" if ":" in line.partition("=")[0] else "=")
+        if not name.strip() or not value.strip() or " " in name.strip() or not line.isascii():
+            # The line is not repeated, since it may hold a secret.
+            raise typer.BadParameter("a header must be NAME:VALUE, in ASCII.", param_hint=flag)
+        name = next((known for known in parsed if known.lower() == name.strip().lower()), name.strip())
+        _warn_if_repeated(flag, name, parsed)
+        parsed[name] = value.strip()
+    return parsed
+
+
+def read_by_model(entries: Iterable[str], flag: str) -> dict[str, str]:
+    """`[MODEL=]VALUE`, where no model is filed under the empty name."""
+    parsed: dict[str, str] = {}
+    for model, _, value in (entry.rpartition("=") for entry in entries):
+        _warn_if_repeated(flag, model, parsed)
+        parsed[model] = value
+    return parsed
+
+
+def read_prices(rates: Iterable[str], flag: str) -> dict[str, tuple[float, ...]]:
+    return {model: _numbers(pair, flag, like="0.5,2") for model, pair in read_by_model(rates, flag).items()}
+
+
+def read_windows(listed: str, flag: str) -> tuple[float, ...]:
+    return _numbers(listed, flag, like="-1,2,5")
+
+
+def _numbers(listed: str, flag: str, like: str) -> tuple[float, ...]:
+    count = len(like.split(","))
+    with suppress(ValueError):
+        if len(numbers := tuple(map(float, listed.split(",")))) == count:
+            return numbers
+    raise typer.BadParameter(f"{listed!r} must be {count} numbers, as in {like}.", param_hint=flag)
+
+
+def _warn_if_repeated(flag: str, name: str, earlier: Container[str]) -> None:
+    """The value is not shown, nor a model's URL, since either may hold a secret."""
+    if name in earlier:
+        log.warning("%s is given again. Only the last is used.", f"{flag} {name.partition('@')[0]}".strip())
 
 
 class Flag(NamedTuple):
@@ -28,7 +112,7 @@ _ASKING = {
         str,
         "Some of who,when,how,why,overlap.",
         default="all that the suite has and the route can do",
-        read=values.names,
+        read=read_names,
     ),
     "limit": Flag("--limit N", int, "Ask only a sample of N items, even over axes, kinds and recordings."),
     "seed": Flag("--seed N", int, "The seed of that sample.", default=0),
@@ -48,10 +132,10 @@ _TIMING = {
         str,
         "In seconds from the label: where a perfect entry starts and ends, and where a delayed one ends.",
         default="-1,2,5",
-        read=values.windows,
+        read=read_windows,
     ),
     "turn_rules": Flag(
-        "--turn-rule NAME=S", list[str], "A threshold of calls, such as no_response_s=12.", read=values.params
+        "--turn-rule NAME=S", list[str], "A threshold of calls, such as no_response_s=12.", read=read_params
     ),
 }
 _INPUT = {
@@ -74,15 +158,15 @@ _INPUT = {
     ),
 }
 _SHIPPING = {
-    "system": Flag("--system FILE", Path, "A system prompt.", read=values.text),
+    "system": Flag("--system FILE", Path, "A system prompt.", read=read_prompt),
     "prompts": Flag(
-        "--prompts DIR", Path, "Templates that replace ours, such as who.txt.", read=values.templates
+        "--prompts DIR", Path, "Templates that replace ours, such as who.txt.", read=read_templates
     ),
     "params": Flag(
         "--param KEY=VALUE",
         list[str],
         "A model parameter, such as temperature=0 or max_tokens=2000.",
-        read=values.params,
+        read=read_params,
     ),
     "vary": Flag("--vary KEY=A,B,C", str, "A run for each value: it fills {KEY} in the URL or is a --param."),
     "max_cut_off": Flag(
@@ -99,7 +183,7 @@ _JUDGING = {
         "A language model to score replies. similarity gives only a diagnostic, and none nothing.",
         default="similarity",
     ),
-    "rubric": Flag("--rubric FILE", Path, "Your own rules for the judges, as text.", read=values.text),
+    "rubric": Flag("--rubric FILE", Path, "Your own rules for the judges, as text.", read=read_prompt),
     "aspects": Flag("--aspects", bool, "Also judge relevance and social fit, apart."),
     "judge_scale": Flag(
         "--judge-scale", Literal["0-100", "25-100"], "Five levels, or the upper four.", default="0-100"
@@ -117,15 +201,15 @@ _JUDGING = {
 }
 _JUDGE_CALLS = {
     "judge_params": Flag(
-        "--judge-param KEY=VALUE", list[str], "A parameter of the judges.", read=values.params
+        "--judge-param KEY=VALUE", list[str], "A parameter of the judges.", read=read_params
     ),
     "judge_key_env": Flag(
         "--judge-key-env [MODEL=]NAME",
         list[str],
         "The environment variable with a judge's key.",
-        read=values.by_model,
+        read=read_by_model,
     ),
-    "judge_headers": Flag("--judge-header NAME:VALUE", list[str], "An HTTP header.", read=values.headers),
+    "judge_headers": Flag("--judge-header NAME:VALUE", list[str], "An HTTP header.", read=read_headers),
     "judge_concurrency": Flag("--judge-concurrency N", int, "Calls in flight to each judge.", default=8),
     "judge_requests_per_minute": Flag("--judge-rpm N", float, "The most requests a minute to each judge."),
 }
@@ -142,15 +226,15 @@ _RUNNING = {
         "--price [MODEL=]IN,OUT",
         list[str],
         "Dollars for a million input and output tokens.",
-        read=values.prices,
+        read=read_prices,
     ),
     "key_env": Flag(
         "--key-env [MODEL=]NAME",
         list[str],
         "Send the key in this environment variable, also to your own URL.",
-        read=values.by_model,
+        read=read_by_model,
     ),
-    "headers": Flag("--header NAME:VALUE", list[str], "An HTTP header; never stored.", read=values.headers),
+    "headers": Flag("--header NAME:VALUE", list[str], "An HTTP header; never stored.", read=read_headers),
     "ray": Flag("--ray ADDRESS", str, "Spread the work over Ray: local, or a cluster's address."),
     "ray_workers": Flag("--ray-workers N", int, "Ray workers, each with one model.", "as many as fit"),
     "ray_gpus": Flag("--ray-gpus N", float, "GPUs for each Ray worker.", default=0),
@@ -166,3 +250,55 @@ GROUPS = {
     "Calling the judges": _JUDGE_CALLS,
     "Running": _RUNNING,
 }
+
+
+Filled = TypeVar("Filled", bound="Record")
+Handler = Callable[..., None]
+
+RunsOrSuite = Annotated[list[str], typer.Argument(metavar="RUN...|SUITE", help="Run folders, or one suite.")]
+RunArgument = Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.")]
+_SUITE_HELP = "A suite.json or its folder, a sheet, a benchmark's files or name, demo or phone."
+SuiteArgument = Annotated[str, typer.Argument(metavar="SUITE", help=_SUITE_HELP)]
+Align = Annotated[
+    Literal["start", "end"] | None,
+    typer.Option(help="Which ends agree, where a call has a file for each party and their lengths differ."),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON in place of tables.")]
+
+
+def takes(*names: str) -> Callable[[Handler], Handler]:
+    """Give a command these flags, or whole groups of them. Its `**flags` gets those that the user gave."""
+    taken = {
+        name: (group, flag)
+        for group, flags in GROUPS.items()
+        for name, flag in flags.items()
+        if name in names or group in names
+    }
+
+    def with_flags(command: Handler) -> Handler:
+        @wraps(command)
+        def handle(**arguments: Any) -> None:
+            for name, (_, flag) in taken.items():
+                if (value := arguments.pop(name)) is not None:
+                    arguments[name] = flag.read(value, flag.usage.split()[0])
+            command(**arguments)
+
+        *parameters, _ = inspect.signature(command).parameters.values()
+        for name, (group, flag) in taken.items():
+            spelling, _, metavar = flag.usage.partition(" ")
+            shown = flag.default is not None and str(flag.default)
+            option = typer.Option(
+                None, spelling, help=flag.help, metavar=metavar, show_default=shown, rich_help_panel=group
+            )
+            parameters.append(inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=option))
+            handle.__annotations__[name] = flag.kind | None
+        vars(handle)["__signature__"] = inspect.Signature(parameters)
+        return handle
+
+    return with_flags
+
+
+def fill(record: type[Filled], flags: Mapping[str, Any], **others: object) -> Filled:
+    """`Settings` or `Execution`, from the flags that are named after its fields."""
+    given = {name: value for name, value in {**flags, **others}.items() if value is not None}
+    return record(**{name: given[name] for name in given.keys() & record.model_fields.keys()})

@@ -16,16 +16,16 @@ from socialcue.core.settings import IMPORTED
 from socialcue.report import tables
 from socialcue.report.compare import comparison_of
 from socialcue.report.output import write_result
-from socialcue.report.profile import profile
 from socialcue.report.runs import open_runs
 from socialcue.report.standings import Standings
+from socialcue.report.tables import profile
 from socialcue.report.tuning import CUT_OFF, tunings
 from socialcue.runs.dry_run import Destination
 from socialcue.runs.opening import Run
 from socialcue.runs.raters import is_person
 
 if TYPE_CHECKING:
-    from socialcue.report.page.rendering import LinkedReport
+    from socialcue.report.page import LinkedReport
 
 _RESUME = "Every reply that arrived is stored. Run the same command again to resume, without any --fresh."
 
@@ -81,8 +81,7 @@ def _show_one(run: Run) -> None:
 
 
 def _show_several(runs: Sequence[Run], out: Path, as_json: bool, linked: "LinkedReport | None") -> None:
-    from socialcue.report.page import CLIP_BUDGET_MB
-    from socialcue.report.page.rendering import render_page
+    from socialcue.report.page import CLIP_BUDGET_MB, render_page
 
     standings = Standings(open_runs(runs))
     comparison, page = comparison_of(standings), out / "report.html"

@@ -8,9 +8,8 @@ from socialcue.core.questions import Reply
 from socialcue.core.responses import Usage
 from socialcue.core.spec import Spec
 from socialcue.models import fitting
-from socialcue.models.base import Request
+from socialcue.models.base import Request, reply_of
 from socialcue.models.remote import EncodedRequest, RemoteModel, parsed
-from socialcue.models.replies import reply_of
 from socialcue.routes.base import Access, Needs
 from socialcue.routes.keys import Vendor
 from socialcue.routes.params import for_service

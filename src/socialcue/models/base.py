@@ -1,4 +1,4 @@
-"""What every model is: something that answers a request."""
+"""What every model is: something that answers a request with a reply."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -8,6 +8,8 @@ from typing import Any, Generic, TypeVar
 from pydantic import JsonValue
 
 from socialcue.core.questions import Reply
+from socialcue.core.responses import Finish, Usage
+from socialcue.core.thinking import is_just_an_answer, split_thinking
 from socialcue.media.clip import Clip
 from socialcue.media.sound import Samples
 from socialcue.routes.base import Needs, Route
@@ -73,3 +75,31 @@ class Model(Route, ABC, Generic[Payload]):
     def reply_if_due(self, heard: Samples, system: str | None, params: Mapping[str, Any]) -> str | None:
         """Give the words to say if the caller has finished, judging by all the sound so far."""
         return None
+
+
+_ONLY_THINKING = (
+    "The whole reply came as thinking. Check that the server's reasoning parser suits the model, "
+    "or turn thinking off."
+)
+
+
+def reply_of(
+    text: str,
+    finish: Finish,
+    usage: Usage,
+    thinking: str = "",
+    reason: str | None = None,
+    tool_arguments: str = "",
+) -> Reply:
+    text, marked = split_thinking(text)
+    thinking = f"{thinking}\n{marked}".strip()
+    if not text and is_just_an_answer(tool_arguments):
+        text = tool_arguments
+    if finish == "truncated":
+        reason = "The reply reached its token limit. Raise it with --param max_tokens=N."
+    elif finish == "stop" and not text:
+        if tool_arguments:
+            reason = f"The model called a tool in place of replying: {tool_arguments:.200}"
+        elif thinking and not is_just_an_answer(thinking):
+            reason = _ONLY_THINKING
+    return Reply(text=text, finish=finish, thinking=thinking or None, error=reason, usage=usage)

@@ -20,8 +20,7 @@ from socialcue.core.responses import Usage
 from socialcue.files.text import read_text
 from socialcue.media.sound import SPEECH_RATE, Samples
 from socialcue.models import fitting, qwen
-from socialcue.models.base import Model, PaperInput, Request
-from socialcue.models.replies import reply_of
+from socialcue.models.base import Model, PaperInput, Request, reply_of
 from socialcue.routes.base import Needs
 from socialcue.routes.params import ClipParams, for_service
 

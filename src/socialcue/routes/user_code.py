@@ -1,20 +1,24 @@
 """Load and run a user's own function. However it ends, it fails its own request or call and nothing more."""
 
 import asyncio
+import inspect
 import sys
 from collections.abc import Callable, Coroutine, Iterator
 from concurrent.futures import Future
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
 from threading import Thread
-from types import ModuleType
+from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
 
+import xxhash
+
 from socialcue.core.errors import InputError, TransientError, described
+from socialcue.core.record import fingerprint
 from socialcue.core.spec import Spec
 from socialcue.routes.base import Access, Route
-from socialcue.routes.revision import note_calls, revision_of
 
 
 class UserRoute(Route):
@@ -118,3 +122,96 @@ def _current_task() -> asyncio.Task[Any] | None:
         return asyncio.current_task()
     except RuntimeError:
         return None
+
+
+_DEPTH = 24
+
+_before_calls: dict[str, str] = {}
+"""From a model's revision after a run, to the one before it. A counter is no change of model."""
+
+
+def revision_of(model: Callable[..., Any], named_in: ModuleType | None = None) -> str:
+    """Hash a model. `named_in` is the module of a `python:MODULE:OBJECT`."""
+    own, naming = _source_hash(model), named_in and _source_hash(named_in)
+    if own and inspect.isroutine(model) and _is_importable(model):
+        return f"source:{own}"
+    if named_in and not isinstance(model, partial | FunctionType):
+        # The module makes this object, which may also hold a start time or a connection.
+        return f"source:{own if own == naming else fingerprint([own, naming])}"
+    revision = f"values:{fingerprint([own, naming, _Values(model).hash(model)])}"
+    return _before_calls.get(revision, revision)
+
+
+def note_calls(before: str, after: str) -> None:
+    """Remember that a model's own calls, and not its owner, changed the values that it holds."""
+    if after.startswith("values:"):
+        _before_calls[after] = before
+
+
+def _source_hash(code: Any) -> str | None:
+    """Hash the text of the module that defines this or, in a notebook, its own text."""
+    defined = code if inspect.isroutine(code) or isinstance(code, type | ModuleType) else type(code)
+    for holder in (inspect.getmodule(defined), defined):
+        with suppress(OSError, TypeError):
+            return fingerprint(inspect.getsource(holder or defined))
+    return None
+
+
+def _is_importable(code: Any) -> bool:
+    return getattr(inspect.getmodule(code), getattr(code, "__name__", ""), None) is code
+
+
+class _Values:
+    """Hashes values by their content, and never their address, so that another process finds the same."""
+
+    def __init__(self, model: Any) -> None:
+        self._own_package = _package(getattr(model, "func", model))
+        self._seen: dict[int, tuple[object, str]] = {}
+
+    def hash(self, value: Any, depth: int = _DEPTH) -> str:
+        if type(value) in (type(None), bool, int, float, complex, str):
+            return ascii(value)
+        if type(value) is bytes:
+            return xxhash.xxh128_hexdigest(value)
+        if depth and id(value) not in self._seen:
+            self._seen[id(value)] = value, ""  # It is kept alive, so that its id is not used again.
+            parts: list[str] = []
+            # What will not show its state, such as a lock or a socket, counts by its type.
+            with suppress(Exception):
+                parts = [self.hash(part, depth - 1) for part in self._held(value)]
+            parts = sorted(parts) if isinstance(value, set | frozenset | dict) else parts
+            self._seen[id(value)] = value, fingerprint([type(value).__qualname__, parts])
+        return self._seen[id(value)][1] if depth else ""
+
+    def _held(self, value: Any) -> list[Any]:
+        match value:
+            case list() | tuple() | set() | frozenset() | dict():
+                return list(value.items() if isinstance(value, dict) else value)
+            case CellType():
+                return [value.cell_contents]
+            case CodeType():
+                return [value.co_consts, value.co_names]  # They tell apart two lambdas of one module.
+            case ModuleType():
+                return [value.__name__]
+            case FunctionType() | type() if _is_importable(value):
+                return [value.__qualname__, None if self._is_installed(value) else _source_hash(value)]
+            case FunctionType():
+                names = () if self._is_installed(value) else value.__code__.co_names
+                held = [value.__defaults__, value.__kwdefaults__, value.__closure__]
+                return [_source_hash(value), value.__code__, *held, *map(value.__globals__.get, names)]
+            case type():
+                return [value.__qualname__, *filter(inspect.isfunction, vars(value).values())]
+        if self._is_installed(type(value)) and hasattr(value, "__dict__"):
+            # A client's settings are public, and its connections and caches are not.
+            return [{name: held for name, held in vars(value).items() if not name.startswith("_")}]
+        state = value.__reduce_ex__(4)  # What pickle would save.
+        return [state] if isinstance(state, str) else [*state[:3], *(list(each or ()) for each in state[3:5])]
+
+    def _is_installed(self, code: Any) -> bool:
+        """Whether a class or function belongs to a third party's library."""
+        file = getattr(sys.modules.get(_package(code)), "__file__", None) or ""
+        return _package(code) != self._own_package and "-packages" in file
+
+
+def _package(code: Any) -> str:
+    return str(getattr(code, "__module__", "")).partition(".")[0]

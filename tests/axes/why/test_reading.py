@@ -7,7 +7,7 @@ from socialcue.axes.why.reading import read_trace
 from socialcue.core.items import Step
 from socialcue.core.questions import Reply
 from socialcue.core.responses import Usage
-from socialcue.models.replies import reply_of
+from socialcue.models.base import reply_of
 from tests.support.recordings import SHARED, needs_shared
 
 OPTIONS = ["She is glad.", "She is upset.", "She is bored.", "She is lost."]

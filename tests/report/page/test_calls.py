@@ -116,7 +116,7 @@ def test_a_reply_that_came_too_late_to_count_is_not_called_a_reply(monkeypatch):
 
 
 def test_the_list_of_failures_is_bounded(monkeypatch):
-    monkeypatch.setattr("socialcue.report.page.rendering._MOST_LISTED", 1)
+    monkeypatch.setattr("socialcue.report.page._MOST_LISTED", 1)
     page = Page([observed_run()])
     assert [row["kind"] for row in page.failures] == ["Cut the caller off"]
     assert "The 2 mildest are left out" in page.text("failures")

@@ -7,7 +7,7 @@ import pytest
 
 from socialcue.axes import AXES, OUTCOME_TYPES
 from socialcue.axes.when.records import WhenItem
-from socialcue.report.page.packing import pack
+from socialcue.report.page.failures import pack
 from tests.support.pages import Page, timeline_of, unpack
 from tests.support.runs import number_of, run_items, when, who
 from tests.support.simulated import outcome_of, write_run

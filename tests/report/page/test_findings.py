@@ -10,7 +10,7 @@ import pytest
 
 from socialcue.axes.when.records import WhenItem
 from socialcue.axes.who.records import WhoItem
-from socialcue.report.page.correlations import rank_correlations
+from socialcue.report.page.figures import rank_correlations
 from socialcue.report.page.weak_spots import twin_factors, weakest_slices
 from socialcue.report.runs import open_runs
 from tests.support.pages import Page

@@ -3,7 +3,7 @@ from itertools import combinations
 import pytest
 
 from socialcue.core.results import Estimate
-from socialcue.report.page.geometry import Plot, Point
+from socialcue.report.page.figures import Plot, Point
 
 
 def plot_of(*places):

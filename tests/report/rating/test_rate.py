@@ -6,7 +6,7 @@ import pytest
 from socialcue.media.inspect import inspect
 from socialcue.media.sound import read_pcm, to_samples
 from socialcue.report.rating import rate
-from socialcue.report.rating.times import named_times
+from socialcue.report.rating.items import named_times
 from socialcue.runs.importing import import_answers
 from tests.support.calls import CALLER_HERTZ, RECORDED_AGENT_HERTZ, call, scripted, turn
 from tests.support.overlaps import trials

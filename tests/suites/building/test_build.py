@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from socialcue.cli.build import _print_made
+from socialcue.cli.suites import _print_made
 from socialcue.core.errors import InputError
 from socialcue.media.sound import stream_pcm, to_samples
 from socialcue.nets import voice_activity

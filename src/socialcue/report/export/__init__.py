@@ -1,11 +1,15 @@
 """Results for other tools, and for a paper."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, get_args
 
+from socialcue.axes import METRICS
 from socialcue.core.console import log
 from socialcue.core.errors import InputError
+from socialcue.core.outcomes import Outcome
 from socialcue.core.paths import write_text
+from socialcue.core.results import WARNING
 from socialcue.files.tables import write_table
 from socialcue.report import wording
 from socialcue.report.export import latex
@@ -14,9 +18,8 @@ from socialcue.report.export.evalai import write_evalai
 from socialcue.report.export.markdown import markdown
 from socialcue.report.export.method import method
 from socialcue.report.export.overview import overview_of
-from socialcue.report.export.rows import item_row, score_rows
 from socialcue.report.output import check_result_path
-from socialcue.report.runs import Runs, open_runs, unlike, warnings_of
+from socialcue.report.runs import NamedRun, Runs, open_runs, unlike, warnings_of
 from socialcue.report.standings import Standings
 
 Format = Literal["csv", "scores", "markdown", "latex", "method", "bibtex", "evalai"]
@@ -84,3 +87,34 @@ def export(
         case "evalai":
             write_evalai(opened[0], path)
     return path
+
+
+_FIELDS = ("id", "axis", "status", "recording", "gold", "choice", "offset_s", "entry", "score", "entry_score")
+
+
+def item_row(run: NamedRun, outcome: Outcome) -> dict[str, object]:
+    fields = (*_FIELDS, *(field for field in outcome.fields_always_shown if field != "steps"))
+    row: dict[str, object] = {"model": run.name} | {field: getattr(outcome, field, None) for field in fields}
+    return row | outcome.cells() | {f"tag:{tag}": value for tag, value in outcome.tags.items()}
+
+
+def score_rows(standings: Standings, run: NamedRun) -> Iterator[dict[str, object]]:
+    results = run.results
+    slices = (
+        (tag, value, found) for tag, values in results.slices.items() for value, found in values.items()
+    )
+    for tag, value, metrics in (("", "", results.metrics), *slices):
+        for metric, found in metrics.items():
+            baseline = None if tag else standings.baseline(METRICS[metric], run)
+            reason = None if tag else results.unknown.get(metric)
+            yield {
+                "model": run.name,
+                "tag": tag,
+                "slice": value,
+                "metric": metric,
+                **found.model_dump(),
+                "baseline": baseline.value if baseline else None,
+                "note": reason or "",
+                "warning": " ".join(results.notes.get(WARNING, ())),
+                "signature": results.signature,
+            }

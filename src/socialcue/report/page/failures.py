@@ -1,7 +1,7 @@
 """The failures, worst first, as the data that the page's script lists and filters."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -14,8 +14,7 @@ from socialcue.core.outcomes import JUDGES, Exchange, Outcome
 from socialcue.core.spec import DEPLOYED_ROUTES
 from socialcue.core.timeline import Timeline
 from socialcue.report import wording
-from socialcue.report.page.section import Section
-from socialcue.report.page.timelines import TimelineChart
+from socialcue.report.page.section import Section, TimelineChart
 from socialcue.report.runs import NamedRun
 
 _ITEM_TEXTS = {"question", "options", "target", "context", "reference"}
@@ -172,3 +171,72 @@ def _dialogue(failure: ListedFailure) -> dict[str, Any]:
     if isinstance(item, ChoiceItem):
         shown["marks"] = tuple(LETTERS.find(letter or "?") for letter in (outcome.gold, outcome.choice))
     return shown
+
+
+_MOST_RANKED = 10
+
+
+@dataclass(frozen=True)
+class RankedCall:
+    run: str
+    name: str
+    moments: int
+    """Its turns and overlaps."""
+    failures: Counter[str]
+    """By kind."""
+
+
+def ranked_calls(failures: Sequence[ListedFailure]) -> list[RankedCall]:
+    """By the summed gravity of their failures. Of equals, the one with the worst failure comes first."""
+    gravity: Counter[tuple[str, str]] = Counter()
+    kinds: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    for each in failures:
+        if each.run.results.observed and not each.tells_nothing:
+            call = each.run.name, each.outcome.recording
+            kinds[call][each.found.kind] += 1
+            gravity[call] += each.gravity
+    runs = {each.run.name: each.run for each in failures if each.run.results.observed}
+    moments = Counter((name, each.recording) for name, run in runs.items() for each in run.planned)
+    return [RankedCall(*call, moments[call], kinds[call]) for call, _ in gravity.most_common(_MOST_RANKED)]
+
+
+TEXT_BUDGET_BYTES = 9_000_000
+_SHORTEST = 60
+
+
+def pack(rows: Sequence[Mapping[str, Any]], budget_bytes: int = TEXT_BUDGET_BYTES) -> dict[str, Any]:
+    """A column of indexes into `values` for each field. In `values`, a list holds indexes too.
+
+    Where the texts would pass the budget, the longest lose their middles.
+    """
+    indexes: dict[Any, int] = {(type(None), None): 0}
+    values: list[Any] = [None]
+
+    def index_of(value: Any) -> int:
+        # The type keeps True apart from 1.
+        if (key := (type(value), value)) not in indexes:
+            stored = [index_of(part) for part in value] if isinstance(value, tuple) else value
+            indexes[key] = len(values)
+            values.append(stored)
+        return indexes[key]
+
+    fields = dict.fromkeys(name for row in rows for name in row)
+    columns = {name: [index_of(row.get(name)) for row in rows] for name in fields}
+    limit = _longest_allowed((value for value in values if isinstance(value, str)), budget_bytes)
+    return {
+        "columns": columns,
+        "values": [_abridged(value, limit) if isinstance(value, str) else value for value in values],
+    }
+
+
+def _longest_allowed(texts: Iterable[str], budget_bytes: int) -> int:
+    sizes = [(len(text), len(text.encode())) for text in texts if text]
+    limit = max((length for length, _ in sizes), default=0)
+    while limit > _SHORTEST and sum(size * min(limit / length, 1) for length, size in sizes) > budget_bytes:
+        limit = limit * 3 // 4
+    return limit
+
+
+def _abridged(text: str, limit: int) -> str:
+    """A reply's verdict is at its start or at its end."""
+    return text if len(text) <= limit else f"{text[: limit // 2]} [… shortened …] {text[-(limit // 2) :]}"

@@ -1,13 +1,134 @@
-"""The numbers behind the charts that any axis can use. A run that lacks them is left out of that chart."""
+"""The numbers behind the charts that any axis can use, and where their marks go. The templates draw them."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+from math import atanh, ceil, cos, pi, sin, sqrt, tanh
 
 from socialcue.core.results import Estimate
-from socialcue.report.page.geometry import Plot, Point
 from socialcue.report.runs import NamedRun, having
+from socialcue.report.standings import headlines
 from socialcue.stats.metric import Metric
+from socialcue.stats.tallies import count_in_doubt
+
+Box = tuple[float, float, float, float]
+"""Left, top, right and bottom."""
+
+_LETTER_WIDTH, _LINE_HEIGHT, _LONGEST_LABEL = 5.8, 12, 26
+_MOST_NAMED = 7
+
+
+@dataclass(frozen=True)
+class Point:
+    name: str
+    x: Estimate
+    y: Estimate
+    is_quiet: bool = False
+
+
+@dataclass(frozen=True)
+class PointLabel:
+    text: str
+    x: float
+    y: float
+    """The middle of the text."""
+    tether: tuple[float, float] | None
+    """Where a line from the point meets the label, if it had to move away."""
+
+
+@dataclass(frozen=True)
+class Plot:
+    """A scatter plot whose axes both run from 0 to `most`."""
+
+    points: Sequence[Point]
+    is_in_seconds: bool = False
+    """Whether x is a time, and so runs to `widest` instead."""
+    is_whole: bool = False
+    """Whether the axes run to 100 however low the points lie."""
+    width, height = 400, 360
+    left, right, top, bottom = 40, 380, 26, 318
+
+    @cached_property
+    def most(self) -> int:
+        """Enough for every interval, in steps of 20."""
+        shown = [point.y for point in self.points] + [
+            point.x for point in self.points if not self.is_in_seconds
+        ]
+        reached = (found.high or found.value or 0 for found in shown)
+        return 100 if self.is_whole else 20 * max(ceil(round(max(reached), 6) / 20), 1)
+
+    @cached_property
+    def widest(self) -> float:
+        if not self.is_in_seconds:
+            return self.most
+        return max(ceil(max(point.x.high or point.x.value or 0 for point in self.points)), 1)
+
+    def x(self, value: float | None) -> float:
+        return round(self.left + (self.right - self.left) * (value or 0) / self.widest, 1)
+
+    def y(self, value: float | None) -> float:
+        return round(self.bottom - (self.bottom - self.top) * (value or 0) / self.most, 1)
+
+    @property
+    def is_keyed(self) -> bool:
+        """Many names would hide the points, so they get numbers, and a key."""
+        return len(self.points) > _MOST_NAMED
+
+    def equal_f1(self, f1: float) -> list[tuple[float, float]]:
+        """The recalls and precisions that give one F1, from the top edge to the right one."""
+        least = self.most * f1 / (2 * self.most - f1)
+        recalls = (least * (self.most / least) ** (step / 24) for step in range(25))
+        return [(self.x(recall), self.y(f1 * recall / (2 * recall - f1))) for recall in recalls]
+
+    def labelled(self) -> Iterator[tuple[Point, PointLabel]]:
+        """Each label takes the nearest place at which it covers the least."""
+        spots = [(self.x(point.x.value), self.y(point.y.value)) for point in self.points]
+        taken: list[Box] = [(x - 5, y - 5, x + 5, y + 5) for x, y in spots]
+        for number, (point, (x, y)) in enumerate(zip(self.points, spots, strict=True), 1):
+            text = str(number) if self.is_keyed else _shortened(point.name)
+            reach, box = min(
+                _places(x, y, len(text) * _LETTER_WIDTH + 2),
+                key=lambda place: 10 * self._covered(place[1], taken) + place[0],
+            )
+            taken.append(box)
+            left, top, right, bottom = (round(edge, 1) for edge in box)
+            nearest = (min(max(x, left), right), min(max(y, top), bottom))
+            yield (
+                point,
+                PointLabel(text, (left + right) / 2, (top + bottom) / 2, nearest if reach > 9 else None),
+            )
+
+    def _covered(self, box: Box, taken: Sequence[Box]) -> float:
+        outside = _overlap(box, box) - _overlap(box, (self.left, self.top - 8, self.width, self.bottom))
+        return round(3 * outside + sum(_overlap(box, other) for other in taken), 3)
+
+
+def spoke(index: int, count: int, length: float) -> tuple[float, float]:
+    """A point of a radar, from its centre. The first spoke points up."""
+    angle = 2 * pi * index / count
+    return round(length * sin(angle), 1), round(-length * cos(angle), 1)
+
+
+def _places(x: float, y: float, width: float) -> Iterator[tuple[float, Box]]:
+    for reach in (6, 16, 30, 44, 60, 78, 98):
+        for across, down in ((1, 0), (-1, 0), (0, -1), (0, 1), (1, -1), (1, 1), (-1, -1), (-1, 1)):
+            middle_x, middle_y = x + across * (reach + width / 2), y + down * (reach + _LINE_HEIGHT / 2)
+            half_x, half_y = width / 2, _LINE_HEIGHT / 2
+            yield reach, (middle_x - half_x, middle_y - half_y, middle_x + half_x, middle_y + half_y)
+
+
+def _overlap(one: Box, other: Box) -> float:
+    across = min(one[2], other[2]) - max(one[0], other[0])
+    down = min(one[3], other[3]) - max(one[1], other[1])
+    return max(across, 0) * max(down, 0)
+
+
+def _shortened(name: str) -> str:
+    half = _LONGEST_LABEL // 2
+    return name if len(name) <= _LONGEST_LABEL else f"{name[: half - 1]}…{name[-half:]}"
+
 
 _LATENCIES = ("call.latency_p50_s", "call.latency_p95_s")
 
@@ -70,3 +191,38 @@ def plot(runs: Sequence[NamedRun], across: str, up: str, is_whole: bool = False)
 
 def slowest_s(runs: Sequence[NamedRun]) -> float:
     return max([0.01, *(each.results[name].value or 0 for each in runs for name in _LATENCIES)])
+
+
+FEWEST_TO_CORRELATE = 5
+
+
+def rank_correlations(runs: Sequence[NamedRun]) -> list[tuple[str, Estimate]]:
+    """Spearman's coefficient over the real models, with Bonett and Wright's interval."""
+    models = [run for run in runs if not run.is_baseline]
+    leading: dict[str, Metric] = {}
+    for metric in headlines(models):
+        # Only where higher is better, so that a positive coefficient means the same for every pair.
+        if metric.better == "higher":
+            leading.setdefault(metric.axis, metric)
+    found = []
+    for (first, one), (second, other) in combinations(leading.items(), 2):
+        both = [each for each in having(models, one.name, other.name) if not _lacks_replies(each, one, other)]
+        columns = [[each.results[metric.name].value for each in both] for metric in (one, other)]
+        if len(both) >= FEWEST_TO_CORRELATE and all(len(set(column)) > 1 for column in columns):
+            found.append((f"{first.title()} and {second}", _spearman(*columns)))
+    return found
+
+
+def _lacks_replies(model: NamedRun, *metrics: Metric) -> bool:
+    """An outage lowers all of a run's scores at once, which would pass for a link between the axes."""
+    return any(count_in_doubt(metric, model.planned) for metric in metrics)
+
+
+def _spearman(first: Sequence[float | None], second: Sequence[float | None]) -> Estimate:
+    from scipy.stats import spearmanr
+
+    rho, count = float(spearmanr(first, second).statistic), len(first)
+    if abs(rho) > 1 - 1e-9:
+        return Estimate(value=rho, n=count)
+    half = 1.96 * sqrt((1 + rho**2 / 2) / (count - 3))
+    return Estimate(value=rho, low=tanh(atanh(rho) - half), high=tanh(atanh(rho) + half), n=count)

@@ -1,11 +1,56 @@
-"""What the page shows of one axis alone. All of it is optional."""
+"""What an axis can add to the page: charts, sentences, and the timeline under a failure's player."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
-from socialcue.report.page.timelines import TimelineChart
+from socialcue.core.timeline import Cut, Span, Timeline
 from socialcue.report.runs import NamedRun
+
+
+class Response(NamedTuple):
+    at_s: float | None
+    """None for what has no moment, such as a reply that never came."""
+    text: str
+
+
+@dataclass(frozen=True)
+class TimelineChart:
+    """Its times are on the call's own clock if it has `speech`, and otherwise on the clip's."""
+
+    shown: Span
+    cue_s: float
+    """The moment that the model was to act on. The ticks count from it."""
+    cue: str
+    response: Response | None
+    how_to_read: str
+    band: Span | None = None
+    looks_s: tuple[float, ...] = ()
+    speech: Timeline | None = None
+    played: Cut | None = None
+    """What the player holds, where the clip that was sent would not show the failure."""
+
+    def packed(self) -> tuple[object, ...]:
+        """In seconds from the cue, and in the order that the script reads."""
+        first_s, last_s = self.shown
+
+        def from_cue(*times_s: float) -> tuple[float, ...]:
+            return tuple(round(at_s - self.cue_s, 2) for at_s in times_s)
+
+        def lane(spans: tuple[Span, ...]) -> tuple[tuple[float, ...], ...]:
+            return tuple(from_cue(*span) for span in spans if span[1] >= first_s and span[0] < last_s)
+
+        at_s, response = self.response or (None, None)
+        return (
+            *from_cue(first_s, last_s, first_s if self.speech else 0),
+            self.cue,
+            None if at_s is None else from_cue(at_s)[0],
+            response,
+            self.band and from_cue(*self.band),
+            from_cue(*self.looks_s),
+            self.speech and (lane(self.speech.caller), lane(self.speech.agent)),
+            self.how_to_read,
+        )
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,10 @@
-"""Where a model's failures gather: its weakest slices by tag, and the factors that flip its answers."""
+"""Where a model's failures gather: its scores by tag, its weakest slices, and what flips its answers."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from math import ceil
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +18,31 @@ from socialcue.report.standings import headlines
 from socialcue.stats.intervals import SIGNIFICANCE, Groups, difference, holm, longer_than, units_of, value_of
 from socialcue.stats.metric import Metric, Numbers
 from socialcue.stats.tallies import recordings_of
+
+_MOST_VALUES = 31
+"""Enough for the days of a month."""
+
+
+class TagTable(NamedTuple):
+    run: NamedRun
+    metrics: list[Metric]
+    rows: dict[str, Mapping[str, Estimate]]
+    left_out: list[str]
+
+
+def scores_by_tag(run: NamedRun) -> TagTable | None:
+    """None unless a tag has several values to set side by side."""
+    slices, metrics = run.results.slices, headlines([run])
+    rows: dict[str, Mapping[str, Estimate]] = {
+        f"{tag}: {value}": scores
+        for tag, values in slices.items()
+        for value, scores in values.items()
+        if 1 < len(values) <= _MOST_VALUES and any(metric.name in scores for metric in metrics)
+    }
+    shown = [metric for metric in metrics if any(metric.name in scores for scores in rows.values())]
+    left_out = [tag for tag, values in slices.items() if len(values) > _MOST_VALUES]
+    return TagTable(run, shown, rows, left_out) if rows else None
+
 
 FEWEST_IN_A_SLICE = 5
 _MOST_SHOWN = 6

@@ -15,7 +15,7 @@ from socialcue.core.paths import replacing, write_text
 from socialcue.core.record import fingerprint
 from socialcue.media.clip import ClipRef
 from socialcue.media.cutter import Cutter, cores
-from socialcue.report.markup import environment
+from socialcue.report.page import environment
 from socialcue.report.rating.outdated import earlier_page
 
 _PAGE_FILE, _CLIPS_FOLDER = "index.html", "rating-clips"

@@ -8,16 +8,15 @@ from socialcue.axes import METRICS
 from socialcue.axes.how.records import HowOutcome
 from socialcue.core.results import Agreement
 from socialcue.report import wording
-from socialcue.report.page.axes import when_timelines
+from socialcue.report.page.axes import when
 from socialcue.report.page.failures import ListedFailure
 from socialcue.report.page.figures import Histograms
-from socialcue.report.page.section import Section
-from socialcue.report.page.timelines import TimelineChart
+from socialcue.report.page.section import Section, TimelineChart
 from socialcue.report.runs import NamedRun
 
 
 def timeline(failure: ListedFailure) -> TimelineChart | None:
-    return when_timelines.timeline(failure) if failure.found.part == "live" else None
+    return when.timeline(failure) if failure.found.part == "live" else None
 
 
 def reply_scores(runs: Sequence[NamedRun]) -> Histograms | None:

@@ -11,8 +11,7 @@ from socialcue.core.results import Estimate
 from socialcue.report import wording
 from socialcue.report.page.failures import ListedFailure
 from socialcue.report.page.figures import Column
-from socialcue.report.page.section import Section
-from socialcue.report.page.timelines import Response, TimelineChart
+from socialcue.report.page.section import Response, Section, TimelineChart
 from socialcue.report.runs import NamedRun
 from socialcue.stats.metric import Metric
 from socialcue.stats.tallies import measure

@@ -1,4 +1,4 @@
-"""How the services differ."""
+"""How the services that speak OpenAI's chat API differ, as a row of data for each."""
 
 import re
 from collections.abc import Mapping

@@ -1,22 +1,20 @@
-"""socialcue build"""
+"""The commands that make or check a suite: build, stage, fetch and check."""
 
 import shlex
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from shlex import quote
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from rich.table import Column, Table
 
-from socialcue.core.console import stdout
+from socialcue.cli.flags import Align, AsJson, SuiteArgument, takes
+from socialcue.core.console import echo, log, stdout
+from socialcue.core.errors import listing
 
 if TYPE_CHECKING:
     from socialcue.suites.building import Built
-
-Align = Annotated[
-    Literal["start", "end"] | None,
-    typer.Option(help="Which ends agree, where a call has a file for each party and their lengths differ."),
-]
 
 _MOST_ROWS = 40
 _COUNTS = {"who": "Who", "yes": "When: yes", "no": "When: no", "live": "Live only", "overlap": "Overlaps"}
@@ -138,3 +136,99 @@ def _print_rest(built: "Built") -> None:
     model = "local --out runs/local" if who or yes or no else "twilio:bot@ws://HOST/PATH --out runs/bot"
     lines.append(f"Next: socialcue run {shlex.quote(str(built.path.parent))} --model {model}")
     stdout.print("\n".join(lines), soft_wrap=True)
+
+
+def stage(
+    source: Annotated[
+        Path, typer.Argument(metavar="SCRIPT|FOLDER", help="A YAML script, or a folder of them.")
+    ],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for suite.json and the clips.")],
+    seed: Annotated[int, typer.Option(help="Sets the order of options, and looks left open.")] = 0,
+) -> None:
+    """Render scripted scenes into a suite with exact labels.
+
+    Drawn characters speak a script's lines. Its twins differ in one factor, such as the shot or a face,
+    and so show what makes a model fail. Needs the stage extra.
+
+    Example: socialcue stage scenes --out staged
+    """
+    from socialcue.axes import axes_for
+    from socialcue.suites.stage import stage as render
+
+    items = render(source, out, seed=seed).items
+    axes = Counter(axis.name for item in items for axis in axes_for(item))
+    stdout.print(
+        f"Wrote {out / 'suite.json'}: {axes['who']} who, {axes['when']} when, {axes['how']} how and "
+        f"{axes['why']} why items. Their clips are in {out / 'clips'}.\n"
+        f"Next: socialcue run {quote(str(out))} --model local --out runs/local",
+        soft_wrap=True,
+    )
+
+
+def fetch(
+    benchmark: Annotated[str, typer.Argument(metavar="BENCHMARK", help="socialomni or social-genome.")],
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Where to put it.", show_default="the cache, found by its name"),
+    ] = None,
+    level: Annotated[
+        int | None, typer.Option(metavar="1|2", help="Only SocialOmni's who items (1), or when and how (2).")
+    ] = None,
+    first: Annotated[
+        int | None, typer.Option(metavar="N", help="Only the first N clips, of each level.")
+    ] = None,
+) -> None:
+    """Download a benchmark from its publishers. The same command again resumes.
+
+    Example: socialcue fetch socialomni --level 2 --first 20
+    """
+    from socialcue.suites import fetch as download
+
+    fetched = download(benchmark, out, level=level, first=first)
+    if lost := [f"{name}: {reason}" for name, reason in fetched.unavailable.items()]:
+        log.warning(listing(f"Clips that cannot be had, and will be in no score: {len(lost)}", lost, most=10))
+    facts = {
+        "Holds": ", ".join(f"{count:,} {name}" for name, count in fetched.counts.items()),
+        "Folder": fetched.folder,
+        "Terms": fetched.terms,
+        "Next": f"socialcue run {quote(str(out or benchmark))} --model local --out runs/local",
+    }
+    for name, value in facts.items():
+        stdout.print(f"{name:<7}{value}", soft_wrap=True)
+
+
+_SHOWN_OF_A_KIND = 8
+
+
+@takes("Suite")
+def check(suite: SuiteArgument, as_json: AsJson = False, **of_suite: Any) -> None:
+    """Validate a suite, and audit it for what would flatter a model.
+
+    Invalid items, unusable media and a leaked reference are errors, and exit with 1. Duplicate options,
+    uneven labels and shortcuts to the label are warnings.
+
+    Example: socialcue check suite
+    """
+    from socialcue.suites.check import check as audited
+
+    audit = audited(suite, **of_suite)
+    if as_json:
+        echo(audit.model_dump_json(indent=2))
+        raise typer.Exit(0 if audit.passed else 1)
+    axes = "".join(f", {axis} {count:,}" for axis, count in audit.axes.items())
+    stdout.print(f"{audit.suite}: items {audit.items:,}, labelled {audit.labelled:,}{axes}", soft_wrap=True)
+    for note in audit.notes:
+        stdout.print(note, style="dim", soft_wrap=True)
+    kinds = defaultdict(list)
+    for finding in audit.findings:
+        place = "" if finding.item is None else f"item {finding.item}: "
+        kinds[finding.level, finding.kind].append(place + finding.message)
+    for (level, kind), lines in kinds.items():
+        stdout.print(f"\n{level}: {kind} ({len(lines):,})", style="red" if level == "error" else "yellow")
+        for line in lines[:_SHOWN_OF_A_KIND]:
+            stdout.print(f"  {line}", soft_wrap=True)
+        if len(lines) > _SHOWN_OF_A_KIND:
+            stdout.print(f"  ... and {len(lines) - _SHOWN_OF_A_KIND:,} more, which --json lists")
+    errors = sum(finding.level == "error" for finding in audit.findings)
+    stdout.print(f"\nErrors: {errors:,}. Warnings: {len(audit.findings) - errors:,}.", style="bold")
+    raise typer.Exit(0 if audit.passed else 1)

@@ -17,9 +17,8 @@ from socialcue.media import boxes, picture
 from socialcue.media.clip import Clip
 from socialcue.models import fitting, qwen
 from socialcue.models.base import PaperInput, Request
-from socialcue.models.chat.content import MessageContent, content_of
-from socialcue.models.chat.dialects import VLLM_FLAGS
-from socialcue.models.chat.model import ChatModel
+from socialcue.models.chat import ChatModel, MessageContent, content_of
+from socialcue.models.dialects import VLLM_FLAGS
 from socialcue.routes.base import Needs
 from socialcue.routes.keys import openai_headers
 from socialcue.routes.params import ClipParams
