@@ -10,6 +10,8 @@ from socialcue.core.record import Record
 from socialcue.core.timeline import Cut
 
 LETTERS = "ABCDEFGH"
+TURN = "turn"
+"""The tag that numbers the turns of a conversation."""
 
 StepTag = Literal["visual", "verbal", "vocal", "external"]
 Seconds = Annotated[float, Field(ge=0)]
@@ -132,6 +134,16 @@ class Item(Record):
     def is_only_for_calls(self) -> bool:
         """Whether a run that only asks questions leaves it out, though its axis can be asked."""
         return False
+
+    @property
+    def unit(self) -> str:
+        """The group that it counts in for statistics, whose items are not independent."""
+        return self.recording or self.media
+
+    @property
+    def goes_with(self) -> str | None:
+        """Names the items that a run takes whole or not at all, if it is one of such."""
+        return None
 
     @property
     def stratum(self) -> int:

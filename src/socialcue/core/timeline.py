@@ -82,6 +82,8 @@ class TurnRules(Record):
     longest_reply_s: PositiveFloat = 15.0
     event_delay_s: PositiveFloat = 1.0
     """How far into the reply an event is played."""
+    others_wait_s: PositiveFloat = 2.5
+    """In a conversation, how long the caller waits after a turn that was not for the agent."""
 
     # How a recorded call, which has no script, is split into turns.
     overlap_after_s: PositiveFloat = 0.5

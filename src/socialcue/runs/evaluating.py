@@ -78,7 +78,7 @@ class ItemRunner:
     async def outcome(self) -> Outcome:
         item = self._item
         outcome = OUTCOME_TYPES[item.axis](
-            id=item.id, axis=item.axis, recording=item.recording or item.media, tags=item.tags, twin=item.twin
+            id=item.id, axis=item.axis, recording=item.unit, tags=item.tags, twin=item.twin
         )
         if item.unavailable is not None:
             return outcome.replace(status="unavailable")

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import chain, islice, zip_longest
+from itertools import chain, takewhile, zip_longest
 from typing import Any
 
 from socialcue.axes import AXES, axes_for
@@ -30,19 +30,27 @@ def axes_of(suite: Suite, wanted: Sequence[str] | None) -> tuple[str, ...]:
 
 
 def select(suite: Suite, axes: Sequence[str], settings: Settings) -> Sequence[Item]:
-    """Pick a run's items. A larger limit with the same seed keeps every item of a smaller one."""
+    """Pick a run's items. A larger limit with the same seed keeps every item of a smaller one.
+
+    A conversation is taken whole, so the last one can pass the limit.
+    """
     offered = [item for item in suite.items if axes_for(item, axes)]
     items = [item for item in offered if settings.timing == "live" or not item.is_only_for_calls]
     if offered and not items:
         raise InputError("These items are for live timing only. Run a live agent, with --timing live.")
-    if settings.limit is None:
+    if (limit := settings.limit) is None:
         return items
     by_axis: dict[str, list[Item]] = defaultdict(list)
     for item in sorted(items, key=lambda item: fingerprint([settings.seed, item.id])):
         if item.unavailable is None:
             by_axis[item.axis].append(item)
     in_turn = _interleaved(map(_evenly, by_axis.values()))
-    chosen = {item.id for item in islice(in_turn, settings.limit)}
+    wholes: dict[str | None, list[str]] = defaultdict(list)
+    for item in in_turn:
+        wholes[item.goes_with].append(item.id)
+    chosen: set[str] = set()
+    for item in takewhile(lambda _: len(chosen) < limit, in_turn):
+        chosen.update(wholes[item.goes_with] if item.goes_with else [item.id])
     return [item for item in items if item.id in chosen]
 
 
@@ -104,7 +112,7 @@ def _evenly(items: Iterable[Item]) -> list[Item]:
     """Order one axis's items from each stratum in turn, and within it from each recording."""
     strata: dict[int, dict[str, list[Item]]] = defaultdict(lambda: defaultdict(list))
     for item in items:
-        strata[item.stratum][item.recording or item.media].append(item)
+        strata[item.stratum][item.unit].append(item)
     return _interleaved(_interleaved(strata[stratum].values()) for stratum in sorted(strata))
 
 

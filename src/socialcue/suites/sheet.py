@@ -198,6 +198,7 @@ def _write_cell(column: str, value: Any) -> object:
     if isinstance(value, float):
         return value
     typed = "\n".join(map(_step_line, value)) if column == "trace" else value
+    typed = " | ".join(value) if _READERS.get(column) is _read_phrases else typed
     with suppress(ValueError):
         if isinstance(typed, str) and _survives_a_cell(typed) and _read_cell(column, typed) == value:
             return typed
@@ -230,6 +231,13 @@ def _read_options(cell: str) -> list[Any]:
     if cell.startswith("["):
         return list(_read_json(cell, list, '["first", "second"] or first | second'))
     return [option.strip() for option in cell.split("\n" if "\n" in cell else "|") if option.strip()]
+
+
+def _read_phrases(cell: str) -> list[Any]:
+    """Read a list of phrases. A comma can be part of one, so it parts nothing."""
+    if cell.startswith("[") and '"' not in cell:
+        raise ValueError(f"{cell!r:.40} cannot be read. Write it like first phrase | second phrase.")
+    return _read_options(cell if cell.startswith("[") else re.sub("[\n;]", "|", cell))
 
 
 def _read_span(cell: str) -> list[float]:
@@ -269,6 +277,8 @@ _READERS: dict[str, Callable[[str], Any]] = {
     "live_only": parse_bool,
     "options": _read_options,
     "option_parts": lambda cell: _read_json(cell, list, '[["Ann", "Hello"], ["Bo", "Hello"]]'),
+    "reply_has": _read_phrases,
+    "reply_lacks": _read_phrases,
     "should_speak": parse_bool,
     "span_s": _read_span,
     "suite_notes": _read_pairs,

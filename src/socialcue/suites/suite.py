@@ -15,6 +15,7 @@ from pydantic import BeforeValidator, Field, SerializeAsAny, ValidationError
 
 from socialcue.axes import ITEM_TYPES, item_from
 from socialcue.axes.when.records import WhenItem
+from socialcue.axes.when.turns import with_turn_tags
 from socialcue.core import limits
 from socialcue.core.errors import InputError, check_format, listing, suggestion
 from socialcue.core.items import Item, Text
@@ -123,7 +124,7 @@ def validate(
     except ValidationError as error:
         suite = Suite(items=())
         problems[:0] = [Problem(None, fault) for fault in explain(error, Suite)]
-    return ParsedSuite(path, suite.replace(items=tuple(items)), problems)
+    return ParsedSuite(path, suite.replace(items=with_turn_tags(items)), problems)
 
 
 def write_suite(suite: Suite, folder: Path) -> Path:

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from socialcue.axes.when.calling import turn_of
+from socialcue.axes.when.turns import turn_of
 from socialcue.cli.suites import stage as stage_command
 from socialcue.core.errors import InputError
 from socialcue.core.items import LETTERS

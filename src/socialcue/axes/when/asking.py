@@ -19,7 +19,13 @@ async def _ask(item: WhenItem, outcome: WhenOutcome, context: ItemContext) -> Wh
     if context.plans("when"):
         reply, choice = await _ask_at(item, item.at_s, context, "when")
         outcome = outcome.with_part("when", status_of(reply, choice is not None), choice=choice)
-    return await _sweep(item, outcome, context) if context.plans("sweep") and item.should_speak else outcome
+    is_swept = context.plans("sweep") and _may_be_swept(item, context.settings)
+    return await _sweep(item, outcome, context) if is_swept else outcome
+
+
+def _may_be_swept(item: WhenItem, settings: Settings) -> bool:
+    """A conversation's turns are point questions, unless the run is for sweeps alone."""
+    return item.should_speak and (not item.conversation or settings.timing == "sweep")
 
 
 async def _ask_at(
@@ -66,7 +72,7 @@ def _sweep_offsets(item: WhenItem, settings: Settings) -> list[float]:
 
 
 def _clip_ends_s(item: WhenItem, settings: Settings) -> list[float]:
-    is_swept = item.should_speak and settings.timing != "point"
+    is_swept = _may_be_swept(item, settings) and settings.timing != "point"
     return [item.at_s + offset_s for offset_s in _sweep_offsets(item, settings)] if is_swept else []
 
 

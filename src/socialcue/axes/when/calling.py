@@ -6,8 +6,9 @@ from math import inf
 
 from socialcue.axes.parts import AgentFacts, Calling, ItemContext, Observing, StepInCall
 from socialcue.axes.reader import read_utterance
-from socialcue.axes.when.entry import entered, listen_from_s, wait_s
+from socialcue.axes.when.entry import entered, wait_s
 from socialcue.axes.when.records import WhenItem, WhenOutcome
+from socialcue.axes.when.turns import conversations_in, turn_of, turns_among
 from socialcue.calls.measures import TurnTiming, measure_turn
 from socialcue.calls.moments import Moments, turn_moment
 from socialcue.calls.recorded import RecordedCall
@@ -16,8 +17,6 @@ from socialcue.core.settings import Settings
 from socialcue.core.timeline import Cut, Span, Timeline, TurnRules
 from socialcue.speech.spans import joined
 
-_RUN_UP_S = 1.0
-"""An agent must have heard this much before a pause, for its silence there to mean anything."""
 _SHORTEST_PAUSE_S = 0.2
 _REACTION_S = 0.5
 """An agent that decides to speak in a pause can be heard only this long after the caller has gone on."""
@@ -25,60 +24,46 @@ _BEFORE_S, _AFTER_S = 8.0, 3.0
 """How much of a recorded call a person needs to hear around a moment."""
 
 
-def turn_of(item: WhenItem, settings: Settings) -> Span:
-    """Return the stretch of its recording that is played for an item."""
-    start_s = listen_from_s(item) if item.turn_start_s is None else item.turn_start_s
-    if item.speech_end_s is not None:
-        return min(start_s, item.speech_end_s), item.speech_end_s
-    if item.should_speak:
-        return start_s, item.at_s
-    return start_s, max(item.turn_end_s or item.end_s or item.at_s + settings.windows_s[1], item.at_s)
-
-
 def _plan(items: Sequence[WhenItem], settings: Settings, agent: AgentFacts) -> Iterator[PlannedCall]:
-    """Plan a call for each turn. The no items that lie in a turn are read from its call."""
+    """Plan a call for each conversation, and one for each other turn."""
     by_media: dict[str, list[WhenItem]] = defaultdict(list)
-    for item in sorted(items, key=lambda item: item.at_s):
+    for item in sorted((each for each in items if not each.conversation), key=lambda item: item.at_s):
         by_media[item.media].append(item)
     for neighbours in by_media.values():
-        readers: dict[str, dict[str, int]] = defaultdict(dict)
-        for item in neighbours:
-            readers[item.id if item.should_speak else _player(item, neighbours, settings).id][item.id] = 0
         first_s = next((each.at_s for each in neighbours if each.should_speak), inf)
-        for item in (each for each in neighbours if each.id in readers):
+        for item, readers in turns_among(neighbours, settings):
             has_context = agent.takes_context or item.at_s <= first_s
             step = _step(item, settings).replace(
                 has_context=has_context, hears_reply=agent.is_judged and item.has_reply and has_context
             )
             script = Script(steps=(step,), template="live", target=item.target)
-            yield PlannedCall(id=item.id, script=script, items=readers[item.id])
-
-
-def _player(item: WhenItem, others: Sequence[WhenItem], settings: Settings) -> WhenItem:
-    """Find the yes item whose turn holds this no item, or else the first no item with the same turn."""
-    turn = turn_of(item, settings)
-    alike = [each for each in others if each.channel == item.channel]
-    for each in alike:
-        start_s, end_s = turn_of(each, settings)
-        if each.should_speak and start_s <= max(turn[0], item.at_s - _RUN_UP_S) and item.at_s < end_s:
-            return each
-    if item.speech_end_s is None:
-        return item
-    return next((each for each in alike if not each.should_speak and turn_of(each, settings) == turn), item)
+            yield PlannedCall(id=item.id, script=script, items={each.id: 0 for each in readers})
+    for members in conversations_in(items):
+        turns = turns_among(members, settings)
+        steps = tuple(_step(turn.item, settings) for turn in turns)
+        yield PlannedCall(
+            id=turns[0].item.id,
+            script=Script(steps=steps, template="live", target=turns[0].item.target),
+            items={each.id: index for index, turn in enumerate(turns) for each in turn.readers},
+        )
 
 
 def _step(item: WhenItem, settings: Settings) -> ScriptStep:
     start_s, end_s = turn_of(item, settings)
+    rules = settings.turn_rules
     # Nothing after the turn bears on a pause inside it. Wider classes lengthen the wait, as they do a sweep.
     is_a_pause = not item.should_speak and (item.speech_end_s or 0) > item.at_s + _SHORTEST_PAUSE_S
-    return ScriptStep(
+    step = ScriptStep(
         media=item.media,
         cut=Cut(start_s=min(item.start_s, start_s), end_s=round(end_s, 6), channel=item.channel),
         turn_start_s=start_s,
         speech_end_s=item.speech_end_s,
-        wait_s=0 if is_a_pause else settings.turn_rules.no_response_s + wait_s(settings) - wait_s(Settings()),
+        wait_s=0 if is_a_pause else rules.no_response_s + wait_s(settings) - wait_s(Settings()),
         is_for_agent=item.should_speak,
     )
+    if not item.conversation:
+        return step
+    return step.replace(hears_reply=True, wait_s=step.wait_s if item.should_speak else rules.others_wait_s)
 
 
 def _observed_items(call: RecordedCall, found: Moments, rules: TurnRules) -> Iterator[WhenItem]:

@@ -1,8 +1,8 @@
 """A when item, and what came of it."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import model_validator
+from pydantic import AfterValidator, BeforeValidator, model_validator
 
 from socialcue.core.items import Item, Seconds, Text
 from socialcue.core.outcomes import Outcome
@@ -11,6 +11,18 @@ from socialcue.core.timeline import Channel, Cut
 ENTRY_PARTS = ("sweep", "live")
 """The parts that find the moment at which a model or an agent enters."""
 _ENDING_S = 5.0
+
+
+def _with_a_word(phrase: str) -> str:
+    if not any(map(str.isalnum, phrase)):
+        raise ValueError(f"{phrase!r} holds no word, so it cannot be heard.")
+    return phrase
+
+
+Phrases = Annotated[
+    tuple[Annotated[Text, AfterValidator(_with_a_word)], ...],
+    BeforeValidator(lambda given: (given,) if isinstance(given, str) else given),
+]
 
 
 class WhenItem(Item):
@@ -41,6 +53,14 @@ class WhenItem(Item):
     """The dialogue before the turn. Only judges see it."""
     full_context: str | None = None
     """The dialogue before and after the turn. Only judges see it, with `--judge-context full`."""
+    conversation: Text | None = None
+    """Items that share it are played in the suite's order, in one call. Each gets the tag `turn`, from 1."""
+    caller_words: str | None = None
+    """What the caller says in the turn. Only judges and the report see it."""
+    reply_has: Phrases = ()
+    """Phrases that a live agent's reply must all hold."""
+    reply_lacks: Phrases = ()
+    """Phrases that it must not hold."""
 
     @model_validator(mode="after")
     def _times_are_in_order(self) -> Self:
@@ -55,6 +75,24 @@ class WhenItem(Item):
         if self.speech_end_s is not None and self.speech_end_s <= (self.turn_start_s or self.start_s):
             raise ValueError(f"speech_end_s ({self.speech_end_s:g}) must be after the turn's start.")
         return self
+
+    @model_validator(mode="after")
+    def _phrases_can_be_met(self) -> Self:
+        if self.reply_has and not self.should_speak:
+            raise ValueError("reply_has needs a reply, but should_speak is false. Leave one of them out.")
+        if both := {phrase.casefold() for phrase in self.reply_has} & set(
+            map(str.casefold, self.reply_lacks)
+        ):
+            raise ValueError(f"{min(both)!r} is in both reply_has and reply_lacks. Keep it in one.")
+        return self
+
+    @property
+    def unit(self) -> str:
+        return self.conversation or super().unit
+
+    @property
+    def goes_with(self) -> str | None:
+        return self.conversation
 
     @property
     def has_reply(self) -> bool:
