@@ -81,7 +81,7 @@ def test_a_lead_that_rests_on_failed_calls_says_so():
         f"{runs[0].results.name} loses by failed or pending requests on 16 of its items."
     )
     assert lead.caveat in Page(runs).text("summary")
-    assert "to a failed call" in Page(runs).text("speed")
+    assert "to a failed request" in Page(runs).text("speed")
 
 
 def test_a_score_that_failures_leave_unknown_is_shown_with_its_range():

@@ -114,8 +114,8 @@ def test_the_method_says_what_each_run_did_and_names_no_address():
         "growing by 0.5 s": [other],
         "by vllm:big (temperature 0) on four levels": [other],
         "Replies were not judged": [plain],
-        "No call failed": [plain, other],
-        "Items with a failed call: 1": [broken],
+        "No request failed": [plain, other],
+        "Items with a failed request or call: 1": [broken],
         "@inproceedings{mathur2025socialgenome": [plain, other],
         "127.0.0.1": [],
     }
@@ -129,7 +129,7 @@ def test_the_method_claims_no_settings_for_imported_answers(suite):
     text = written([imported(suite, "a", 9, 50), imported(suite, "b", 99, 50)], "m.txt", "method")
     assert text.startswith("We evaluated a and b on 200 items of SocialOmni (Xie et al., 2026)")
     assert ("produced elsewhere" in text, "paired tests" in text) == (True, True)
-    assert not re.search("fps|temperature|No call failed|prompts were", text)
+    assert not re.search("fps|temperature|No request failed|prompts were", text)
 
 
 def test_a_suites_caveat_on_a_score_goes_with_that_score():

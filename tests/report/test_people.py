@@ -6,6 +6,7 @@ from scipy.stats import pearsonr, spearmanr
 from socialcue.core.outcomes import Verdict
 from socialcue.report.page import write_report
 from socialcue.report.people import people
+from socialcue.report.runs import open_runs
 from socialcue.suites.suite import Suite
 from tests.support.rating import person_run
 from tests.support.simulated import JUDGES, made_up_items, outcome_of, write_run
@@ -37,7 +38,7 @@ def rater(name, scores, said="Sure."):
 def test_a_panel_with_a_missing_verdict_has_no_mean_beside_peoples():
     first, *rest = judged("whole", [(0, 0), (100, 100)], items=TURNS[:2]).outcomes()
     run = write_run("partial", TURNS[:2], [first.with_part("judges", "failed", score=None), *rest])
-    (rated,) = people([run, rater("Ann", [0, 100])]).rated
+    (rated,) = people(open_runs([run, rater("Ann", [0, 100])])).rated
     assert (rated.people.value, rated.panel) == (50, None)
 
 
@@ -62,11 +63,13 @@ SCORES = [(0, 50), (25, 50), (100, 50), (100, 50)]
 
 
 def test_without_a_person_there_is_nothing_to_say():
-    assert people([judged("a", SCORES)]) is None
+    assert people(open_runs([judged("a", SCORES)])) is None
 
 
 def test_judges_and_the_panel_are_set_against_the_mean_rating():
-    found = people([judged("a", SCORES), rater("Ann", [0, 50, 50, 100]), rater("Bo", [50, 50, 25, 100])])
+    found = people(
+        open_runs([judged("a", SCORES), rater("Ann", [0, 50, 50, 100]), rater("Bo", [50, 50, 25, 100])])
+    )
     panel, first, constant = found.judges
     by_people, by_first = [25, 50, 37.5, 100], [0, 25, 100, 100]
     expected = (pearsonr(by_first, by_people).statistic, spearmanr(by_first, by_people).statistic)
@@ -78,7 +81,7 @@ def test_judges_and_the_panel_are_set_against_the_mean_rating():
 
 def test_a_rating_joins_every_run_that_gave_the_reply_and_counts_once():
     runs = [judged("a", SCORES), judged("b", SCORES, " Sure.\n"), judged("c", SCORES, "Never.")]
-    found = people([*runs, rater("Ann", [100, 50])])
+    found = people(open_runs([*runs, rater("Ann", [100, 50])]))
     means = [(each.run.results.name, each.people.value, each.panel.value) for each in found.rated]
     assert means == [("a", 75, 31.25), ("b", 75, 31.25)]
     assert {judge.n for judge in found.judges} == {2}
@@ -86,12 +89,12 @@ def test_a_rating_joins_every_run_that_gave_the_reply_and_counts_once():
 
 def test_a_rating_does_not_join_another_item_with_the_same_id():
     others = [item.replace(reference="Something else.") for item in TURNS]
-    assert people([judged("a", SCORES, items=others), rater("Ann", [100])]).rated == []
+    assert people(open_runs([judged("a", SCORES, items=others), rater("Ann", [100])])).rated == []
 
 
 def test_failures_are_counted_by_majority_without_baselines_or_failed_calls():
     models = [answered("vllm:a", "--++!"), answered("vllm:b", "---+!"), answered("baseline:random", "++---")]
-    (shared,) = people([*models, person_run(SUITE, answers=choices("-+++-"))]).shared_failures
+    (shared,) = people(open_runs([*models, person_run(SUITE, answers=choices("-+++-"))])).shared_failures
     shares = pearsonr([1, 0, 0, 0], [1, 1, 0.5, 0]).statistic
     assert astuple(shared) == pytest.approx(("who", 1, 0, 1, 2, shares))
 

@@ -71,7 +71,7 @@ class Command(PlainHelp, TyperCommand):
 
 @contextmanager
 def _ending_in_one_message() -> Iterator[None]:
-    """Status 1 is only for a command's own verdict, which comes as `typer.Exit`."""
+    """Turn any error into one message and an exit status. Status 1 is kept for a command's own verdict."""
     try:
         yield
     except typer.Exit:

@@ -167,7 +167,7 @@ def probe(
     as_json: AsJson = False,
     **flags: Any,
 ) -> None:
-    """Show whether a route hears, sees and lines the two up, in at most 16 calls.
+    """Show whether a route hears, sees and lines the two up, in at most 16 requests.
 
     Example: socialcue probe --model local --input audio
     """
@@ -195,18 +195,18 @@ def probe(
 _SETTINGS = ("rubric", "aspects", "tagger", "contradiction")
 
 
-@takes(*_SETTINGS, "Calling the judges", "timeout_s", "budget_usd", "prices")
+@takes(*_SETTINGS, "Requests to the judges", "timeout_s", "budget_usd", "prices")
 def score(
     run: RunArgument,
     judges: Annotated[
         list[str] | None,
-        typer.Option("--judge", metavar="SPEC", help="Add a judge, and call only it. none removes them all."),
+        typer.Option("--judge", metavar="SPEC", help="Add a judge, and ask only it. none removes them all."),
     ] = None,
     name: Annotated[str | None, typer.Option(help="Show the model under this name from now on.")] = None,
     as_json: AsJson = False,
     **flags: Any,
 ) -> None:
-    """Score a run again from its store. Only judges are called.
+    """Score a run again from its store. Only judges are asked.
 
     Example: socialcue score runs/local --judge openai:NAME
     """
@@ -246,7 +246,7 @@ def import_(
     as_json: AsJson = False,
     **of_suite: Any,
 ) -> None:
-    """Make a run from answers produced elsewhere. Needs no media, and calls nothing.
+    """Make a run from answers produced elsewhere. Needs no media, and sends nothing.
 
     The table has a row for each item: its id, the raw reply under who, when, how or why, and any scores
     already given under judge:NAME. With a column for the model, it can hold several.

@@ -31,7 +31,7 @@ def read_templates(folder: Path, flag: str) -> dict[str, str]:
 
 
 def read_params(pairs: Iterable[str], flag: str) -> dict[str, Any]:
-    """A value that is JSON is taken as such, and any other as text."""
+    """Read KEY=VALUE pairs. A value that is JSON is taken as such, and any other as text."""
     parsed: dict[str, Any] = {}
     for pair in pairs:
         key, equals, value = (part.strip() for part in pair.partition("="))
@@ -61,7 +61,7 @@ def read_headers(lines: Iterable[str], flag: str) -> dict[str, str]:
 
 
 def read_by_model(entries: Iterable[str], flag: str) -> dict[str, str]:
-    """`[MODEL=]VALUE`, where no model is filed under the empty name."""
+    """Read [MODEL=]VALUE entries. One that names no model is filed under the empty name."""
     parsed: dict[str, str] = {}
     for model, _, value in (entry.rpartition("=") for entry in entries):
         _warn_if_repeated(flag, model, parsed)
@@ -86,7 +86,7 @@ def _numbers(listed: str, flag: str, like: str) -> tuple[float, ...]:
 
 
 def _warn_if_repeated(flag: str, name: str, earlier: Container[str]) -> None:
-    """The value is not shown, nor a model's URL, since either may hold a secret."""
+    """Warn of a name that is given twice. Its value and URL are not shown, since they may hold a secret."""
     if name in earlier:
         log.warning("%s is given again. Only the last is used.", f"{flag} {name.partition('@')[0]}".strip())
 
@@ -199,7 +199,7 @@ _JUDGING = {
         "--contradiction", bool, "Find why steps that contradict the reference. Downloads 330 MB."
     ),
 }
-_JUDGE_CALLS = {
+_JUDGE_REQUESTS = {
     "judge_params": Flag(
         "--judge-param KEY=VALUE", list[str], "A parameter of the judges.", read=read_params
     ),
@@ -210,17 +210,21 @@ _JUDGE_CALLS = {
         read=read_by_model,
     ),
     "judge_headers": Flag("--judge-header NAME:VALUE", list[str], "An HTTP header.", read=read_headers),
-    "judge_concurrency": Flag("--judge-concurrency N", int, "Calls in flight to each judge.", default=8),
+    "judge_concurrency": Flag("--judge-concurrency N", int, "Requests in flight to each judge.", default=8),
     "judge_requests_per_minute": Flag("--judge-rpm N", float, "The most requests a minute to each judge."),
 }
 _RUNNING = {
-    "concurrency": Flag("--concurrency N", int, "The most calls in flight.", "8, or 4 for a deployed agent"),
+    "concurrency": Flag(
+        "--concurrency N", int, "The most requests or calls in flight.", "8, or 4 for a deployed agent"
+    ),
     "requests_per_minute": Flag("--rpm N", float, "The most requests a minute."),
-    "timeout_s": Flag("--timeout SECONDS", float, "A longer call is given up and sent again.", default=300),
+    "timeout_s": Flag(
+        "--timeout SECONDS", float, "A longer request is given up and sent again.", default=300
+    ),
     "no_probe": Flag("--no-probe", bool, "Do not first check that a route hears and sees."),
     "no_recordings": Flag("--no-recordings", bool, "Do not keep the sound of live calls."),
     "fresh": Flag("--fresh", bool, "Ask again. The earlier replies stay in the store."),
-    "dry_run": Flag("--dry-run", bool, "Show who would receive what, and the price. Call nothing."),
+    "dry_run": Flag("--dry-run", bool, "Show who would receive what, and the price. Send nothing."),
     "budget_usd": Flag("--budget USD", float, "Stop before the run has cost this much in all."),
     "prices": Flag(
         "--price [MODEL=]IN,OUT",
@@ -247,7 +251,7 @@ GROUPS = {
     "What the model gets": _INPUT,
     "The model as it ships": _SHIPPING,
     "Judging": _JUDGING,
-    "Calling the judges": _JUDGE_CALLS,
+    "Requests to the judges": _JUDGE_REQUESTS,
     "Running": _RUNNING,
 }
 
@@ -299,6 +303,6 @@ def takes(*names: str) -> Callable[[Handler], Handler]:
 
 
 def fill(record: type[Filled], flags: Mapping[str, Any], **others: object) -> Filled:
-    """`Settings` or `Execution`, from the flags that are named after its fields."""
+    """Make `Settings` or `Execution` from the flags that are named after its fields."""
     given = {name: value for name, value in {**flags, **others}.items() if value is not None}
     return record(**{name: given[name] for name in given.keys() & record.model_fields.keys()})

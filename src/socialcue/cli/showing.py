@@ -103,13 +103,13 @@ def _show_several(runs: Sequence[Run], out: Path, as_json: bool, linked: "Linked
 
 
 def show_destinations(destinations: Sequence[Destination]) -> None:
-    stdout.print("Dry run: no call was made. These figures are the most to expect.")
+    stdout.print("Dry run: nothing was sent. These figures are the most to expect.")
     for each in destinations:
         probe = f", after {each.probe_calls} for the probe" if each.probe_calls else ""
         facts = Table.grid(Column(style="dim"), Column(overflow="fold"), padding=(0, 2))
         facts.add_row("  host", each.host or "none: it runs on this machine")
         facts.add_row("  receives", each.receives)
-        facts.add_row("  calls", f"{each.calls:,}{probe}")
+        facts.add_row("  requests or calls", f"{each.calls:,}{probe}")
         if each.host:
             facts.add_row("  data", f"about {each.megabytes:,.2f} MB")
         if each.host and each.input_tokens:

@@ -51,7 +51,6 @@ class AnalyzeModel(RemoteModel[httpx2.Request]):
         return EncodedRequest(form)
 
     def connect(self, http: httpx2.AsyncClient) -> None:
-        self._client = http
         if self.credentials.variable:
             http.headers["authorization"] = f"Bearer {self.credentials.key}"
         http.headers.update(self.credentials.headers)
@@ -59,6 +58,7 @@ class AnalyzeModel(RemoteModel[httpx2.Request]):
     async def exchange(self, body: httpx2.Request) -> Reply:
         url = f"{self.url.removesuffix('/analyze')}/analyze"
         headers = {"content-type": body.headers["content-type"]}
-        response = await self._client.post(url, content=body.content, headers=headers)
+        assert self._http
+        response = await self._http.post(url, content=body.content, headers=headers)
         answer = parsed(response.text, response.status_code, response.headers)["answer"]
         return reply_of(answer, "stop", Usage())

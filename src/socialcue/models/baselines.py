@@ -78,7 +78,7 @@ class SilenceBaseline(BaselineModel):
 
 
 def silence_has_lasted(samples: Samples, params: SilenceParams) -> bool:
-    """Whether the sound ends in at least `silence_s` of quiet. It goes by level alone, so a tone is sound."""
+    """Tell whether the sound ends in `silence_s` of quiet. It goes by level alone, so a tone is sound."""
     from scipy.ndimage import median_filter
 
     if len(samples) < _FRAME:

@@ -75,7 +75,7 @@ def fitted_sound(clip: Clip, most_bytes: int | None) -> EncodedSound:
 
 
 def fitted_frames(clip: Clip, most: int) -> tuple[list[tuple[float, "Image"]], str | None]:
-    """Every frame, or `most` of them spread evenly from the first to the last."""
+    """Decode up to `most` frames, spread evenly over the clip, with a note if any are left out."""
     times = frame_times(clip)
     picked = [times[pick] for pick in stills.picks(len(times), most)]
     images = picture.images(io.BytesIO(clip.mp4()), picked, clip.size or _BLANK_SIZE)
@@ -83,14 +83,14 @@ def fitted_frames(clip: Clip, most: int) -> tuple[list[tuple[float, "Image"]], s
 
 
 def fitted_jpegs(clip: Clip, most: int) -> tuple[list[tuple[float, bytes]], str | None]:
-    """The same frames, as JPEG."""
+    """Give up to `most` frames as JPEG, spread evenly over the clip, with a note if any are left out."""
     made = stills.stills_of(clip, most)
     pictures = [(made.times[pick], made.jpegs[pick]) for pick in stills.picks(len(made.times), most)]
     return pictures, thinned(most) if len(made.times) > most else None
 
 
 def evenly_spaced(clip: Clip, count: int, size: tuple[int, int]) -> Clip:
-    """With so many frames at a constant rate, for a server that tells the time by counting them."""
+    """Encode a clip again with `count` evenly spaced frames, for a server that tells time by counting."""
     times = frame_times(clip)
     fps = count / clip.duration_s
     picks = np.maximum(np.searchsorted(times, np.arange(count) / fps, side="right") - 1, 0)
@@ -131,12 +131,12 @@ def thinned(most: int) -> str:
 
 
 def frame_count(duration_s: float, fps: float | None) -> int:
-    """About how many frames a clip has. Source quality has no stated rate, and is taken as 30 fps."""
+    """Estimate how many frames a clip has. Source quality has no stated rate, and is taken as 30 fps."""
     return int(duration_s * (fps or 30)) + 1
 
 
 def muted(clip: Clip) -> Clip:
-    """The picture alone, copied and not encoded again."""
+    """Copy a clip without its sound. The picture is not encoded again."""
 
     def fill(output: OutputContainer) -> None:
         with av.open(io.BytesIO(clip.mp4()), "r") as source:
@@ -150,12 +150,12 @@ def muted(clip: Clip) -> Clip:
 
 
 def on_black(clip: Clip | None) -> bytes:
-    """A black video with the clip's sound, or a silent second of it, for a server that insists on video."""
+    """Put a clip's sound, or a second of silence, on a black video, for a server that insists on video."""
     return _black_mp4(clip.duration_s if clip else 1.0, _BLANK_FPS, _sound_track(clip) if clip else None)
 
 
 def blank(duration_s: float, fps: float) -> Clip:
-    """A black picture with a silent sound track."""
+    """Make a black and silent clip."""
     rate = sound.SPEECH_RATE
     silence = encode_sound(np.zeros((4 * AAC_FRAME, 1), np.int16), rate)
     priming, _, silent, *_ = silence.packets
@@ -165,7 +165,7 @@ def blank(duration_s: float, fps: float) -> Clip:
 
 
 def _black_mp4(duration_s: float, fps: float, track: SoundTrack | None) -> bytes:
-    """A few frames are encoded, and their packets repeated."""
+    """Make a black video of any length cheaply, by repeating the packets of a few frames."""
     black = picture.black(_BLANK_SIZE)
     few = encode_picture(((step / fps, black) for step in range(_BLANK_FRAMES)), _BLANK_SIZE, fps, _CRF)
     ticks = np.arange(0, duration_s, 1 / fps) * TICKS_PER_S

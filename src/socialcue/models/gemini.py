@@ -63,7 +63,7 @@ class Uploads:
             upload = self._uploads[clip.digest] = asyncio.create_task(self._upload(clip))
         self._users[clip.digest] += 1
         try:
-            # One call that gives up must not cancel the upload that others wait for.
+            # One request that gives up must not cancel the upload that others wait for.
             yield await asyncio.shield(upload)
         finally:
             self._users[clip.digest] -= 1

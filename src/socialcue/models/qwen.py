@@ -34,7 +34,10 @@ class Sampling:
 
     @classmethod
     def of(cls, needs: Needs, frames: int, most_frames: int) -> Self:
-        """To fit, the rate falls to 2 frames a second, then the picture shrinks, then the rate falls on."""
+        """Fit a clip into the context.
+
+        The rate first falls to 2 frames a second. Then the picture shrinks, and then the rate falls on.
+        """
         params = ClipParams.of(needs.params)
         sound_tokens = ceil(needs.longest_s * _SOUND_TOKENS_PER_S) * needs.sound
         room = max(params.context_tokens - _TEXT_TOKENS - sound_tokens, _LEAST_PAIR_TOKENS)
@@ -48,7 +51,7 @@ class Sampling:
 
     @classmethod
     def at_most(cls, needs: Needs, most_frames: int) -> Self:
-        """For the longest and largest clip of a run."""
+        """Fit the longest and largest clip of a run into the context."""
         return cls.of(
             needs, fitting.frame_count(needs.longest_s, needs.fps) * needs.picture or 1, most_frames
         )

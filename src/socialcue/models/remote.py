@@ -97,7 +97,7 @@ class RemoteModel(VendorRoute, Model[EncodedRequest[Body]]):
 
     async def start(self) -> None:
         await super().start()
-        # The engine limits calls, and `send` their time. A redirect would take the headers elsewhere.
+        # The scheduler limits requests, and `send` their time. A redirect would take the headers elsewhere.
         unlimited = httpx2.Limits(max_connections=None, max_keepalive_connections=None)
         self._http = httpx2.AsyncClient(
             limits=unlimited, timeout=None, follow_redirects=False, verify=tls(self.url)

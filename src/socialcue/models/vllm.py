@@ -144,13 +144,13 @@ def _frame_times(clip: Clip) -> Sequence[float]:
 
 
 def _is_even(times: Sequence[float], frames: int, duration_s: float) -> bool:
-    """Whether the frames that the server picks, evenly by their number, are also even in time."""
+    """Tell whether the frames that the server picks, evenly by their number, are also even in time."""
     picked = np.array([times[pick] for pick in np.linspace(0, len(times) - 1, frames, dtype=int).tolist()])
     return bool(np.abs(picked - np.arange(frames) * duration_s / frames).max() <= 2 * duration_s / frames)
 
 
 def _drift_s(tokens: Sequence[str], duration_s: float) -> float:
-    """How far the picture gets ahead of the sound, or behind. 0 where the tokens lack one of them."""
+    """Measure how far the picture's tokens get from the sound's. It is 0 if either is missing."""
     runs = [(token.lower(), len(list(run))) for token, run in groupby(tokens)]
     counts = np.array([[size * (token in names) for names in _STREAM_TOKENS] for token, size in runs])
     if not len(counts) or not counts.any(axis=0).all():

@@ -10,7 +10,7 @@ from socialcue.axes.base import Axis
 from socialcue.core.outcomes import JudgedReply, Outcome
 from socialcue.core.results import Estimate
 from socialcue.report import wording
-from socialcue.report.runs import NamedRun, Runs, open_runs
+from socialcue.report.runs import NamedRun
 from socialcue.runs.raters import is_person, ratings_of, reply_key
 from socialcue.stats.metric import mean
 from socialcue.stats.tallies import measure
@@ -63,9 +63,8 @@ class People:
     shared_failures: Sequence[SharedFailures]
 
 
-def people(given: Runs) -> People | None:
-    """None unless one of the runs is a person's."""
-    runs = open_runs(given)
+def people(runs: Sequence[NamedRun]) -> People | None:
+    """Set people's answers and ratings beside the models' and the judges', if any run is a person's."""
     persons = [run for run in runs if is_person(run)]
     if not persons:
         return None
@@ -81,12 +80,12 @@ def people(given: Runs) -> People | None:
 
 
 def models_among(runs: Sequence[NamedRun]) -> list[NamedRun]:
-    """A trivial baseline's failures say nothing of an item, so it counts only where there is no model."""
+    """Keep the runs of models. A baseline's failures say nothing of an item, so it counts only alone."""
     return [run for run in runs if not (run.is_baseline or is_person(run))]
 
 
 def failure_shares(axis: Axis, runs: Sequence[NamedRun]) -> dict[str, float]:
-    """By the key of each of an axis's items, the share that failed it of the runs that answered it."""
+    """Give the share of runs that failed each item of an axis, of those that answered it, by its key."""
     marks: dict[str, list[bool]] = defaultdict(list)
     for run in runs:
         for key, outcome in run.outcomes_by_key.items():
@@ -96,7 +95,7 @@ def failure_shares(axis: Axis, runs: Sequence[NamedRun]) -> dict[str, float]:
 
 
 def _mean_ratings(persons: Sequence[NamedRun]) -> dict[str, float]:
-    """A person whose file was imported twice still has one say."""
+    """Average people's ratings of each reply. A person whose file was imported twice still has one say."""
     given: dict[str, dict[str, float]] = defaultdict(dict)
     for run in persons:
         for reply, score in ratings_of(run).items():
@@ -121,7 +120,7 @@ def _rated_run(run: NamedRun, replies: RatedReplies, ratings: Mapping[str, float
 
 
 def _scores(reply: JudgedReply) -> Iterator[tuple[str, float | None]]:
-    """By the name to show. A panel of one is that judge, and is not given twice."""
+    """Give each judge's score of a reply under the name to show, after the panel's if there are several."""
     verdicts = [each for each in reply.verdicts if each.aspect == "overall"]
     panel = sorted(wording.judge_name(each.judge) for each in verdicts)
     if len(panel) > 1:
@@ -174,6 +173,6 @@ def _shared_failures(
 
 
 def _pearson(first: Sequence[float], second: Sequence[float]) -> float | None:
-    """Unknown where a side never varies. Two points always lie on a line."""
+    """Give Pearson's correlation, or None if a side never varies or there are under three points."""
     varies = len(set(first)) > 1 and len(set(second)) > 1
     return correlation(first, second) if varies and len(first) >= _FEWEST_TO_CORRELATE else None

@@ -45,6 +45,11 @@ class NamedRun(Run):
     # Comparing whole results, as a `Run` does, would be slow.
     __eq__, __hash__ = object.__eq__, object.__hash__
 
+    @property
+    def is_observed(self) -> bool:
+        """Whether it scores recorded calls, in which nothing was asked and no item is another run's."""
+        return self.results.observed
+
     @cached_property
     def record(self) -> RunRecord:
         return RunRecord(self)
@@ -60,7 +65,7 @@ class NamedRun(Run):
 
     @cached_property
     def outcomes_by_key(self) -> dict[str, Outcome]:
-        """Two suites may use one id for different items. A key is the same only if the item is."""
+        """The outcomes by a hash of their item, since two suites may use one id for different items."""
         available = (each for each in self.outcomes() if each.status != "unavailable")
         return {self._keys.get(each.id, each.id): each for each in available}
 
@@ -176,7 +181,7 @@ def warnings_of(runs: Sequence[NamedRun]) -> list[str]:
 
 
 def are_paired(*runs: NamedRun) -> bool:
-    return not any(run.results.observed for run in runs)
+    return not any(run.is_observed for run in runs)
 
 
 def comparable(first: NamedRun, second: NamedRun) -> tuple[list[Outcome], list[Outcome]]:
@@ -199,7 +204,7 @@ def contrast_between(metric: Metric, first: NamedRun, second: NamedRun) -> Contr
 
 
 def _names(runs: Sequence[Run]) -> list[str]:
-    """Runs of one model are told apart by what differs between them."""
+    """Give each run a unique name. Runs of one model are told apart by what differs between them."""
     names = []
     for run in runs:
         namesakes = [other for other in runs if other.results.name == run.results.name]
@@ -227,7 +232,7 @@ def _key(item: Item) -> str:
 
 
 def _differing(runs: Sequence[Run]) -> list[str]:
-    """An imported run lacks the fields that nobody knows, and those are no difference."""
+    """List the fields in which runs' signatures differ. One that an imported run lacks is no difference."""
     fields = dict.fromkeys(field for run in runs for field in run.results.conditions)
     return [
         field for field in fields if len({run.results.conditions.get(field) for run in runs} - {None}) > 1

@@ -36,9 +36,14 @@ class Standings:
             self._contrasts[metric] = self._tested(metric)
         return self._contrasts[metric].get((first.name, second.name))
 
+    def strict_contrast(self, metric: Metric, first: NamedRun, second: NamedRun) -> Contrast | None:
+        """Test with the items that escape a metric counted. If none does, the plain test is not repeated."""
+        has_escapes = any(run.escapes(metric) for run in self.runs)
+        return self.contrast(metric.strict if has_escapes else metric, first, second)
+
     def side(self, metric: Metric, run: NamedRun, other: NamedRun) -> Side:
         """Say how a run does beside another, where giving no answer counts against either."""
-        contrast = self.contrast(metric.strict, other, run)
+        contrast = self.strict_contrast(metric, other, run)
         if contrast is None or not contrast.is_significant or not metric.better:
             return None
         return "better" if metric.prefers(contrast.value) else "worse"

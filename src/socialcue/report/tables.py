@@ -25,8 +25,8 @@ def profile(results: Results) -> RenderableType:
     title = Text.assemble((results.name, "bold"), " on ", (results.suite, "bold"))
     if results.sent:
         title.append(f"\nSent: {'; '.join(results.sent)}", "dim")
-    lines = [wording.counted(results.counts) + ".", *_on_missing_calls(results)]
-    lines += [*_on_the_calls(results), *_on_the_judges(results)]
+    lines = [wording.counted(results.counts) + ".", *_on_missing_replies(results)]
+    lines += [*_on_the_requests(results), *_on_the_judges(results)]
     notes = [
         Text(wording.note(subject, note), "yellow" if subject == WARNING else "dim")
         for subject, found in results.notes.items()
@@ -44,7 +44,7 @@ def _own_scores(results: Results) -> Table:
     table.add_column("score", justify="right", style="bold", no_wrap=True)
     table.add_column("95% interval", justify="right", no_wrap=True)
     table.add_column("n", justify="right", no_wrap=True)
-    table.add_column("trivial baseline", style="dim")
+    table.add_column("baseline", style="dim")
     for axis in AXES.values():
         planned = [metric for metric in axis.metrics if metric.name in results.metrics]
         shown = [metric for metric in planned if metric.in_profile and wording.is_shown(metric, results)]
@@ -72,7 +72,7 @@ def _meanings(results: Results) -> Iterator[RenderableType]:
     yield from (grid, "") if grid.rows else ()
 
 
-def _on_missing_calls(results: Results) -> Iterator[str]:
+def _on_missing_replies(results: Results) -> Iterator[str]:
     if not results.complete:
         yield wording.MISSING_CALLS
     for metric in METRICS.values():
@@ -80,11 +80,11 @@ def _on_missing_calls(results: Results) -> Iterator[str]:
             yield f"  {metric.name}: {reason}."
 
 
-def _on_the_calls(results: Results) -> Iterator[str]:
+def _on_the_requests(results: Results) -> Iterator[str]:
     usage, latency = results.usage, results["call.latency_p50_s"].value
     if latency is not None:
         cost = "" if usage.cost_usd is None else f", costing ${usage.cost_usd:,.4f}"
-        yield f"{usage.calls:,} calls, with a median latency of {latency:.2f} s{cost}."
+        yield f"{usage.calls:,} requests, with a median latency of {latency:.2f} s{cost}."
 
 
 def _on_the_judges(results: Results) -> Iterator[str]:
@@ -109,7 +109,7 @@ _MOST_COLUMNS = 5
 
 
 def scoreboard(standings: Standings) -> RenderableType:
-    """The models' headline scores, with their intervals beneath, over the baseline."""
+    """Tabulate the models' headline scores, with their intervals beneath, over the baseline."""
     metrics = standings.headlines
     by_axis = [list(own) for _, own in groupby(metrics, lambda metric: metric.axis)]
     notes = [
@@ -167,7 +167,7 @@ def differences(standings: Standings, comparison: Comparison, shows_all: bool = 
 
 
 def curve(tuning: Tuning, conclusion: Conclusion) -> RenderableType:
-    """Cut-offs against the gap, from the quickest setting to the slowest."""
+    """Tabulate cut-offs against the gap, from the quickest setting to the slowest."""
     table, runs = _table(), tuning.curve | tuning.runs
     longest_s = max(run.results[GAP.name].value or 0 for run in runs.values()) or 1
     for title in ("cut off, %", "", "median\ngap, s", "", "p90\ngap, s", "false\nstart, %", "no\nreply, %"):
@@ -214,7 +214,7 @@ def conditions(result: Gate) -> RenderableType:
 
 
 def _in_short(standings: Standings, run: NamedRun, own: Sequence[Difference]) -> list[Difference]:
-    """The headline metrics alone. Of several baselines only the best is shown, and only beside one model."""
+    """Keep a run's headline differences. Only the best of several baselines shows, beside a lone model."""
     metrics = standings.headlines
     if run.is_baseline and len(standings.runs) > 2:
         is_alone = len(standings.models) == 1

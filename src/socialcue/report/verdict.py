@@ -231,7 +231,7 @@ def _behind(standings: Standings, metric: Metric) -> list[NamedRun]:
 
 def _is_narrow(standings: Standings, metric: Metric) -> bool:
     """Tell whether a lead would be lost by allowing for there being several headline scores."""
-    contrasts = (standings.contrast(metric.strict, *pair) for pair in combinations(standings.models, 2))
+    contrasts = (standings.strict_contrast(metric, *pair) for pair in combinations(standings.models, 2))
     return (
         min(each.p for each in contrasts if each and each.p is not None) * len(standings.headlines)
         >= SIGNIFICANCE
@@ -239,7 +239,7 @@ def _is_narrow(standings: Standings, metric: Metric) -> bool:
 
 
 def _evidence(standings: Standings, metric: Metric, best: NamedRun, rivals: Sequence[NamedRun]) -> str | None:
-    contrast = standings.contrast(metric.strict, rivals[0], best) if rivals else None
+    contrast = standings.strict_contrast(metric, rivals[0], best) if rivals else None
     if contrast is None or contrast.p is None:
         return "too few items to test" if rivals else None
     if not contrast.is_significant:

@@ -11,7 +11,7 @@ from socialcue.stats.metric import Metric, mean
 
 UNKNOWN = "–"
 MISSING_CALLS = (
-    "A failed or pending call counts as the worst answer where higher is better. "
+    "A failed or pending request or call counts as the worst answer where higher is better. "
     "Other scores that rest on it, or on a missing verdict, are unknown."
 )
 BASELINE = "The baseline is the best score of a trivial answer, such as always yes, or of a baseline: run."
@@ -73,7 +73,7 @@ def p_value(p: float | None) -> str:
 
 
 def why_incomplete(metric: Metric, results: Results) -> str | None:
-    """Give the reason for a null that only failed or pending calls cause."""
+    """Give the reason for a null that only failed or pending requests cause."""
     reason = results.unknown.get(metric.name)
     return None if results.complete or reason == metric.unknown else reason
 

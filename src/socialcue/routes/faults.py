@@ -1,4 +1,4 @@
-"""Tell a service's errors apart by what should happen next: wait, give up the call, or stop the run."""
+"""Tell a service's errors apart by what should happen next: wait, give up the request, or stop the run."""
 
 import json
 import re
@@ -53,7 +53,7 @@ _RULES = (
         r"data_?inspection_?failed|content_policy|content_filter|safety reasons|flagged|moderation",
         BlockedError,
     ),
-    # OpenRouter holds back credit for the calls in flight, and frees it as they end.
+    # OpenRouter holds back credit for the requests in flight, and frees it as they end.
     ErrorRule((402,), "in_flight_budget", ThrottledError),
     ErrorRule((402,), "", ServiceError, _FUNDS),
     ErrorRule(

@@ -27,7 +27,7 @@ def ignored_params(name: str, params: Mapping[str, JsonValue]) -> list[str]:
 
 
 def recalls_history(name: str) -> bool:
-    """Whether a Live model uses the history that it is given. Gemini 2 ignores it when only sound follows."""
+    """Tell whether a Live model uses the history it is given. Gemini 2 does not when only sound follows."""
     return _version(name)[0] != 2
 
 

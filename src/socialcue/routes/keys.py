@@ -1,4 +1,4 @@
-"""Where a call goes, which key goes with it, and how that key is kept out of all that comes back."""
+"""Find a route's address and its key, and keep that key out of all that comes back."""
 
 import io
 import os

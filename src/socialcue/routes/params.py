@@ -11,7 +11,7 @@ from socialcue.core.record import Record, explain
 
 
 class OwnParams(Record):
-    """Other names pass, since the models of one run share their parameters."""
+    """The parameters that a route reads itself. Others pass, since the models of a run share them all."""
 
     model_config = ConfigDict(extra="ignore")
 
@@ -53,14 +53,14 @@ class SilenceParams(OwnParams):
 def for_service(
     params: Mapping[str, JsonValue], names: Mapping[str, str] = {}, defaults: Mapping[str, Any] = {}
 ) -> dict[str, Any]:
-    """The parameters under the service's own names, laid over the route's defaults."""
+    """Give the parameters under the service's own names, laid over the route's defaults."""
     own = ClipParams.model_fields
     given = {names.get(name, name): value for name, value in params.items() if name not in own}
     return _merged(defaults, given)
 
 
 def _merged(defaults: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
-    """Objects are merged, so that adding one setting does not drop the sound switch beside it."""
+    """Merge nested settings, so that adding one does not drop the sound switch beside it."""
     merged = {**defaults, **given}
     for name, value in given.items():
         if isinstance(value, dict) and isinstance(defaults.get(name), dict):

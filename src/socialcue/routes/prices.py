@@ -1,4 +1,4 @@
-"""What a call costs, by the price list that comes with genai-prices. Nothing is looked up online."""
+"""Price a request or a call by the list that comes with genai-prices. Nothing is looked up online."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -46,7 +46,7 @@ def cost_usd(spec: Spec, usage: Usage) -> float | None:
 
 @cache
 def _is_listed(provider: str, name: str) -> bool:
-    """Whether the model has a list price. The library would search again each time for one that has none."""
+    """Tell whether a model has a list price. The library would search again each time for one without."""
     import genai_prices
 
     try:

@@ -76,7 +76,7 @@ def failing_the_call(*passed_on: type[Exception]) -> Iterator[None]:
 
 
 async def in_thread(function: Callable[[Any], Any], argument: object) -> Any:
-    """A pool's threads are waited for at exit, so a function that hung would hang the command."""
+    """Run a function in a daemon thread. A pool would wait at exit for one that hung."""
     result: Future[Any] = Future()
     result.set_running_or_notify_cancel()
 
@@ -208,7 +208,7 @@ class _Values:
         return [state] if isinstance(state, str) else [*state[:3], *(list(each or ()) for each in state[3:5])]
 
     def _is_installed(self, code: Any) -> bool:
-        """Whether a class or function belongs to a third party's library."""
+        """Tell whether a class or function belongs to a third party's library."""
         file = getattr(sys.modules.get(_package(code)), "__file__", None) or ""
         return _package(code) != self._own_package and "-packages" in file
 

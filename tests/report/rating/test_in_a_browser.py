@@ -8,6 +8,7 @@ import pytest
 
 from socialcue.report.people import people
 from socialcue.report.rating import rate
+from socialcue.report.runs import open_runs
 from socialcue.suites import load_suite
 from tests.support.browser import PHONE, in_every_browser, visit
 from tests.support.overlaps import trials
@@ -55,7 +56,7 @@ def test_questions_are_answered_and_replies_rated_and_both_are_imported(browser)
         ("yes", "Be 2 proud"),
         ("no", None),
     ]
-    rated = people([run, person]).rated[0]
+    rated = people(open_runs([run, person])).rated[0]
     assert (rated.people.value, rated.people.n) == (pytest.approx(125 / 3), 3)
 
 

@@ -83,13 +83,13 @@ def suite_title(run: NamedRun) -> str:
 
 
 def labels_of(run: NamedRun) -> Citation | None:
-    """Social Genome's own answers are private, so an accuracy on it rests on Social-IQ's."""
+    """Give the work that a run's labels come from, if any. Social Genome's come from Social-IQ."""
     is_labelled = benchmark_of(run) is _BENCHMARKS["social-genome"] and run.score("why.accuracy")
     return _BENCHMARKS["social-iq"] if is_labelled else None
 
 
 def followed_by(run: NamedRun) -> list[Citation]:
-    """The benchmarks whose tasks a run sets on other items. Calls with an agent follow none."""
+    """List the benchmarks whose tasks a run sets on other items. Calls with an agent follow none."""
     manifest = run.record.manifest
     names = dict.fromkeys(AXES[axis].presentation.follows for axis in manifest.axes if not manifest.is_live)
     return [_BENCHMARKS[name] for name in names if name and _BENCHMARKS[name] is not benchmark_of(run)]

@@ -19,7 +19,7 @@ _NO_ANSWER = "X"
 
 
 def write_evalai(run: NamedRun, out: Path) -> None:
-    """Every question of the suite gets an entry. Where the run has no answer, none is guessed."""
+    """Write a submission with an entry for every question. Where the run has no answer, none is guessed."""
     outcomes = [outcome for outcome in run.outcomes() if outcome.axis == "why"]
     if not outcomes:
         raise InputError(f"{run.folder} has no why items, and an EvalAI submission holds nothing else.")

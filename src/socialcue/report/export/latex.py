@@ -97,7 +97,7 @@ def cited(citation: Citation) -> str:
 
 
 def escaped(text: str) -> str:
-    """Users' words stay text."""
+    """Escape a user's words, so that LaTeX sets them as text."""
     plain = unicodedata.normalize("NFC", " ".join(text.split()))
     # Two hyphens would become a dash.
     return "".join(_character(each) + "{}" * (each + after == "--") for each, after in pairwise(plain + " "))
@@ -192,6 +192,6 @@ def _notes(overview: Overview) -> Iterator[str]:
 
 
 def _with_headings(legend: str) -> str:
-    """The legend calls a metric what its column is called."""
+    """Escape the legend, and call each metric in it what its column is called."""
     headings = {escaped(name): heading for name, heading in _HEADINGS.items()}
     return re.sub(r"[\w\\]+", lambda word: headings.get(word[0], word[0]), escaped(legend))

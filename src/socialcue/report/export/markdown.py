@@ -85,6 +85,6 @@ def _row(cells: Sequence[str]) -> str:
 
 
 def _text(text: str) -> str:
-    """Names and notes stay text: they can neither break a table nor become markup."""
+    """Escape a name or a note, so that it can neither break a table nor become markup."""
     escaped = re.sub(r"[\\`*\[\]|~$]|(?<!\w)_|_(?!\w)", r"\\\g<0>", " ".join(text.split()))
     return escaped.replace("&", "&amp;").replace("<", "&lt;")

@@ -20,7 +20,7 @@ def _in_text(citation: Citation) -> str:
 
 
 def method(standings: Standings, escape: Escape = str, cite: Cite = _in_text) -> str:
-    """One paragraph for each set of models that were run alike."""
+    """Describe how the runs were made, in one paragraph for each set of models that were run alike."""
     alike: dict[tuple[str, str], list[NamedRun]] = {}
     for run in standings.models:
         alike.setdefault((_on_what(run, escape, cite), " ".join(_conditions(run))), []).append(run)
@@ -38,7 +38,7 @@ def _on_what(run: NamedRun, escape: Escape, cite: Cite) -> str:
     suite = benchmark.name + cite(benchmark) if benchmark else f"the suite {escape(manifest.suite)}"
     if (revision := manifest.suite_origin.get("revision", "unknown")) != "unknown":
         suite += f", at revision {escape(revision[:7])},"
-    counted = f"{run.results.counts.planned:,} {'moments' if manifest.observed else 'items'}"
+    counted = f"{run.results.counts.planned:,} {'moments' if run.is_observed else 'items'}"
     text = f"on {counted} of {suite} with socialcue {escape(manifest.release)}{cite(SOCIALCUE)}."
     if labels := labels_of(run):
         text += f" The answers are those of {labels.name}{cite(labels)}."
@@ -55,7 +55,7 @@ def _conditions(run: NamedRun) -> Iterator[str]:
     if counts.unavailable:
         yield wording.unavailable(counts)
     yield from suite_caveats(run)
-    if manifest.observed:
+    if run.is_observed:
         yield "The moments were found in recorded calls, and the agent itself was not called."
     elif manifest.imported:
         yield "The replies were produced elsewhere, with inputs and prompts that socialcue did not record."
@@ -66,7 +66,7 @@ def _conditions(run: NamedRun) -> Iterator[str]:
 
 
 def suite_caveats(run: NamedRun) -> list[str]:
-    """On the items as a whole, or on a score that the run has."""
+    """List the suite's notes on its items as a whole, or on a score that the run has."""
     notes = run.record.manifest.suite_notes
     return [note for subject, note in notes.items() if subject == "all" or run.score(subject)]
 
@@ -76,7 +76,7 @@ def _inputs(run: NamedRun) -> Iterator[str]:
     settings = manifest.settings
     yield f"The input was {'; or '.join(manifest.sent)}."
     if shrunk := sum(bool(reply.sent) for outcome in run.planned for reply in outcome.replies):
-        yield f"In {shrunk:,} calls the clip was made smaller than that, to fit the service."
+        yield f"In {shrunk:,} requests the clip was made smaller than that, to fit the service."
     yield from manifest.notes
     asked = f"Requests set {spelt_out(settings.params)}" if settings.params else "Requests set no parameters"
     yield asked + (", and had a system prompt of our own." if settings.system else ".")
@@ -90,7 +90,7 @@ def _inputs(run: NamedRun) -> Iterator[str]:
 def _failures(runs: Sequence[NamedRun]) -> Iterator[str]:
     kinds = {
         "unread": "Items with an unreadable reply, which stay in the denominator",
-        "failed": "Items with a failed call",
+        "failed": "Items with a failed request or call",
         "pending": "Items not yet answered or judged",
         "truncated": "Replies cut short by the token limit",
     }
@@ -100,9 +100,10 @@ def _failures(runs: Sequence[NamedRun]) -> Iterator[str]:
             yield f"{words}: {wording.listed(found)}."
     if not all(run.results.complete for run in runs):
         yield wording.MISSING_CALLS
-    elif not any(run.record.manifest.imported or run.results.observed for run in runs):
+    elif not any(run.record.manifest.imported or run.is_observed for run in runs):
         is_all_read = not any(counts["unread"].values())
-        yield "No call failed, and every reply was read." if is_all_read else "No call failed."
+        noun = "call" if all(run.record.manifest.is_live for run in runs) else "request"
+        yield f"No {noun} failed" + (", and every reply was read." if is_all_read else ".")
     yield from (
         f"For {run.name}: {warning}" for run in runs for warning in run.results.notes.get(WARNING, ())
     )

@@ -28,7 +28,7 @@ from socialcue.report.page.failures import (
 )
 from socialcue.report.page.figures import rank_correlations, spoke
 from socialcue.report.page.in_words import axis_in_words, trails_the_timer
-from socialcue.report.page.privacy import plain_name, private_runs
+from socialcue.report.page.privacy import private_runs
 from socialcue.report.page.weak_spots import scores_by_tag, twin_factors, weakest_slices
 from socialcue.report.paper import paper_tables
 from socialcue.report.people import people
@@ -94,7 +94,6 @@ def render_page(
         unlike=unlike([run for run in runs if not is_person(run)]),
         warnings=warnings_of(runs),
         people=people(standings.runs),
-        shown_judge=plain_name if private else str,
         correlations=rank_correlations(runs),
         published=list(paper_tables(runs)),
         notes=notes,
@@ -132,7 +131,7 @@ def _packed(
     private: bool,
     clip_budget_mb: float,
 ) -> dict[str, Any]:
-    """The failures come first, and so have the first claim on the budget."""
+    """Pack the cases and their clips for the page's script. Failures have the first claim on the budget."""
     cases, clips = [*failures, *faultless], EmbeddedClips(clip_budget_mb)
     rows = [describe(case, private) for case in cases]
     if not private:
@@ -151,7 +150,7 @@ def _notes(run: NamedRun) -> list[tuple[str, str]]:
 
 
 def environment(*packages: str) -> Environment:
-    """Over the templates of these packages of `report`."""
+    """Load the templates of these packages of `report`. Values are escaped, so users' text stays text."""
     loader = ChoiceLoader([PackageLoader(f"socialcue.report.{package}") for package in packages])
     return Environment(
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True

@@ -36,7 +36,7 @@ class EmbeddedClips:
         self._known: dict[str, int | str] = {}
 
     async def place(self, failures: Sequence[ListedFailure]) -> list[int | str]:
-        """For each failure, the index of its clip, or a note that says why it has none."""
+        """Embed each failure's clip, and return its index or a note that says why it has none."""
         with closing(Cutter(items_at_once=8)) as cutter:
             return [await self._clip_of(failure, cutter) for failure in failures]
 
@@ -82,7 +82,7 @@ async def _clip_url(ref: ClipRef, cutter: Cutter) -> str:
 
 
 async def _call_url(path: Path, span: Span) -> str:
-    """Each side keeps its own channel."""
+    """Encode a stretch of a call as a data URL, in which each side keeps its own channel."""
     pcm = read_pcm(path, *span, _CALL_RATE, channels=2)
     return _data_url("audio", mux(None, encode_sound(pcm, _CALL_RATE), len(pcm) / _CALL_RATE))
 

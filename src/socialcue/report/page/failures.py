@@ -42,19 +42,24 @@ class ListedFailure:
         return self.run.positions[self.item.id]
 
     @property
+    def recorded_call(self) -> str | None:
+        """The name of the recorded call that it happened in, if it did."""
+        return self.outcome.recording if self.run.is_observed else None
+
+    @property
     def is_of_a_call(self) -> bool:
         return bool(self.timeline) and not self.found.is_by_judges
 
     @property
     def ranked_in(self) -> str:
-        """In a call, a cut-off and a long wait cannot be weighed against each other."""
+        """The queue in which it is ranked. In a call, a cut-off and a long wait cannot be compared."""
         return (
             self.found.kind if self.is_of_a_call else JUDGES if self.found.is_by_judges else self.found.part
         )
 
     @property
     def tells_nothing(self) -> bool:
-        """Of the model: the call failed, or the trial is void."""
+        """Whether it says nothing of the model, because the request failed or the trial is void."""
         return self.found.kind == FAILED or (self.is_of_a_call and self.found.badness < 0)
 
     @property
@@ -67,7 +72,7 @@ class ListedFailure:
 
 
 def worst_first(runs: Sequence[NamedRun], section_of: SectionOf) -> list[ListedFailure]:
-    """Each model's worst of each question, then each one's second worst, and so on. Baselines come last."""
+    """List each model's worst failure of each kind, then its second worst, and so on. Baselines are last."""
     queues: dict[tuple[str, str], list[ListedFailure]] = defaultdict(list)
     for run in runs:
         for each in _failures_of(run, section_of):
@@ -83,10 +88,10 @@ def worst_first(runs: Sequence[NamedRun], section_of: SectionOf) -> list[ListedF
 def faultless_calls(
     runs: Sequence[NamedRun], failures: Sequence[ListedFailure], section_of: SectionOf
 ) -> list[ListedFailure]:
-    """The other live calls, in the same form, so that they can be played too. The runs take turns."""
+    """List the live calls that went well in the same form as failures, so that they can be played too."""
     faulty = {(each.run.name, each.item.id) for each in failures if each.is_of_a_call}
     found = []
-    for run in (run for run in runs if not run.results.observed):
+    for run in (run for run in runs if not run.is_observed):
         for outcome in run.planned:
             if outcome.timeline and (run.name, outcome.id) not in faulty:
                 call = outcome.replies[0]
@@ -108,20 +113,20 @@ def faultless_calls(
 
 
 def describe(failure: ListedFailure, private: bool) -> dict[str, Any]:
-    """All that is shown of a failure. A private report gets nothing that may hold dialogue."""
+    """Gather all that a failure's card shows. A private report gets nothing that may hold dialogue."""
     response = failure.chart and failure.chart.response
     shown = {
         "model": failure.run.name,
         "axis": failure.axis,
         "kind": failure.found.kind,
         "id": _name(failure, private),
-        "call": failure.outcome.recording if failure.run.results.observed else None,
+        "call": failure.recorded_call,
         "summary": failure.found.summary or (response and response.text),
         "tags": tuple(f"{tag}: {value}" for tag, value in failure.outcome.tags.items()),
         "verdicts": tuple(_verdicts(failure)),
         "timeline": failure.chart and failure.chart.packed(),
     }
-    if private:
+    if private or failure.recorded_call:
         return shown
     return shown | _dialogue(failure) | failure.section.details(failure)
 
@@ -157,8 +162,6 @@ def _verdicts(failure: ListedFailure) -> Iterator[tuple[str, str]]:
 
 def _dialogue(failure: ListedFailure) -> dict[str, Any]:
     outcome, item, exchange = failure.outcome, failure.item, failure.exchange
-    if failure.run.results.observed:
-        return {}
     shown = item.model_dump(include=_ITEM_TEXTS)
     if failure.run.record.manifest.model.partition(":")[0] not in DEPLOYED_ROUTES:  # They get only sound.
         shown["prompt"] = outcome.prompts.get(failure.found.part)
@@ -187,15 +190,15 @@ class RankedCall:
 
 
 def ranked_calls(failures: Sequence[ListedFailure]) -> list[RankedCall]:
-    """By the summed gravity of their failures. Of equals, the one with the worst failure comes first."""
+    """Rank recorded calls by the summed gravity of their failures, and then by their worst one."""
     gravity: Counter[tuple[str, str]] = Counter()
     kinds: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     for each in failures:
-        if each.run.results.observed and not each.tells_nothing:
-            call = each.run.name, each.outcome.recording
+        if each.recorded_call and not each.tells_nothing:
+            call = each.run.name, each.recorded_call
             kinds[call][each.found.kind] += 1
             gravity[call] += each.gravity
-    runs = {each.run.name: each.run for each in failures if each.run.results.observed}
+    runs = {each.run.name: each.run for each in failures}
     moments = Counter((name, each.recording) for name, run in runs.items() for each in run.planned)
     return [RankedCall(*call, moments[call], kinds[call]) for call, _ in gravity.most_common(_MOST_RANKED)]
 
@@ -205,9 +208,10 @@ _SHORTEST = 60
 
 
 def pack(rows: Sequence[Mapping[str, Any]], budget_bytes: int = TEXT_BUDGET_BYTES) -> dict[str, Any]:
-    """A column of indexes into `values` for each field. In `values`, a list holds indexes too.
+    """Pack rows into few bytes, by keeping each value once. Models share prompts, options and tags.
 
-    Where the texts would pass the budget, the longest lose their middles.
+    Each field becomes a column of indexes into `values`, where a list holds indexes too. If the texts would
+    pass the budget, the longest lose their middles.
     """
     indexes: dict[Any, int] = {(type(None), None): 0}
     values: list[Any] = [None]
@@ -238,5 +242,5 @@ def _longest_allowed(texts: Iterable[str], budget_bytes: int) -> int:
 
 
 def _abridged(text: str, limit: int) -> str:
-    """A reply's verdict is at its start or at its end."""
+    """Cut the middle out of a long text, since a reply's verdict is at its start or at its end."""
     return text if len(text) <= limit else f"{text[: limit // 2]} [… shortened …] {text[-(limit // 2) :]}"

@@ -52,7 +52,7 @@ class Plot:
 
     @cached_property
     def most(self) -> int:
-        """Enough for every interval, in steps of 20."""
+        """Where the axes end: a multiple of 20 that holds every interval."""
         shown = [point.y for point in self.points] + [
             point.x for point in self.points if not self.is_in_seconds
         ]
@@ -73,17 +73,17 @@ class Plot:
 
     @property
     def is_keyed(self) -> bool:
-        """Many names would hide the points, so they get numbers, and a key."""
+        """Whether the points get numbers and a key, because so many names would hide them."""
         return len(self.points) > _MOST_NAMED
 
     def equal_f1(self, f1: float) -> list[tuple[float, float]]:
-        """The recalls and precisions that give one F1, from the top edge to the right one."""
+        """Trace the curve on which recall and precision give one F1, from the top edge to the right one."""
         least = self.most * f1 / (2 * self.most - f1)
         recalls = (least * (self.most / least) ** (step / 24) for step in range(25))
         return [(self.x(recall), self.y(f1 * recall / (2 * recall - f1))) for recall in recalls]
 
     def labelled(self) -> Iterator[tuple[Point, PointLabel]]:
-        """Each label takes the nearest place at which it covers the least."""
+        """Give each point a label, at the nearest place where it covers the least."""
         spots = [(self.x(point.x.value), self.y(point.y.value)) for point in self.points]
         taken: list[Box] = [(x - 5, y - 5, x + 5, y + 5) for x, y in spots]
         for number, (point, (x, y)) in enumerate(zip(self.points, spots, strict=True), 1):
@@ -106,7 +106,7 @@ class Plot:
 
 
 def spoke(index: int, count: int, length: float) -> tuple[float, float]:
-    """A point of a radar, from its centre. The first spoke points up."""
+    """Locate a point on a spoke of a radar, from its centre. The first spoke points up."""
     angle = 2 * pi * index / count
     return round(length * sin(angle), 1), round(-length * cos(angle), 1)
 
@@ -197,7 +197,7 @@ FEWEST_TO_CORRELATE = 5
 
 
 def rank_correlations(runs: Sequence[NamedRun]) -> list[tuple[str, Estimate]]:
-    """Spearman's coefficient over the real models, with Bonett and Wright's interval."""
+    """Say how alike each pair of axes ranks the models: Spearman's rho, with Bonett and Wright's interval."""
     models = [run for run in runs if not run.is_baseline]
     leading: dict[str, Metric] = {}
     for metric in headlines(models):
@@ -214,7 +214,7 @@ def rank_correlations(runs: Sequence[NamedRun]) -> list[tuple[str, Estimate]]:
 
 
 def _lacks_replies(model: NamedRun, *metrics: Metric) -> bool:
-    """An outage lowers all of a run's scores at once, which would pass for a link between the axes."""
+    """Tell whether a run lost replies. That lowers all its scores, and would pass for a link between axes."""
     return any(count_in_doubt(metric, model.planned) for metric in metrics)
 
 

@@ -17,27 +17,27 @@ _SIDES = {"better": "clearly above", None: "not distinguishable from", "worse": 
 
 
 def axis_in_words(standings: Standings, run: NamedRun, axis: str, section: Section) -> list[tuple[str, str]]:
-    """Each headline score in words, with what follows it. Last come the axis's other sentences."""
+    """Put a run's results on an axis into sentences, each as a bold opening and the rest."""
     if not (headlines := run.headlines(axis)):
         return [("No score", f": {wording.why_unscored(AXES[axis], run.results)}.")]
     others = list(section.sentences(run))
     if missing := count_in_doubt(headlines[0], run.planned):
         total = run.results[headlines[0].name].n
-        others.insert(0, f"Failed or pending calls count against it on {missing:,} of {total:,}.")
+        others.insert(0, f"Failed or pending requests or calls count against it on {missing:,} of {total:,}.")
     if (unread := run.score(f"{axis}.unread")) and (unread.value or 0) >= 5:
         others.append(f"{unread.value:.1f}% of its replies chose nothing, and count as wrong.")
     return [*(_headline(standings, run, metric, section) for metric in headlines), ("", " ".join(others))]
 
 
 def trails_the_timer(standings: Standings) -> bool:
-    """Whether these runs bear out what the demo says of `local`."""
+    """Tell whether `local` is among these runs, and enters on time no more often than a plain timer."""
     scored = having(standings.runs, "when.on_time")
     on_time = {run.results.model: run.results["when.on_time"].value or 0 for run in scored}
     return on_time.get("local", inf) <= on_time.get("baseline:silence", -inf)
 
 
 def weakest_slice(run: NamedRun, metric: str, lead: str, skipped_tags: Container[str] = ()) -> str:
-    """A sentence to append, or nothing where no slice is clearly weak."""
+    """Name the tag on which a run is clearly weakest, in a sentence that is empty if there is none."""
     for weak in weak_slices(run, METRICS[metric]):
         if weak.is_clear and weak.tag not in skipped_tags:
             return f" {lead} where {weak.tag} is “{weak.value}”: {figure(weak.found, weak.metric)}."

@@ -32,12 +32,12 @@ _LEFT_OUT = "left out of a private report"
 
 
 def plain_name(model: str) -> str:
-    """A model's or a judge's name, without its URL and its folders."""
+    """Strip the URL and the folders from a model's or a judge's name."""
     return _FOLDERS.sub(r"\1", _URL.sub("", model))
 
 
 def _plain_note(note: str) -> str:
-    """These are socialcue's own sentences, but they can name the model."""
+    """Strip URLs and folders from one of socialcue's own notes, which can name the model."""
     return " ".join(map(plain_name, note.split()))
 
 
@@ -106,7 +106,7 @@ def _manifest(run: NamedRun, aliases: Aliases) -> Manifest:
     if is_person(run):
         name = aliases.of("person", manifest.name)
         model = ":".join([*manifest.model.split(":")[:2], name])
-    elif manifest.observed:
+    elif run.is_observed:
         name = aliases.of("run", str(run.folder))
     varied = manifest.varied and aliases.setting(*manifest.varied)
     return manifest.replace(
@@ -132,7 +132,7 @@ def _manifest(run: NamedRun, aliases: Aliases) -> Manifest:
 
 
 def _outcome(outcome: Outcome, aliases: Aliases) -> Outcome:
-    """A service's error can quote the prompt, and a judge's reason the dialogue."""
+    """Hide an outcome's names and tags, and its errors and judges' reasons, which can quote dialogue."""
     played = outcome.played
     replies = (
         reply.replace(error=reply.error and _LEFT_OUT, served_by=reply.served_by and "another model")

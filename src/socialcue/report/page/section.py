@@ -16,7 +16,7 @@ class Response(NamedTuple):
 
 @dataclass(frozen=True)
 class TimelineChart:
-    """Its times are on the call's own clock if it has `speech`, and otherwise on the clip's."""
+    """The timeline under a failure's player, on the call's clock if it has `speech` and else the clip's."""
 
     shown: Span
     cue_s: float
@@ -31,7 +31,7 @@ class TimelineChart:
     """What the player holds, where the clip that was sent would not show the failure."""
 
     def packed(self) -> tuple[object, ...]:
-        """In seconds from the cue, and in the order that the script reads."""
+        """Give the chart in the order that timeline.js reads, with its times in seconds from the cue."""
         first_s, last_s = self.shown
 
         def from_cue(*times_s: float) -> tuple[float, ...]:

@@ -31,7 +31,7 @@ class TagTable(NamedTuple):
 
 
 def scores_by_tag(run: NamedRun) -> TagTable | None:
-    """None unless a tag has several values to set side by side."""
+    """Tabulate a run's headline scores for each value of each tag, if any tag has several values."""
     slices, metrics = run.results.slices, headlines([run])
     rows: dict[str, Mapping[str, Estimate]] = {
         f"{tag}: {value}": scores
@@ -149,7 +149,7 @@ class TwinFactor:
     name: str
     groups: int = 0
     all_right: int = 0
-    """A twin whose call failed is not right. It is no flip either, and no variant is blamed for it."""
+    """A twin whose request failed is not right. It is no flip either, and no variant is blamed for it."""
     flipped: int = 0
     """Groups in which the model's answer changed."""
     should_flip: int = 0
@@ -162,7 +162,7 @@ class TwinFactor:
 
     @property
     def p(self) -> float:
-        """A sign test, which allows for each variant that could have stood out."""
+        """The p of a sign test on the variant that is most often wrong, allowing for the others."""
         if not self.shares_wrong:
             return 1
         most, chance = max(self.wrong_only_on.values()), float(np.mean(self.shares_wrong))
@@ -172,7 +172,7 @@ class TwinFactor:
 
 
 def twin_factors(run: NamedRun) -> list[TwinFactor]:
-    """The factors that most often leave the model wrong come first."""
+    """Count a run's answers to twins by the factor that they differ in, the most troublesome first."""
     factors: dict[tuple[str, str], TwinFactor] = {}
     for twins in _groups(run):
         name, variants = _factor_of(twins)
@@ -196,7 +196,7 @@ def twin_factors(run: NamedRun) -> list[TwinFactor]:
 
 
 def _groups(run: NamedRun) -> Iterator[list[Outcome]]:
-    """`twin` is a name that a group shares, or the id of another of its items."""
+    """Gather twins into groups. An item's `twin` is a name that its group shares, or another item's id."""
     links = {each.id: each.twin for each in run.planned if each.twin is not None}
     groups: dict[tuple[str, str], list[Outcome]] = defaultdict(list)
     named = set(links.values())
@@ -210,12 +210,12 @@ def _groups(run: NamedRun) -> Iterator[list[Outcome]]:
 
 
 def _is_marked(outcome: Outcome) -> bool:
-    """Whether it has a right answer, and the model was to give one. A sweep alone gives none."""
+    """Tell whether an item has a right answer, and the model was to give one. A sweep alone gives none."""
     return outcome.gold is not None and outcome.answer() is not None
 
 
 def _answers(run: NamedRun, outcome: Outcome) -> tuple[str | None, str | None] | None:
-    """The model's answer, if it came, and the right one. Options go by their text: twins may shuffle them."""
+    """Give the model's answer, if it came, and the right one, as texts since twins may shuffle options."""
     item, answer = run.items_by_id[outcome.id], outcome.answer()
     if answer is None or lacks(outcome, answer[0]):
         return None
@@ -225,7 +225,7 @@ def _answers(run: NamedRun, outcome: Outcome) -> tuple[str | None, str | None] |
 
 
 def _factor_of(twins: Sequence[Outcome]) -> tuple[str, list[str]]:
-    """What the twins differ in, and the variant that each is."""
+    """Name what some twins differ in, and the variant that each is."""
     tags = sorted({tag for twin in twins for tag in twin.tags})
     differing = [tag for tag in tags if len({twin.tags.get(tag) for twin in twins}) > 1]
     telling = ["variant"] if "variant" in differing else differing

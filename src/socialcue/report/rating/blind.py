@@ -47,12 +47,12 @@ class _ItemResults:
 
     @property
     def is_asked(self) -> bool:
-        """A run of replies alone holds only turns that are to be taken, so there is nothing to decide."""
+        """Whether people are asked the item's question. A run of replies alone leaves none to decide."""
         was_asked = any(self.item.axis in record.manifest.axes for record, _, _ in self.results)
         return was_asked and not self.item.is_only_for_calls
 
     def clip(self, recordings: Recordings) -> Playable:
-        """As the first run that can still cut it sent it."""
+        """Refer to the item's clip as it was sent, by the first run that can still cut it."""
         sent = [
             (record, item, outcome)
             for record, item, outcome in self.results
@@ -67,7 +67,7 @@ class _ItemResults:
 
 
 def blind_page(runs: Sequence[NamedRun], sampling: Settings, hard: bool) -> Page:
-    if observed := next((run for run in runs if run.record.manifest.observed), None):
+    if observed := next((run for run in runs if run.is_observed), None):
         raise InputError(
             f"{observed.folder} holds recorded calls, in which nothing was asked and nothing has a label. "
             f"{_HEAR_INSTEAD}\nTo review their turns and overlaps, give the suite that socialcue build makes."
@@ -111,7 +111,7 @@ def _hard(entries: Sequence[_ItemResults], runs: Sequence[NamedRun]) -> list[_It
 def _tasks(
     entries: Sequence[_ItemResults], settings: Settings, sampling: Settings
 ) -> tuple[list[Task], list[Task]]:
-    """The questions, and the replies to rate."""
+    """Sample the items, and return their questions and then their replies to rate."""
     sampled, recordings = (
         {item.id for item in sample((each.item for each in entries), sampling)},
         Recordings(),
@@ -129,13 +129,13 @@ def _tasks(
 
 
 def _has_one_answer(runs: Sequence[NamedRun]) -> bool:
-    """A suite for live calls needs no balance of labels, and may hold whole turns alone."""
+    """Tell whether these are live runs on whole turns alone, in which the answer is always to speak."""
     labels = {item.label for run in runs for item in run.items_by_id.values()} - {None}
     return all(run.record.manifest.is_live for run in runs) and labels <= {"yes"}
 
 
 def _by_id(runs: Sequence[NamedRun]) -> dict[str, _ItemResults]:
-    """By id. The saved file is imported against one suite, so the runs must be of one."""
+    """Gather each item's results. The runs must be of one suite, since the saved file is imported to one."""
     entries: dict[str, _ItemResults] = {}
     for run in runs:
         outcomes = run.outcomes_by_key
@@ -155,7 +155,7 @@ def _recording(item: Item) -> str:
 
 
 def _unspoilt(shuffled: Sequence[Item]) -> list[Item]:
-    """Any later clip of a recording shows who spoke next, so moments lead, each recording's in order."""
+    """Order the questions so that no clip gives away a later one: moments first, and in their own order."""
     moments = [item for item in shuffled if item.moment_s is not None]
     latest_first: dict[str, list[Item]] = defaultdict(list)
     for item in sorted(moments, key=lambda item: -(item.moment_s or 0)):
@@ -165,7 +165,7 @@ def _unspoilt(shuffled: Sequence[Item]) -> list[Item]:
 
 
 def _closings(items: Sequence[Item]) -> list[int]:
-    """For each question, the first task that can give its answer away. Ratings give every answer away."""
+    """Find the first task that can give each question's answer away. Ratings give every answer away."""
     closings = [len(items)] * len(items)
     still_open: dict[str, dict[int, float]] = defaultdict(dict)
     for index, item in enumerate(items):
@@ -185,7 +185,7 @@ def _question(item: Item, clip: Playable, closed_by: int, settings: Settings) ->
 
 
 def _ratings(entry: _ItemResults, clip: Playable, settings: Settings, seed: int) -> Iterator[Task]:
-    """An item's replies follow each other, so that its clip is watched once. The judges see the same text."""
+    """Make a task for each distinct reply to an item. They come together, so its clip is watched once."""
     said = {
         reply_key(item, reply.text): (axis, about, item, " ".join(reply.text.split()))
         for _, item, outcome in entry.results

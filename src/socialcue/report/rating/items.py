@@ -42,7 +42,7 @@ class NamedTime(NamedTuple):
 def named_times(
     texts: Iterable[str], duration_s: float, played: tuple[float, float | None] | None = None
 ) -> list[NamedTime]:
-    """Those that lie in a clip of this length, but for a stretch that can be `played` already."""
+    """Find the times that some texts name within a clip, but for a stretch that is `played` already."""
     found: dict[tuple[float, float], NamedTime] = {}
     for match in (match for text in texts for match in _TIME.finditer(text)):
         with suppress(ValueError):
@@ -72,7 +72,7 @@ class Recordings:
         self._sources: dict[str, Source | None] = {}
 
     def clip(self, item: Item, cut: Cut, media: str | None = None) -> Playable:
-        """As a run with the default settings would send it. `media` is by default the item's."""
+        """Refer to a clip as a run with the default settings would send it, or say why there is none."""
         if item.unavailable is not None:
             return f"No clip: {item.unavailable}"
         if (source := self.source(media or item.media)) is None:
@@ -91,19 +91,19 @@ class Recordings:
 
 
 def sample(items: Iterable[Item], sampling: Settings) -> Sequence[Item]:
-    """As `run --limit` samples. Live timing is the one that leaves no item out."""
+    """Sample items as `run --limit` does. Live timing is the one that leaves no item out."""
     return select(Suite(items=()).replace(items=tuple(items)), tuple(AXES), sampling.replace(timing="live"))
 
 
 def work_key(item: Item, *task: object) -> str:
-    """It holds no label and no folder, so work outlives a corrected label and a suite that moves."""
+    """Name the work on a task. The key holds no label or folder, so work outlives a change to either."""
     clips = [(item.media, item.cut), *item.sounds.values()]
     played = [(PurePath(media).name, cut.to_data()) for media, cut in clips]
     return fingerprint([item.id, question_key(item), played, task])[:16]
 
 
 def asked(item: Item, clip: Playable) -> dict[str, Any]:
-    """No more than a model is told."""
+    """Give what a person is shown of an item, which is no more than a model is told."""
     question, options = item.person_question or (AXES[item.axis].title, item.labels)
     times = (
         named_times([question, *options], clip.duration_s, item.focus_s) if isinstance(clip, ClipRef) else []

@@ -18,7 +18,7 @@ _HASHED |= {"item", "closed_by", "reply", "said", "tags", "label", "cut_s"}
 
 
 def earlier_page(template: str, tasks: Sequence[Shown], levels: Sequence[Any], replaced: str) -> Shown:
-    """The one that was in the folder, or else the one that the first release made of the same tasks."""
+    """Describe the first release's page that was in the folder, or that it made of the same tasks."""
     keys = {_identity(task): task["key"] for task in tasks}
     page = _read(replaced)
     if not (page and any(task["identity"] in keys for task in page["tasks"])):
@@ -28,7 +28,7 @@ def earlier_page(template: str, tasks: Sequence[Shown], levels: Sequence[Any], r
 
 
 def _read(html: str) -> Shown | None:
-    """From the first release's page, or from a later one that has read it."""
+    """Read the description from the first release's page, or from a later page that has read it."""
     blocks = re.findall(r'<script type="application/json" id="(\w+)">(.*?)</script>', html)
     embedded = {name: json.loads(text) for name, text in blocks}
     if (data := embedded.get("data")) is None:
@@ -48,7 +48,7 @@ def _identity(task: Shown) -> str:
 
 
 def _meaning(task: Shown, levels: Sequence[Any]) -> Shown:
-    """What each of a task's choices stood for."""
+    """Say what each of a task's choices stood for."""
     if "reply" in task:
         return {"values": [score for score, _ in levels]}
     if "closed_by" in task:

@@ -1,4 +1,4 @@
-"""A suite's items, each with its label, to be kept, corrected or rejected before any call is paid for."""
+"""A suite's items, each with its label, to be kept, corrected or rejected before any run is paid for."""
 
 from typing import Any
 

@@ -29,7 +29,7 @@ Playable = ClipRef | str
 
 @dataclass(frozen=True)
 class Task:
-    """One screen."""
+    """One screen of a rating page."""
 
     key: str
     """The browser keeps a person's work under it, so the work outlives the page."""
@@ -82,7 +82,7 @@ def write_site(page: Page, folder: Path) -> Path:
 
 
 def _replaced_page(path: Path) -> str:
-    """Empty if there is none."""
+    """Read the rating page that is about to be replaced, if there is one. Refuse any other file."""
     if blocker := next((folder for folder in path.parents if folder.is_file()), None):
         raise InputError(f"{blocker} is a file. Give a folder with --out.")
     text = path.read_text("utf-8", "replace") if path.exists() else ""
@@ -92,12 +92,12 @@ def _replaced_page(path: Path) -> str:
 
 
 def _name(ref: ClipRef) -> str:
-    """A recording's own name may hold a label."""
+    """Name a clip's file by a hash, since a recording's own name may hold a label."""
     return f"{fingerprint(ref.identity())[:16]}.{'mp4' if ref.rendering.picture else 'm4a'}"
 
 
 async def _write_clips(refs: Mapping[str, ClipRef], folder: Path) -> set[str]:
-    """The names of those that could be cut."""
+    """Cut the clips into a folder, and return the names of those that could be cut."""
     cutter, room = Cutter(items_at_once=cores()), asyncio.Semaphore(cores())
 
     async def write(name: str) -> None:
@@ -118,7 +118,7 @@ async def _write_clips(refs: Mapping[str, ClipRef], folder: Path) -> set[str]:
 
 
 def _remove_stale(files: Iterable[Path], kept: set[str]) -> None:
-    """An earlier page's clips may show what follows a cut, or items that are no longer to be shared."""
+    """Delete an earlier page's clips, which may show what follows a cut or what is no longer shared."""
     for file in files:
         if _CLIP_NAME.fullmatch(file.name) and file.name not in kept:
             file.unlink()

@@ -20,7 +20,7 @@ def timeline(failure: ListedFailure) -> TimelineChart | None:
 
 
 def reply_scores(runs: Sequence[NamedRun]) -> Histograms | None:
-    """To the nearest eighth, so that the five levels of the scale and their midpoints have a bar each."""
+    """Count each run's reply scores in nine bars: the five levels of the scale, and their midpoints."""
 
     def counted_score(outcome: HowOutcome) -> float | None:
         counted = METRICS["how.q_gold" if "how" in outcome.parts else "how.q_entry"].contribution(outcome)
@@ -34,7 +34,7 @@ def reply_scores(runs: Sequence[NamedRun]) -> Histograms | None:
 
 
 def agreements(runs: Sequence[NamedRun]) -> dict[str, list[tuple[NamedRun, Agreement]]]:
-    """By pair of judges."""
+    """Gather how far each pair of judges agrees in each run."""
     found = defaultdict(list)
     for run in runs:
         for pair in run.results.panel.agreement:

@@ -39,7 +39,7 @@ def sentences(run: NamedRun) -> Iterator[str]:
 
 
 def failure_details(failure: ListedFailure) -> dict[str, Any]:
-    """What the model said on entering, or why that is not known."""
+    """Give what the model said on entering, or why that is not known."""
     outcome, part = failure.outcome, failure.found.part
     assert isinstance(outcome, WhenOutcome)
     has_entered = (
@@ -57,7 +57,7 @@ def called(runs: Sequence[NamedRun]) -> list[NamedRun]:
 
 
 def gaps(runs: Sequence[NamedRun]) -> Histograms | None:
-    """The last bar also holds longer gaps, and the turns that got no reply."""
+    """Count each run's gaps. The last bar also holds longer gaps, and the turns that got no reply."""
 
     def steps(run: NamedRun) -> Iterator[float]:
         for outcome in run.planned_as(WhenOutcome):
@@ -80,7 +80,7 @@ def entry_classes(runs: Sequence[NamedRun]) -> StackedBars | None:
 
 
 def offsets(runs: Sequence[NamedRun]) -> Histograms | None:
-    """To the nearest second. The outermost bars also hold what lies beyond them."""
+    """Count each run's entries by the nearest second. The outermost bars also hold what lies beyond."""
 
     def seconds(run: NamedRun) -> Iterator[int]:
         known = (each.offset_s for each in _timed(run) if each.offset_s is not None)
@@ -95,7 +95,7 @@ def perfect_window_s(run: NamedRun) -> tuple[float, float]:
 
 
 def tuning_plots(runs: Sequence[NamedRun]) -> Iterator[tuple[Tuning, Plot]]:
-    """For each agent run at several settings: cut-offs against the gap, or else early against late."""
+    """Plot each agent that was run at several settings: cut-offs against the gap, or early against late."""
     for tuning in tunings(having(runs, "when.early", "when.late")):
         across, up = (GAP.name, CUT_OFF.name) if tuning.curve else ("when.late", "when.early")
         scored = ((name, run) for name, run in (tuning.curve or tuning.runs).items() if run.score(up))

@@ -16,7 +16,7 @@ _EVIDENCE = ("visual", "vocal", "verbal", "external", "untagged")
 
 
 def evidence_mix(runs: Sequence[NamedRun]) -> StackedBars | None:
-    """A step with several tags counts under each."""
+    """Count the kinds of evidence in each run's steps. A step with several tags counts under each."""
 
     def tags(traces: Iterable[Sequence[Step] | None]) -> Iterator[str]:
         return (tag.title() for trace in traces for step in trace or () for tag in step.tags or ["untagged"])
@@ -31,14 +31,14 @@ def evidence_mix(runs: Sequence[NamedRun]) -> StackedBars | None:
 
 
 def typical_trace(run: NamedRun) -> WhyOutcome | None:
-    """The question on which the model's steps match the reference as well as they usually do."""
+    """Find the question on which the model's steps match the reference as well as they usually do."""
     matched = [outcome for outcome in run.planned_as(WhyOutcome) if outcome.alignment]
     matched.sort(key=lambda each: sum(match.cosine for match in each.alignment) / len(each.alignment))
     return matched[len(matched) // 2] if matched else None
 
 
 def matched_steps(outcome: WhyOutcome, item: WhyItem) -> list[tuple[Step | None, str, Step | None]]:
-    """Each of the model's steps with its nearest reference step, then those that none came nearest to."""
+    """Pair each of the model's steps with its nearest reference step, and add the reference steps left."""
     reference, steps = item.trace or (), outcome.steps or ()
     rows: list[tuple[Step | None, str, Step | None]] = [
         (step, _marked(match), reference[match.step])
