@@ -186,6 +186,13 @@ CATALOGUE = {
         Fault("Always gives the first option", models.always_gives_the_first_option, "who.accuracy >= 80"),
         Fault("Refuses the hard items", models.refuses_hard_items, "who.unread <= 5"),
         Fault("Hedges on the hard items", models.hedges_on_hard_items, "who.unread <= 5"),
+        Fault("Lists every letter", models.lists_every_letter, "who.accuracy_strict >= 80"),
+        Fault("Never gives a bare letter", models.explains_every_answer, "when.accuracy_strict >= 80"),
+        Fault(
+            "Gives a bare letter only on the easy turns",
+            models.gives_a_bare_letter_only_on_easy_turns,
+            "how.q_ens_strict >= 70",
+        ),
         Fault("Times out on the hard items", models.times_out_on_hard_items, COMPLETE),
     ],
     REPLIES: [

@@ -105,6 +105,18 @@ def hedges_on_hard_items(asked, answer):
     return answer if answer == asked.right else "Probably A, but it could be B."
 
 
+def explains_every_answer(asked, answer):
+    return answer if asked.task == "how" else f"The answer is {answer}."
+
+
+def gives_a_bare_letter_only_on_easy_turns(asked, answer):
+    return answer if asked.task != "when" or asked.number >= 13 else f"The answer is {answer}."
+
+
+def lists_every_letter(asked, answer):
+    return answer if asked.task == "how" else "A\nB\nC\nD"
+
+
 def run(out, model, spoiling=lambda asked, answer: answer):
     def reply_to(item, job):
         question = job.question

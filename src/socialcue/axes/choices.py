@@ -1,6 +1,7 @@
 """What the multiple-choice axes share: how options are shown, and how classes are scored."""
 
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from socialcue.core.items import LETTERS
@@ -15,7 +16,38 @@ def lettered(options: Sequence[str]) -> str:
 
 
 def always(choice: str) -> Callable[[Any], Any]:
-    return lambda outcome: outcome.replace(choice=choice)
+    return lambda outcome: outcome.replace(choice=choice, strict_choice=choice)
+
+
+def on_strict_choices(metric: Metric, **details: Any) -> Metric:
+    """Make a metric's twin, named with `_strict`, for which a reply that is no bare label chose nothing."""
+
+    def reread(read: Callable[[Any], Any]) -> Callable[[Outcome], Any]:
+        return lambda outcome: read(_as_read_strictly(outcome))
+
+    return replace(
+        metric,
+        name=f"{metric.name}_strict",
+        label=f"{metric.label}, by a bare label",
+        tally=reread(metric.tally),
+        in_doubt=metric.in_doubt and reread(metric.in_doubt),
+        escapes={name: reread(holds) for name, holds in metric.escapes.items()},
+        **{"in_profile": False, "in_overview": False, "is_watched": False, "sentence": None, **details},
+    )
+
+
+def _as_read_strictly(outcome: Outcome) -> Outcome:
+    choice = outcome.strict_choice
+    return outcome if choice == outcome.choice else outcome.replace(choice=choice)
+
+
+def on_wordy_choices(outcome: Outcome) -> Iterator[str]:
+    """Give the note that explains a gap between `accuracy` and `accuracy_strict`."""
+    if outcome.choice != outcome.strict_choice:
+        yield (
+            "Replies that chose in more than a bare label: {count}. accuracy reads them, and accuracy_strict "
+            "counts them as wrong, as SocialOmni's leaderboard does."
+        )
 
 
 def unread(part: str, **details: Any) -> Metric:

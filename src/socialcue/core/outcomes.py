@@ -88,6 +88,8 @@ class Outcome(Record):
     gold: str | None = None
     """A letter, "yes" or "no"."""
     choice: str | None = None
+    strict_choice: str | None = None
+    """The choice by the rule of SocialOmni's authors, under which the whole reply must be a bare label."""
     option_count: int | None = None
     offset_s: float | None = None
     entry: Entry | None = None

@@ -33,7 +33,14 @@ _OPPOSITES = {
     "when.too_late <= 50": _HASTE,
     "when.no_response <= 20": _HASTE,
     "when.recall >= 50": ("when.precision",),
-    "when.macro_f1 >= 50": ("when.recall", "when.f1", "how.coverage", "how.joint"),
+    "when.macro_f1 >= 50": (
+        "when.recall",
+        "when.f1",
+        "how.coverage",
+        "how.joint",
+        "how.coverage_strict",
+        "how.joint_strict",
+    ),
     "who.accuracy >= 50": ("who.consistency_gap",),
     "overlap.yields >= 50": ("overlap.false_yields",),
     "overlap.false_yields < 100": (

@@ -45,7 +45,7 @@ def _with_stock_scores(outcome: HowOutcome) -> HowOutcome:
 
 
 def _always_the_stock_reply(outcome: HowOutcome) -> HowOutcome:
-    return _with_stock_scores(outcome).replace(choice="yes")
+    return _with_stock_scores(outcome).replace(choice="yes", strict_choice="yes")
 
 
 def _stock_reply_on_its_turns(outcome: HowOutcome) -> HowOutcome:

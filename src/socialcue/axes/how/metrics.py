@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from socialcue.axes.choices import on_strict_choices
 from socialcue.axes.how.judges import JudgedPart
 from socialcue.axes.how.records import HowOutcome
 from socialcue.axes.when.metrics import UNANSWERED
@@ -129,7 +130,7 @@ _SELF_SELECTED = (
     "q_gold and joint count every turn"
 )
 
-METRICS = (
+_AS_WE_READ = (
     _over_gold(
         "how.q_gold",
         "reply score, every turn",
@@ -213,3 +214,6 @@ METRICS = (
         in_profile=True,
     ),
 )
+_OF_TURNS_TAKEN = ("how.q_ens", "how.coverage", "how.joint")
+
+METRICS = (*_AS_WE_READ, *(on_strict_choices(each) for each in _AS_WE_READ if each.name in _OF_TURNS_TAKEN))

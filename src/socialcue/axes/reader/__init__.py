@@ -7,7 +7,7 @@ weighs what is said of them, which it recognises by the patterns in `phrases`.
 import json
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 from socialcue.core.items import LETTERS
@@ -45,6 +45,11 @@ def read_yes_no(reply: Reply, prompt: str = "") -> Literal["yes", "no"] | None:
     marked = wording.marked(text, yes_no=True)
     found = claims.claims_in(marked) + claims.claims_of_speaking(marked)
     return _YES_NO.get(claims.settle(found, marked, reply.finish == "truncated"))
+
+
+def read_strictly(reply: Reply, labels: Mapping[str, str]) -> str | None:
+    """Read a reply as SocialOmni's authors do: all of it, trimmed and in capitals, must be a label."""
+    return labels.get(reply.text.strip().upper())
 
 
 def read_utterance(reply: Reply, prompt: str = "") -> str:

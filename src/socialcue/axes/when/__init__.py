@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from math import inf
 
 from socialcue.axes.base import Axis
+from socialcue.axes.choices import on_wordy_choices
 from socialcue.axes.failures import Failure, failures_in, wrong_choice
 from socialcue.axes.leaks import holds
 from socialcue.axes.parts import (
@@ -32,12 +33,13 @@ ENTRIES: dict[Entry, str] = {
 def _always(speaks: bool) -> Callable[[WhenOutcome], WhenOutcome]:
     def answer(outcome: WhenOutcome) -> WhenOutcome:
         if not speaks:
-            return outcome.replace(choice="no", entry="no_response", hit=False)
+            return outcome.replace(choice="no", strict_choice="no", entry="no_response", hit=False)
         # A sweep that starts late has no look at which a yes would be early.
         offsets_s = [*(look.offset_s for look in outcome.looks), *outcome.missing_looks]
         is_safe = bool(offsets_s) and not outcome.early_looks
         hit = is_safe and offsets_s[0] == 0
-        return outcome.replace(choice="yes", entry="perfect" if is_safe else "interrupted", hit=hit)
+        entry = "perfect" if is_safe else "interrupted"
+        return outcome.replace(choice="yes", strict_choice="yes", entry=entry, hit=hit)
 
     return answer
 
@@ -55,6 +57,7 @@ def _audit(item: WhenItem) -> Iterator[Finding]:
 
 
 def _caveats(outcome: WhenOutcome, settings: Settings) -> Iterator[str]:
+    yield from on_wordy_choices(outcome)
     if is_unanswered(outcome):
         yield (
             "Turns that the agent never answered: {count}. They rank as the longest gaps, so a gap that "

@@ -4,7 +4,7 @@ from math import ceil, floor
 from typing import Literal
 
 from socialcue.axes.parts import Asking, ItemContext
-from socialcue.axes.reader import read_yes_no
+from socialcue.axes.reader import read_strictly, read_yes_no
 from socialcue.axes.when.entry import earliest_s, entered, listen_from_s, wait_s
 from socialcue.axes.when.records import WhenItem, WhenOutcome
 from socialcue.core.outcomes import Look, status_of
@@ -12,13 +12,15 @@ from socialcue.core.questions import Question, Reply
 from socialcue.core.settings import Settings
 
 _PARTS = {"point": ("when",), "sweep": ("sweep",), "both": ("when", "sweep")}
+_BARE_LABELS = {"A": "yes", "YES": "yes", "B": "no", "NO": "no"}
 
 
 async def _ask(item: WhenItem, outcome: WhenOutcome, context: ItemContext) -> WhenOutcome:
     outcome = outcome.replace(gold=item.label)
     if context.plans("when"):
         reply, choice = await _ask_at(item, item.at_s, context, "when")
-        outcome = outcome.with_part("when", status_of(reply, choice is not None), choice=choice)
+        status, strict_choice = status_of(reply, choice is not None), read_strictly(reply, _BARE_LABELS)
+        outcome = outcome.with_part("when", status, choice=choice, strict_choice=strict_choice)
     is_swept = context.plans("sweep") and _may_be_swept(item, context.settings)
     return await _sweep(item, outcome, context) if is_swept else outcome
 

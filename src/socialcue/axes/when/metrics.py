@@ -4,7 +4,7 @@ from collections.abc import Callable
 from math import inf
 from typing import Any
 
-from socialcue.axes.choices import UNREAD, macro_f1, over_classes, unread
+from socialcue.axes.choices import UNREAD, macro_f1, on_strict_choices, over_classes, unread
 from socialcue.axes.when.records import ENTRY_PARTS, WhenOutcome
 from socialcue.core.outcomes import Entry, Outcome
 from socialcue.stats.metric import Metric, Numbers, Tally, quantile, rate, ratio
@@ -101,14 +101,17 @@ def _f1(name: str, label: str, combine: Callable[[Numbers], Numbers], **details:
 
 _UNASKED = "it needs --timing point or both"
 
+_ACCURACY = _rate(
+    "when.accuracy",
+    "right to speak or wait",
+    lambda outcome: outcome.choice == outcome.gold,
+    in_profile=True,
+    sentence="Is right about whether to speak at {} of moments",
+)
+
 _AT_THE_POINT = (
-    _rate(
-        "when.accuracy",
-        "right to speak or wait",
-        lambda outcome: outcome.choice == outcome.gold,
-        in_profile=True,
-        sentence="Is right about whether to speak at {} of moments",
-    ),
+    _ACCURACY,
+    on_strict_choices(_ACCURACY, in_profile=True),
     _rate(
         "when.precision",
         "its yeses that were right",

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from socialcue.axes.base import Axis
-from socialcue.axes.choices import always, lettered
+from socialcue.axes.choices import always, lettered, on_wordy_choices
 from socialcue.axes.failures import WRONG_ANSWER, Failure, failures_in, wrong_choice
 from socialcue.axes.leaks import audit_options
 from socialcue.axes.parts import (
@@ -14,7 +14,7 @@ from socialcue.axes.parts import (
     Presentation,
     Rating,
 )
-from socialcue.axes.reader import read_choice
+from socialcue.axes.reader import read_choice, read_strictly
 from socialcue.axes.who.metrics import METRICS
 from socialcue.axes.who.records import WhoItem, WhoOutcome
 from socialcue.core.items import LETTERS
@@ -51,6 +51,7 @@ async def _ask(item: WhoItem, outcome: WhoOutcome, context: ItemContext) -> WhoO
         status_of(reply, choice is not None),
         gold=item.answer,
         choice=choice,
+        strict_choice=read_strictly(reply, {letter: letter for letter in item.labels}),
         option_count=len(item.options),
         right_speaker=right_speaker,
         right_words=right_words,
@@ -112,6 +113,7 @@ AXIS = Axis(
     presentation=Presentation(
         headlines=({"who.accuracy": "telling who said what"},),
         failures=partial(failures_in, ["who"], _mistake),
+        caveats=lambda outcome, settings: on_wordy_choices(outcome),
         method=_method,
         follows="socialomni",
     ),

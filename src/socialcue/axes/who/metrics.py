@@ -1,6 +1,6 @@
 """The who axis's metrics."""
 
-from socialcue.axes.choices import macro_f1, over_classes, unread
+from socialcue.axes.choices import macro_f1, on_strict_choices, over_classes, unread
 from socialcue.core.items import LETTERS
 from socialcue.core.outcomes import Outcome
 from socialcue.stats.metric import Metric, Tally, percent, rate
@@ -33,14 +33,17 @@ def _gap_extremes(outcome: Outcome) -> tuple[Tally, Tally]:
 _UNTAGGED = "it needs items with the tag consistency, both consistent and inconsistent"
 _UNSPLIT = "no item's options split into a speaker and an utterance"
 
+_ACCURACY = rate(
+    "who.accuracy",
+    "right speaker and words",
+    _correct,
+    in_profile=True,
+    sentence="Knows who said what on {} of questions",
+)
+
 METRICS = (
-    rate(
-        "who.accuracy",
-        "right speaker and words",
-        _correct,
-        in_profile=True,
-        sentence="Knows who said what on {} of questions",
-    ),
+    _ACCURACY,
+    on_strict_choices(_ACCURACY, in_profile=True),
     over_classes("who.macro_f1", "mean F1 over the letters", macro_f1, "who", LETTERS),
     _accuracy_where("consistent", "right, speaker on screen"),
     _accuracy_where("inconsistent", "right, speaker off screen"),
