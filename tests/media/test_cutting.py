@@ -127,6 +127,27 @@ def test_a_whole_clip_loses_its_metadata_and_its_other_tracks(talk, tmp_path, na
     assert (b"SECRET" in clip.mp4(), numbers(clip)) == (False, list(range(200)))
 
 
+@pytest.mark.parametrize("is_open_ended", [False, True])
+def test_a_file_is_copied_in_place_however_it_states_the_size_of_its_media(talk, tmp_path, is_open_ended):
+    with (
+        av.open(str(talk)) as source,
+        av.open(tmp_path / "a.mp4", "w", options={"movflags": "faststart"}) as out,
+    ):
+        out.metadata.update(comment="SECRET")
+        copies = [out.add_stream_from_template(stream) for stream in source.streams]
+        for packet in (packet for packet in source.demux() if packet.size):
+            packet.stream = copies[packet.stream_index]
+            out.mux(packet)
+    data = bytearray((tmp_path / "a.mp4").read_bytes())
+    at = data.index(b"\0\0\0\x08free")  # FFmpeg keeps this room for a size of 64 bits.
+    data[at : at + 16] = (
+        b"\0\0\0\x08free\0\0\0\0mdat" if is_open_ended else b"\0\0\0\x01mdat" + (len(data) - at).to_bytes(8)
+    )
+    (tmp_path / "a.mp4").write_bytes(data)
+    clip = clip_of(tmp_path / "a.mp4", quality="source")
+    assert (len(clip.mp4()), b"SECRET" in clip.mp4(), numbers(clip)) == (len(data), False, list(range(200)))
+
+
 def test_source_quality_copies_a_whole_clip_and_keeps_every_frame_of_a_cut(talk):
     whole = decode_frames(clip_of(talk, quality="source").mp4())
     assert all((a[1] == b[1]).all() for a, b in zip(whole, decode_frames(talk.read_bytes()), strict=True))

@@ -21,6 +21,8 @@ _NEEDED = {
 """These are the boxes that a player needs, listed by the box that holds them."""
 _DATED = (b"mvhd", b"tkhd", b"mdhd")
 _TRACK_NAME_AT = 32
+_TO_THE_END, _IN_64_BITS = 0, 1
+"""An encoder that cannot know how large the media will be gives their box one of these as its size."""
 _UNTURNED = pack(">9i", 1 << 16, 0, 0, 0, 1 << 16, 0, 0, 0, 1 << 30)
 
 
@@ -80,8 +82,10 @@ def _walk(data: mmap.mmap | memoryview, at: int, end: int, parent: bytes) -> Ite
     while at < end:
         size, kind = int.from_bytes(data[at : at + 4]), bytes(data[at + 4 : at + 8])
         shortest = _TRACK_NAME_AT if kind in (b"hdlr", *_DATED) else 8
+        if kind == b"mdat" and not parent and size in (_TO_THE_END, _IN_64_BITS):
+            size = int.from_bytes(data[at + 8 : at + 16]) if size == _IN_64_BITS else end - at
         if not shortest <= size <= end - at or kind == b"mvex":
-            raise ValueError("The file is broken, over 4 GB, or in fragments.")
+            raise ValueError("The file is broken, or in fragments.")
         is_needed = kind in _NEEDED.get(parent, ())
         yield _Box(kind, at, at + size, is_needed)
         if is_needed and kind in _NEEDED:
