@@ -47,11 +47,12 @@ def footage(seconds):
     return Path(f"{seconds}.mp4")
 
 
-def distinct_clips(count):
-    """Clips of 10, 20 and 30 s. An unused box at the end of each gives it a content of its own."""
+def distinct_clips(count, original=None):
+    """Copies of an MP4 file, or clips of 10, 20 and 30 s. An unused box gives each a content of its own."""
     paths = [Path(f"clip-{number}.mp4") for number in range(count)]
     for number, path in enumerate(paths):
-        path.write_bytes(footage(10 + 10 * (number % 3)).read_bytes() + b"\0\0\0\x10free%08d" % number)
+        content = (original or footage(10 + 10 * (number % 3))).read_bytes()
+        path.write_bytes(content + b"\0\0\0\x10free%08d" % number)
     return paths
 
 
@@ -80,10 +81,10 @@ def timed(work, *arguments):
     return time.perf_counter() - started_s
 
 
-def warm_up(service):
+def warm_up(service, clip):
     """Pays for the imports, which are start-up and not throughput."""
     socialcue.run(
-        suite_of("warm", who_items(1, [footage(10)])), service.spec(), tempfile.mkdtemp(dir="."), None, BUSY
+        suite_of("warm", who_items(1, [clip])), service.spec(), tempfile.mkdtemp(dir="."), None, BUSY
     )
     service.take_log()
     gc.collect()  # The imports leave a full collection due.
@@ -135,26 +136,32 @@ def frame_sweeps():
     yield "Prepared sweeps, llamacpp", used, "90%", calls
 
 
-def cold():
-    suite = suite_of("cold", who_items(640, distinct_clips(640)))
+def on_cold_clips(name, clips):
+    """From the start of the run to its scores, on files that it has never seen."""
+    suite = suite_of("cold", who_items(len(clips), clips))
     with serving(LATENCY_S) as service:
-        warm_up(service)
+        warm_up(service, clips[0])
         os.sync()  # Writing the clips is no part of the run.
-        began_s = time.time()
-        took_s = timed(
-            socialcue.run, suite, service.spec(), "cold", socialcue.Settings(quality="source"), BUSY
-        )
+        began_s, cpu_s = time.time(), time.process_time()
+        settings = socialcue.Settings(quality="source")
+        took_s = timed(socialcue.run, suite, service.spec(), tempfile.mkdtemp(dir="."), settings, BUSY)
+        cpu_s = time.process_time() - cpu_s
         starts, ends, sizes = zip(*service.take_log(), strict=True)
     used = len(sizes) * LATENCY_S / SLOTS / took_s
-    checking_s, calling_s = min(starts) - began_s, max(ends) - min(starts)
-    scoring_s = took_s - checking_s - calling_s
-    phases = f"checking {checking_s:.2f} s, calls {calling_s:.2f} s, scoring {scoring_s:.2f} s"
-    yield (
-        "640 distinct clips, source, cold",
-        f"{used:.1%}",
-        "90%",
-        f"{sum(sizes) / len(sizes) / 1e6:.1f} MB a call; {phases}",
-    )
+    checking_s, asking_s = min(starts) - began_s, max(ends) - min(starts)
+    scoring_s = took_s - checking_s - asking_s
+    phases = f"checking {checking_s:.2f} s, requests {asking_s:.2f} s, scoring {scoring_s:.2f} s"
+    each = f"{sum(sizes) / len(sizes) / 1e6:.1f} MB and {1000 * cpu_s / len(sizes):.1f} ms of CPU a request"
+    yield f"{len(clips)} distinct {name}, source, cold", f"{used:.1%}", "90%", f"{each}; {phases}"
+
+
+def cold():
+    return on_cold_clips("clips", distinct_clips(640))
+
+
+def copies():
+    """The footage as its publisher encoded it, which must be an MP4 file. This needs no ffmpeg program."""
+    return on_cold_clips("copies", distinct_clips(640, Path(ARGUMENTS.footage or footage(10))))
 
 
 def reference(path, settings, **span):
@@ -171,7 +178,7 @@ def sweep():
     item = {"id": "t", "axis": "when", "media": str(footage(30)), "target": "the man", "should_speak": True}
     sweeps_s, transcodes_s = [], []
     with serving(0) as service:
-        warm_up(service)
+        warm_up(service, footage(10))
         for at_s in (22.0, 22.01, 22.02):  # A new time each round keeps the cache cold.
             suite = suite_of("sweep", [item | {"at_s": at_s, "sweep_from_s": at_s - 21}])
             sweeps_s.append(timed(socialcue.run, suite, service.spec(), "sweep", settings, BUSY))
@@ -252,7 +259,7 @@ def scale():
 
 
 if __name__ == "__main__":
-    rows = (prepared, gemini, frames, frame_sweeps, cold, sweep, transcoding, scale)
+    rows = (prepared, gemini, frames, frame_sweeps, copies, cold, sweep, transcoding, scale)
     parts = {part.__name__: part for part in rows}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--footage", type=os.path.abspath)

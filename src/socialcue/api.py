@@ -85,7 +85,7 @@ def show(*runs: str | Path | Run) -> None:
 def run_all(
     parsed: ParsedSuite, candidates: Sequence[Candidate], out: Path, settings: Settings, execution: Execution
 ) -> list[Run]:
-    plans = plan_runs(parsed, candidates, out, settings, execution, can_hash_later=True)
+    plans = plan_runs(parsed, candidates, out, settings, execution, can_check_later=True)
     return run_blocking(run_plans(plans, execution))
 
 

@@ -44,9 +44,6 @@ _LATE_S = 0.1
 _EIGHT_BIT_PROFILES = (66, 77, 100)
 """These are H.264's profiles Baseline, Main and High."""
 
-_UNKNOWN = "unknown"
-"""No content has this hash, so a file that is given it counts as changed."""
-
 
 class MediaInfo(Record):
     duration_s: float
@@ -244,18 +241,6 @@ def _ends_s(container: InputContainer, streams: list[Stream], path: Path) -> Ite
 def _packets_end_s(packets: Iterator["Packet[Stream]"]) -> float:
     ends = ((p.pts + (p.duration or 0)) * p.time_base for p in packets if p.pts is not None)
     return float(max(ends, default=0))
-
-
-def hashed(source: Source) -> Source:
-    """Return the source with its hash. If the file has changed since a run checked it, its clips fail."""
-    path, size = Path(source.path), source.stamp[0]
-    with suppress(InputError, OSError):
-        stamp = stamp_of(path)
-        digest = digest_of(path)
-        was_only_touched = stamp != source.stamp and stamp[0] == size and inspect(path) == source.info
-        if stamp_of(path) == stamp and (stamp == source.stamp or was_only_touched):
-            return source.replace(digest=digest, stamp=stamp)
-    return source.replace(digest=_UNKNOWN, stamp=(size, 0, 0))
 
 
 @contextmanager

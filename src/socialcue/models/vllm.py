@@ -105,7 +105,7 @@ class VllmModel(ChatModel):
         if not is_apart and drift_s > _INTERLEAVED_S + 4 * duration_s / frames:
             raise ProbeError(
                 f"{self.spec.label} at {self.host} puts the picture of a {duration_s:.0f} s clip up to "
-                f"{drift_s:.0f} s from its sound, so no item was sent. Start vLLM with {VLLM_FLAGS}, and set "
+                f"{drift_s:.0f} s from its sound, so the run stops. Start vLLM with {VLLM_FLAGS}, and set "
                 "no frame rate or frame count in mm_processor_kwargs or media_io_kwargs."
             )
         context_tokens = answer.get("max_model_len")

@@ -113,8 +113,7 @@ class Probe:
             findings = " ".join(f"It {check.finding}" for check in failed)
             fix = f" {self.usual_fix}" if self.usual_fix else ""
             raise ProbeError(
-                f"{self.model} failed the probe, so no item was sent. {findings}{fix} "
-                "--no-probe runs it anyway."
+                f"{self.model} failed the probe, so the run stops. {findings}{fix} --no-probe runs it anyway."
             )
 
 

@@ -1,6 +1,6 @@
 """Carry out planned runs, or score one again: fill its store, and then write its scores."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -16,14 +16,13 @@ from socialcue.media.inspect import Source
 from socialcue.models.base import Model
 from socialcue.routes.base import Route
 from socialcue.runs import upgrade
+from socialcue.runs.checking import Checks
 from socialcue.runs.evaluating import RunContext
 from socialcue.runs.opening import Run
 from socialcue.runs.planning.generations import OWED_FACT, is_deployed
 from socialcue.runs.planning.plan import Plan
 from socialcue.runs.prices import pricing_of
-from socialcue.runs.probe import probe_once, probe_warnings
 from socialcue.runs.scheduler.engine import execute, open_clients
-from socialcue.runs.scheduler.hashing import Hashing
 from socialcue.runs.scheduler.limits import Budget
 from socialcue.runs.scoring import remove_scores, write_scores
 from socialcue.runs.subjects import fully_named, judge_models
@@ -48,28 +47,25 @@ async def run_plans(plans: Sequence[Plan], execution: Execution) -> list[Run]:
             plan.route.check_access()
     budget = _budget(execution, spent_usd)
     runs: list[Run] = []
-    hashed: Mapping[str, Source] = {}
+    known: dict[str, Source] = {}
     for place, plan in enumerate(plans, 1):
-        sources = {
-            path: each if each.digest else hashed.get(path, each) for path, each in plan.sources.items()
-        }
-        with writing(plan.folder) as store, closing(Hashing(sources, store)) as hashing:
-            runs.append(await _run(plan, store, hashing, execution, budget, plans[place:]))
-        hashed = hashing.sources
+        with writing(plan.folder) as store, closing(Checks(plan, store, known, execution.probe)) as checks:
+            runs.append(await _run(plan, store, checks, execution, budget, plans[place:]))
+        known |= checks.sources
     return runs
 
 
 async def _run(
     plan: Plan,
     store: Store,
-    hashing: Hashing,
+    checks: Checks,
     execution: Execution,
     budget: Budget | None,
     later: Sequence[Plan],
 ) -> Run:
     earlier = check_owner(store, plan.folder, plan.manifest.model)
     await upgrade.refile(store, plan.manifest, plan.items, plan.sources, [plan.route, *plan.judges.values()])
-    run = RunContext(_manifest(plan, store, hashing), store, hashing.sources)
+    run = RunContext(checks.manifest, store, checks.sources)
     run = replace(run, recordings_in=plan.folder if execution.recordings else None)
     # Until the first new reply is stored, the folder stays the run that it was.
     is_waiting = plan.asks_afresh
@@ -81,11 +77,11 @@ async def _run(
             with writing(owing.folder) as other:
                 other.set_fact(OWED_FACT, owing.manifest.generation)
         if is_waiting:
-            store.set_contents(run.manifest, plan.items, plan.sources)
+            store.set_contents(checks.manifest, plan.items, plan.sources)
             remove_scores(plan.folder)
             is_waiting = False
         elif run.manifest.is_stale:
-            store.set_manifest(run.manifest.replace(revision=_MIXED))
+            store.set_manifest(checks.manifest.replace(revision=_MIXED))
 
     unfinished = plan.items
     if earlier and is_waiting:
@@ -99,24 +95,16 @@ async def _run(
             return Run(plan.folder, results)
     _load_scorer(plan)
     try:
-        model = plan.route if isinstance(plan.route, Model) else None
-        if model:
-            for needs in plan.needs:
-                await model.check_server(needs)
         async with open_clients(plan.route, plan.judges, execution, budget, plan.manifest.is_live) as clients:
-            if execution.probe and model and model.probed:
-                await probe_once(model, plan.needs, plan.manifest.settings, store, clients)
-                run = replace(run, manifest=_manifest(plan, store, hashing))
-                if not is_waiting:
-                    store.set_manifest(run.manifest)
+            await checks.check_model(clients, plan.needs)
             store.with_first_answer = admit_first_answer
-            await execute(unfinished, run, clients, hashing)
+            await execute(unfinished, run, clients, checks.fault_of)
     except SocialcueError:
         if store.has_replies():
-            await hashing.wait_for(plan.sources)  # They are about to be scored, and signed with the media.
+            await checks.hash_the_rest()
         raise
     finally:
-        run = replace(run, manifest=run.manifest.replace(media_digest=hashing.digest))
+        run = replace(run, manifest=checks.manifest)
         # The store is asked, since a full disk takes back the first reply and the manifest together.
         is_waiting = required_manifest(store, plan.folder).generation != run.manifest.generation
         if is_waiting:
@@ -144,15 +132,6 @@ async def _score(plan: Plan, run: RunContext) -> tuple[Results, list[Item]]:
     except StoppedError:
         remove_scores(plan.folder)  # The disk is full, and earlier scores must not pass for these.
         raise
-
-
-def _manifest(plan: Plan, store: Store, hashing: Hashing) -> Manifest:
-    """Give the plan's manifest with what has been learnt since: the probe's misses and the media's hash."""
-    route = plan.route
-    missed = (
-        probe_warnings(route, plan.needs, plan.manifest.settings, store) if isinstance(route, Model) else []
-    )
-    return plan.manifest.replace(warnings=(*plan.manifest.warnings, *missed), media_digest=hashing.digest)
 
 
 def _load_scorer(plan: Plan) -> None:

@@ -178,7 +178,6 @@ def _spelt(value: object) -> str:
     return f"{value:g}" if isinstance(value, float) else "yes" if value is True else str(value)
 
 
-def media_digest(sources: Mapping[str, Source]) -> str | None:
-    """Hash a run's recordings together. The hash is unknown while any of them lacks its own."""
-    digests = sorted(source.digest for source in sources.values())
-    return fingerprint(digests)[:8] if all(digests) else None
+def media_digest(sources: Mapping[str, Source]) -> str:
+    """Hash a run's recordings together."""
+    return fingerprint(sorted(source.digest for source in sources.values()))[:8]

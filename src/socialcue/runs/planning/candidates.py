@@ -49,7 +49,7 @@ def plan_runs(
     out: Path,
     settings: Settings,
     execution: Execution,
-    can_hash_later: bool = False,
+    can_check_later: bool = False,
 ) -> list[Plan]:
     """Plan every run before any model is asked. Several runs get a folder each, inside `out`."""
     models = opened([each.model for each in candidates], execution)
@@ -64,7 +64,9 @@ def plan_runs(
         own = settings.replace(params={**settings.params, **each.params})
         known = plans[0].sources if plans else {}
         # Runs go in order, so those before an unfinished one were made by the command that is resumed.
-        plan = plan_run(parsed, model, folder, own, execution, known, can_hash_later, any(unfinished[place:]))
+        plan = plan_run(
+            parsed, model, folder, own, execution, known, can_check_later, any(unfinished[place:])
+        )
         manifest = plan.manifest.replace(varied=each.varied, limits=each.limits)
         plans.append(replace(plan, manifest=manifest.named(each.name)))
     if "judges" not in settings.model_fields_set and any(plan.manifest.has_panel for plan in plans):

@@ -1,27 +1,23 @@
-"""Settle what a run will do, and find everything wrong with it, before the first request or call."""
+"""Settle what a run will do, and find what is wrong with it, before the first request or call."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from math import prod
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from socialcue.agents.base import Agent
-from socialcue.axes import AXES, axes_for, item_axis, templates
-from socialcue.core import limits
+from socialcue.axes import AXES, item_axis, templates
 from socialcue.core.calls import PlannedCall
 from socialcue.core.console import log
-from socialcue.core.errors import InputError, listing
+from socialcue.core.errors import InputError
 from socialcue.core.items import ChoiceItem, Item
 from socialcue.core.settings import Execution, Settings
 from socialcue.core.spec import DEPLOYED_ROUTES
-from socialcue.core.timeline import Cut
-from socialcue.media.clip import ClipRef, Rendering
 from socialcue.media.inspect import Source
 from socialcue.models.base import Model
 from socialcue.routes.base import Needs, Route
 from socialcue.runs.evaluating import RunContext
-from socialcue.runs.jobs import needs_of
+from socialcue.runs.planning import clips
 from socialcue.runs.planning.generations import OWED_FACT, may_have_been_redeployed
 from socialcue.runs.prices import pricing_of
 from socialcue.runs.selection import axes_of, calls_for, manifest_of, select
@@ -29,25 +25,24 @@ from socialcue.runs.subjects import agent_of, fully_named, judge_models
 from socialcue.runs.upgrade import reading
 from socialcue.store.folder import check_owner
 from socialcue.store.manifest import Manifest, media_digest
-from socialcue.suites.media import survey
-from socialcue.suites.suite import ParsedSuite, Problem
-
-_Asked = Sequence[tuple[Item, Source]]
-"""The items whose media is at hand, each with its recording."""
+from socialcue.suites.media import likeliest_to_fail, survey, warn_of_overruns
+from socialcue.suites.suite import ParsedSuite, Problem, Suite
 
 
 @dataclass(frozen=True)
 class Plan:
     folder: Path
     manifest: Manifest
+    suite: Suite
     items: Sequence[Item]
     sources: dict[str, Source]
-    """Those of a new run may still lack their hashes."""
+    is_checked: bool
+    """Whether every recording was opened. If not, `sources` is a sample, and holds no hashes."""
     route: Route
     """The model or the agent under test."""
     judges: dict[str, Model[Any]]
     needs: Sequence[Needs]
-    """Each kind of clip that will be sent."""
+    """Each kind of clip that those recordings give."""
     is_new: bool
     asks_afresh: bool
     """Whether it starts a new generation of replies beside those that are stored."""
@@ -60,7 +55,7 @@ def plan_run(
     settings: Settings,
     execution: Execution,
     known: Mapping[str, Source],
-    can_hash_later: bool,
+    can_check_later: bool,
     is_unfinished: bool,
 ) -> Plan:
     """Plan one run. `is_unfinished` says that the last command stopped in or after this folder."""
@@ -85,21 +80,21 @@ def plan_run(
     agent = _agent(route, axes, settings)
     takes_context = bool(agent and agent.abilities(settings.params).takes_context)
     calls = calls_for(items, suite.items, axes, settings, takes_context)
-    # A resumed run finds its replies by the hashes, and calls that are being timed need the cores.
-    hashes = not can_hash_later or earlier is not None or agent is not None
+    available = [item for item in items if item.unavailable is None]
     played = {step.media for call in calls for step in call.script.steps} - {item.media for item in items}
-    surveyed = [*items, *(item for item in suite.items if item.media in played)]
-    sources, problems, warnings = survey(suite, surveyed, known, hashes)
-    asked = [
-        (item, sources[item.media]) for item in items if item.media in sources and item.unavailable is None
-    ]
-    parsed.checked([*problems, *_misfits(asked, settings, axes), *_unplayable(calls, sources)])
+    # A resumed run finds its replies by the files' hashes, and calls that are being timed need the cores.
+    checks_all = not can_check_later or earlier is not None or agent is not None
+    checked = available if checks_all else likeliest_to_fail(available)
+    surveyed = [*checked, *(item for item in suite.items if item.media in played)]
+    sources, problems, overruns = survey(suite, surveyed, known, hashes=checks_all)
+    asked = [(item, sources[item.media]) for item in checked if item.media in sources]
+    problems += (problem for each in asked for problem in clips.misfits(*each, settings, axes))
+    parsed.checked([*problems, *clips.long_sweeps(available, settings, axes), *_unplayable(calls, sources)])
     if not asked:
         raise InputError(f"No item of {parsed.path} has its media yet. Fetch it first.")
-    if warnings:
-        log.warning(listing("Some times lie past the end of their file:", list(map(str, warnings)), most=3))
+    warn_of_overruns(overruns)
 
-    needs = _needs(asked, calls, settings, axes)
+    needs = clips.needs_for(asked, calls, settings, axes)
     for kind in needs:
         route.check(kind)
     consulted = [
@@ -109,8 +104,8 @@ def plan_run(
     for each in (route, *judges.values()):
         pricing_of(each, execution, each is route)
 
-    notes = [*left_out, *_notes(asked, settings)]
-    caveats = list(dict.fromkeys(caveat for kind in needs for caveat in route.caveats(kind)))
+    notes = [*left_out, *_notes_on_transcripts(available, settings)]
+    caveats = []
     if settings.system and route.spec.route in DEPLOYED_ROUTES:
         caveats.append(f"{route.spec.route}: carries only sound, so the agent never gets --system.")
     revision = resumed.revision if resumed else route.revision
@@ -130,15 +125,17 @@ def plan_run(
         is_stale=revision != route.revision,
         generation=answered.generation + asks_afresh if answered else 0,
         takes_older_replies=not is_renewing,
-        media_digest=media_digest(sources),
+        media_digest=media_digest(sources) if checks_all else None,
         templates=templates.resolve(settings.prompts),
-        streams=tuple(_streams(kind) for kind in needs),
-        sent=tuple(_described(kind, agent or route, settings) for kind in needs),
         notes=tuple(notes),
         warnings=tuple(caveats),
         flaws=flaws,
     ).with_stock_reply(resumed)
-    plan = Plan(folder, manifest, items, sources, route, judges, needs, earlier is None, asks_afresh)
+    manifest = clips.recorded_in(manifest, route, needs)
+    is_new = earlier is None
+    plan = Plan(
+        folder, manifest, suite, items, sources, checks_all, route, judges, needs, is_new, asks_afresh
+    )
     if manifest.flaws:
         _refuse_new_replies(plan)
     return plan
@@ -233,35 +230,6 @@ def _agent(route: Route, axes: Sequence[str], settings: Settings) -> Agent | Non
     )
 
 
-def _clip_ends_s(item: Item, settings: Settings, axes: Sequence[str]) -> list[float]:
-    """List the ends of an item's clips, where a model is asked about more than its own."""
-    asking = (axis.asking for axis in axes_for(item, axes) if not axis.calling_under(settings))
-    return [end_s for each in asking if each for end_s in each.clip_ends_s(item, settings)]
-
-
-def _misfits(asked: _Asked, settings: Settings, axes: Sequence[str]) -> Iterator[Problem]:
-    """Find the items whose recordings do not suit these settings."""
-    listens = settings.input in ("audio", "masked") or settings.with_transcript == "heard"
-    for item, source in asked:
-        info, file = source.info, Path(item.media).name
-        if not info.has_sound and (
-            listens or any(axis.calling_under(settings) for axis in axes_for(item, axes))
-        ):
-            yield Problem(item.id, f"{file} has no sound track, which these options need. Use --input video.")
-        if not info.has_picture and settings.input == "video":
-            yield Problem(
-                item.id, f"{file} has no picture, so --input video would send nothing. Use --input av."
-            )
-        if (cuts := len(_clip_ends_s(item, settings, axes))) > limits.SWEEP_CUTS:
-            yield Problem(
-                item.id, f"its sweep has {cuts} cuts; the limit is {limits.SWEEP_CUTS}. Raise --stride."
-            )
-        size = source.stamp[0] * item.clip_s(info.duration_s) / info.duration_s
-        if settings.quality == "source" and settings.input != "none" and size > limits.CLIP_BYTES:
-            limit = f"the limit is {limits.CLIP_BYTES / 1e6:.0f} MB"
-            yield Problem(item.id, f"its clip is about {size / 1e6:.0f} MB; {limit}. Use --quality compact.")
-
-
 def _unplayable(calls: Sequence[PlannedCall], sources: Mapping[str, Source]) -> Iterator[Problem]:
     """Find the items that name a side of a recording with only one."""
     for call in calls:
@@ -276,61 +244,10 @@ def _unplayable(calls: Sequence[PlannedCall], sources: Mapping[str, Source]) -> 
                 )
 
 
-def _needs(
-    asked: _Asked, calls: Sequence[PlannedCall], settings: Settings, axes: Sequence[str]
-) -> list[Needs]:
-    """Describe each kind of clip that will be sent, at its longest, fastest and largest."""
-    longest_s: dict[str, float] = {}
-    for item, source in asked:
-        ends_s = _clip_ends_s(item, settings, axes)
-        clip_s = max(ends_s) - item.start_s if ends_s else item.clip_s(source.info.duration_s)
-        longest_s[source.path] = max(clip_s, longest_s.get(source.path, 0))
-    for steps in (call.script.steps for call in calls):
-        call_s = sum((step.cut.end_s or step.cut.start_s) - step.cut.start_s + step.wait_s for step in steps)
-        longest_s[steps[0].media] = max(call_s, longest_s.get(steps[0].media, 0))
-    kinds: dict[tuple[bool, bool], Needs] = {}
-    for source in {source.path: source for _, source in asked}.values():
-        whole = ClipRef(source=source, cut=Cut(), rendering=Rendering.of(source.info, settings))
-        own = needs_of(whole, longest_s[source.path], settings.params)
-        known = kinds.get((own.sound, own.picture), own)
-        kinds[own.sound, own.picture] = replace(
-            own,
-            longest_s=max(own.longest_s, known.longest_s),
-            fps=own.fps and max(own.fps, known.fps or 0),
-            size=own.size and max(own.size, known.size or (0, 0), key=prod),
-            keeps_rate=settings.source_fps is not None,
-        )
-    return [kinds[kind] for kind in sorted(kinds, reverse=True)]
-
-
-def _streams(needs: Needs) -> str:
-    return "+".join(["sound"] * needs.sound + ["picture"] * needs.picture) or "none"
-
-
-def _described(needs: Needs, route: Route, settings: Settings) -> str:
-    picture = "a black picture" if settings.input == "masked" else "picture"
-    detail = (
-        "at source quality" + (f" and {settings.source_fps:g} fps" if settings.source_fps else "")
-        if settings.quality == "source"
-        else f"at {settings.fps:g} fps, up to {settings.max_side} px"
-    )
-    streams = ["sound"] * needs.sound + [f"{picture} {detail}"] * needs.picture
-    taken = f"as {form}" if (form := route.form(needs)) else "which it ignores"
-    clip = f"{' and '.join(streams)}, {taken}" if streams else "no clip"
-    words = {
-        "heard": ", with a transcript recognised locally",
-        "given": ", with the item's transcript",
-        None: "",
-    }
-    return clip + words[settings.with_transcript]
-
-
-def _notes(asked: _Asked, settings: Settings) -> Iterator[str]:
-    if settings.input == "av" and (mute := sum(not source.info.has_sound for _, source in asked)):
-        yield f"Items sent without sound, because their recording has none: {mute}."
+def _notes_on_transcripts(items: Sequence[Item], settings: Settings) -> Iterator[str]:
     if settings.with_transcript == "given":
-        lacking = sum(isinstance(item, ChoiceItem) and not item.transcript for item, _ in asked)
-        if lacking == len(asked):
+        lacking = sum(isinstance(item, ChoiceItem) and not item.transcript for item in items)
+        if lacking == len(items):
             raise InputError("No item has a transcript to give. Use --with-transcript heard.")
         if lacking:
             yield f"Items sent without a transcript, because they have none: {lacking}."

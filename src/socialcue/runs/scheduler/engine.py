@@ -2,9 +2,10 @@
 
 import asyncio
 import os
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from socialcue.core.console import progress
@@ -21,9 +22,8 @@ from socialcue.runs.evaluating import ItemRunner, RunContext
 from socialcue.runs.jobs import Job
 from socialcue.runs.prices import Pricing, pricing_of
 from socialcue.runs.scheduler.client import Client
-from socialcue.runs.scheduler.hashing import Hashing
 from socialcue.runs.scheduler.limits import Budget, RateLimiter, StopSignal
-from socialcue.runs.scheduler.worker import Executor, Worker
+from socialcue.runs.scheduler.worker import Executor, Worker, storable
 
 
 @dataclass(frozen=True)
@@ -115,16 +115,20 @@ _JUDGE_BACKLOG = 500
 """Items that may wait for slow judges before the model is made to wait too."""
 
 
+FaultOf = Callable[[Clients, Item], Awaitable[str | None]]
+"""Checks an item just before it is asked, and says why it cannot be sent, if it cannot."""
+
+
 async def execute(
-    items: Sequence[Item], run: RunContext, clients: Clients, hashing: Hashing | None = None
+    items: Sequence[Item], run: RunContext, clients: Clients, fault_of: FaultOf | None = None
 ) -> None:
     """Ask for the missing replies. If the run stops, store those in flight and raise the cause."""
     run, total = replace(run, fetch=clients.fetch, calls_made={}), run.manifest.item_count
     with progress(run.manifest.shown_name, total, done=total - len(items)) as advance:
-        failed = await _run_items(items, run, clients, advance, hashing)
+        failed = await _run_items(items, run, clients, advance, fault_of)
         if failed and clients.recovered:
             # The service went down and came back, so what failed meanwhile deserves one more round.
-            await _run_items(failed, replace(run, calls_made={}), clients, lambda failed: None)
+            await _run_items(failed, replace(run, calls_made={}), clients, lambda failed: None, fault_of)
     if clients.stop_signal.cause:
         raise clients.stop_signal.cause
 
@@ -134,13 +138,13 @@ async def _run_items(
     run: RunContext,
     clients: Clients,
     advance: Callable[..., None],
-    hashing: Hashing | None = None,
+    fault_of: FaultOf | None,
 ) -> list[Item]:
     asking = asyncio.Semaphore(clients.items_at_once)
     open_items = asyncio.Semaphore(clients.items_at_once + _JUDGE_BACKLOG)
     failed = []
 
-    async def run_item(item: Item) -> None:
+    async def run_item(item: Item, run: RunContext) -> None:
         has_place = True
 
         def make_room() -> None:
@@ -168,11 +172,20 @@ async def _run_items(
             for item in items:
                 await open_items.acquire()
                 await asking.acquire()
-                if hashing:
-                    await hashing.wait_for(item.paths)
                 if clients.stop_signal.cause:
                     break
-                group.create_task(run_item(item))
+                try:
+                    fault = fault_of and await fault_of(clients, item)
+                except SocialcueError as error:
+                    clients.stop_signal.stop(error)
+                    break
+                own = replace(run, fetch=partial(_fail, fault)) if fault else run
+                group.create_task(run_item(item, own))
     except ExceptionGroup as errors:
         raise errors.exceptions[0] from None
     return failed
+
+
+async def _fail(fault: str, job: Job) -> Response | None:
+    """Stand in for the clients on an item that cannot be sent. Its failure is stored like any other."""
+    return None if job.task == JUDGE else job.response_type(finish="failed", error=storable(fault))
