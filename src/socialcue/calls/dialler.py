@@ -86,7 +86,7 @@ class Dialler:
         async with self.agent.connect(feed.setup) as connection:
             try:
                 async with limit:
-                    yield Line(connection, feed.abilities, feed.steps[0].room_tone)
+                    yield Line(connection, feed.abilities, feed.steps[0].room_tone, feed.call.line.echo)
             except TimeoutError:
                 if not limit.expired():
                     raise

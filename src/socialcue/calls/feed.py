@@ -9,7 +9,9 @@ import numpy as np
 
 from socialcue.agents.base import Abilities
 from socialcue.agents.stream import Setup
+from socialcue.calls.impairing import Impairer, rms
 from socialcue.core.calls import Script, ScriptStep
+from socialcue.core.impairments import Impairments
 from socialcue.core.timeline import Channel, Span, TurnRules
 from socialcue.media import sound
 from socialcue.media.clip import Clip, ClipRef
@@ -37,6 +39,8 @@ class Call:
     """The recording of each step's turn."""
     events: Sequence[ClipRef | None]
     rules: TurnRules
+    line: Impairments
+    seed: int
     prompt: str
     system: str | None
     params: Mapping[str, Any]
@@ -93,6 +97,13 @@ class FeedStep:
             step, turn, speech, end_s, tone, over, frames, Original(np.concatenate([turn, over]), rate)
         )
 
+    def impaired(self, impairer: Impairer) -> Self:
+        from socialcue.speech.copies import Original
+
+        turn, tone, event = map(impairer.impaired, (self.turn, self.room_tone, self.event))
+        original = Original(np.concatenate([turn, event]), impairer.rate)
+        return replace(self, turn=turn, room_tone=tone, event=event, original=original)
+
 
 @dataclass(frozen=True)
 class Feed:
@@ -132,6 +143,11 @@ class Feed:
             FeedStep.of(step, ref, event, rate, [frame for frame in own if frame[0] >= 0])
             for step, ref, event, own in zip(steps, call.clips, call.events, frames, strict=True)
         ]
+        if call.line.to_data():
+            speech = (step.turn[round(a * rate) : round(b * rate)] for step in fed for a, b in step.speech)
+            impairer = Impairer(call.line, call.seed, rate, rms(speech))
+            fed = [step.impaired(impairer) for step in fed]
+            setup = replace(setup, context=impairer.impaired(setup.context))
         return cls(call, abilities, setup, fed)
 
     def silent(self) -> Self:

@@ -18,6 +18,7 @@ from socialcue.media.sound import Samples
 from socialcue.speech.audible import STEP_S, Listener
 
 _AUDIBLE_RANGE_DB, _QUIETEST_DB = 30.0, -60.0
+_ECHO_DELAY_S = 0.15
 
 
 class _Clock:
@@ -34,7 +35,9 @@ class _Clock:
 class Line:
     """Carries one call. Its times count from the start of that call."""
 
-    def __init__(self, connection: Connection, abilities: Abilities, room_tone: Samples) -> None:
+    def __init__(
+        self, connection: Connection, abilities: Abilities, room_tone: Samples, echo_db: float | None
+    ) -> None:
         self.connection = connection
         self._clock = _Clock()
         self.playout = Playout(abilities.rate, self._clock.now_s)
@@ -51,6 +54,7 @@ class Line:
         self.heard = Listener(abilities.rate)
         """Follows the agent's speech, a little behind."""
         self._origin_s = self._followed_s = 0.0
+        self._echo_db, self._echo_gain = echo_db, 0.0
 
     @property
     def sent_s(self) -> float:
@@ -73,6 +77,9 @@ class Line:
 
     async def say(self, samples: Samples, frames: Frames = ()) -> None:
         """Play a sound to the agent. The times of the frames count from the first sample."""
+        if self._echo_db is not None:
+            # Not before, or an agent that answers its own greeting would never let the caller begin.
+            self._echo_gain = 10 ** (self._echo_db / 20)
         coming = deque(frames)
         for first in range(0, len(samples), self._size):
             jpeg = None
@@ -125,6 +132,8 @@ class Line:
         due_s = self._end_s(self._chunks + 1)
         await asyncio.sleep(0 if self._clock.zero_s is None else due_s - self._clock.now_s())
         self._note_end()
+        if self._echo_gain:
+            samples = np.clip(samples + self._echo_gain * self._played_before(due_s - _ECHO_DELAY_S), -1, 1)
         self._sent += samples.astype(np.float32, copy=False).tobytes()
         self._chunks, self._clock.sent_s = self._chunks + 1, due_s
         if self.ended_s is None:
@@ -136,6 +145,13 @@ class Line:
             self._note_end()
         if due_s >= round(self.heard.heard_s + STEP_S, 6):
             self._follow()
+
+    def _played_before(self, end_s: float) -> Samples:
+        """Return a chunk's length of the agent's sound, which ends at this time."""
+        played = self.playout.samples(max(end_s - 2 * self._size / self.rate, 0), max(end_s, 0))[
+            -self._size :
+        ]
+        return np.concatenate([np.zeros(self._size - len(played), np.float32), played])
 
     def _follow(self) -> None:
         self.heard.feed(self.playout.samples(self._followed_s, self.sent_s))

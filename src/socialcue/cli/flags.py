@@ -1,6 +1,7 @@
 """The flags that commands share: how each value is read, its help, and how a command takes it."""
 
 import inspect
+import re
 from collections.abc import Callable, Container, Iterable, Mapping
 from contextlib import suppress
 from functools import wraps
@@ -30,13 +31,13 @@ def read_templates(folder: Path, flag: str) -> dict[str, str]:
     return read_folder(folder)
 
 
-def read_params(pairs: Iterable[str], flag: str) -> dict[str, Any]:
+def read_params(pairs: Iterable[str], flag: str, like: str = "temperature=0") -> dict[str, Any]:
     """Read KEY=VALUE pairs. A value that is JSON is taken as such, and any other as text."""
     parsed: dict[str, Any] = {}
     for pair in pairs:
         key, equals, value = (part.strip() for part in pair.partition("="))
         if not key or not equals:
-            raise typer.BadParameter("each must be KEY=VALUE, as in temperature=0.", param_hint=flag)
+            raise typer.BadParameter(f"each must be KEY=VALUE, as in {like}.", param_hint=flag)
         _warn_if_repeated(flag, key, parsed)
         try:
             parsed[key] = loads({"True": "true", "False": "false", "None": "null"}.get(value, value))
@@ -45,6 +46,12 @@ def read_params(pairs: Iterable[str], flag: str) -> dict[str, Any]:
         except RecursionError:
             raise typer.BadParameter(f"the value of {key!r} nests too deeply.", param_hint=flag) from None
     return parsed
+
+
+def read_line(faults: Iterable[str], flag: str) -> dict[str, Any]:
+    """Several may share a flag, as the signature writes them: `echo=-20,noise=15`."""
+    pairs = (pair for listed in faults for pair in re.split(r",(?=\s*\w+\s*=)", listed))
+    return read_params(pairs, flag, like="noise=15")
 
 
 def read_headers(lines: Iterable[str], flag: str) -> dict[str, str]:
@@ -115,7 +122,7 @@ _ASKING = {
         read=read_names,
     ),
     "limit": Flag("--limit N", int, "Ask only a sample of N items, even over axes, kinds and recordings."),
-    "seed": Flag("--seed N", int, "The seed of that sample.", default=0),
+    "seed": Flag("--seed N", int, "The seed of that sample, and of --line.", default=0),
     "paper": Flag("--paper", bool, "Use SocialOmni's frame rate, size, temperature (0.3) and point timing."),
 }
 _TIMING = {
@@ -153,6 +160,12 @@ _INPUT = {
     ),
     "fps": Flag("--fps N", float, "Frames a second of a compact clip.", default=5),
     "max_side": Flag("--max-side PIXELS", int, "The longer side of a compact clip.", default=640),
+    "line": Flag(
+        "--line KEY=VALUE",
+        list[str],
+        "A fault of a live call's line: noise=DB (signal to noise), echo=DB, loss=PERCENT or gain=DB.",
+        read=read_line,
+    ),
     "who_clip": Flag(
         "--who-clip", Literal["whole", "to-span"], "to-span ends a who clip with its span.", default="whole"
     ),

@@ -15,6 +15,7 @@ from pydantic import (
 
 from socialcue.core.console import log
 from socialcue.core.errors import InputError, listing
+from socialcue.core.impairments import Impairments
 from socialcue.core.record import Record, explain
 from socialcue.core.timeline import TurnRules
 
@@ -64,6 +65,8 @@ class Settings(_Options):
     """Where `perfect` starts, where it ends, and where `delayed` ends."""
     turn_rules: TurnRules = TurnRules()
     """How a live call is played and read. A dict of those that differ will do."""
+    line: Impairments = Impairments()
+    """What is wrong with the line of a live call, as in `{"noise": 15}`. Its randomness follows `seed`."""
 
     input: Input = "av"
     with_transcript: Literal["heard", "given"] | None = None

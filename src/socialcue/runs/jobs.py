@@ -120,7 +120,8 @@ class CallJob(Call):
         ]
         clips = [ref and ref.identity() for ref in (*self.clips, *self.events)]
         rules = self.rules.model_dump(include=PLAYING_RULES)
-        return fingerprint([self.model, self.prompt, steps, clips, rules, self.system, masked(self.params)])
+        identity = [self.model, self.prompt, steps, clips, rules, self.system, masked(self.params)]
+        return fingerprint([*identity, line, self.seed] if (line := self.line.to_data()) else identity)
 
     def needs(self) -> Needs:
         played_s = sum(
@@ -184,6 +185,8 @@ def call_for(planned: PlannedCall, manifest: Manifest, sources: Mapping[str, Sou
         clips=clips,
         events=events,
         rules=settings.turn_rules,
+        line=settings.line,
+        seed=settings.seed,
         prompt=templates.render(manifest.templates[script.template], target=script.target),
         system=settings.system,
         params=settings.params,

@@ -144,6 +144,7 @@ class Manifest(Record):
         }
         if self.is_live:
             fields["turn_rules"] = settings.turn_rules.to_data() or "default"
+            fields["line"] = {name: _spelt(value) for name, value in settings.line.to_data().items()}
         if self.observed:
             kept = ("model", "suite", "tolerance", "windows", "turn_rules")
             return {name: _spelt(fields[name]) for name in kept} | {"version": self.release}

@@ -218,6 +218,11 @@ def _check_settings(axes: Sequence[str], settings: Settings) -> None:
 def _agent(route: Route, axes: Sequence[str], settings: Settings) -> Agent | None:
     """Return the agent that takes the run's calls, or None if it makes none."""
     if not any(AXES[name].calling_under(settings) for name in axes):
+        if settings.line.to_data():
+            raise InputError(
+                "--line changes only a live call, and this run makes none. Leave it out, or use "
+                "--timing live on the when or overlap items."
+            )
         return None
     if settings.with_transcript or settings.input in ("video", "none"):
         raise InputError("A live agent listens to sound. Use --input av, audio or masked, and no transcript.")
