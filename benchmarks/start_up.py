@@ -63,5 +63,8 @@ if __name__ == "__main__":
         suite = write_items([who(number, media="talk.mp4", end_s=5) for number in range(20)])
         write_recording(suite / "talk.mp4", 6)
         rounds = [list(map(first_request_s, sources)) for _ in range(TRIES)]
-        for source, tries in zip(sources, zip(*rounds, strict=True), strict=True):
-            print("First request: {:.2f} s, with {:.2f} s of CPU, from {}".format(*least(tries), source))
+        found = [least(tries) for tries in zip(*rounds, strict=True)]
+        for source, figures in zip(sources, found, strict=True):
+            print("First request: {:.2f} s, with {:.2f} s of CPU, from {}".format(*figures, source))
+        for wall_s, cpu_s in found[1:]:
+            print(f"Ours takes {found[0][0] / wall_s:.2f} of the time, {found[0][1] / cpu_s:.2f} of the CPU.")

@@ -7,7 +7,6 @@ from typing import Any
 from socialcue.core.blocking import run_blocking
 from socialcue.core.console import stdout
 from socialcue.core.settings import Execution, Settings
-from socialcue.report.tables import profile
 from socialcue.runs.dry_run import Destination, destinations
 from socialcue.runs.opening import Run, open_run
 from socialcue.runs.planning.candidates import Candidate, ModelLike, opened, plan_runs
@@ -78,6 +77,8 @@ def probe(model: ModelLike, settings: Settings | None = None, execution: Executi
 
 def show(*runs: str | Path | Run) -> None:
     """Print each run's profile, as the command line does."""
+    from socialcue.report.tables import profile
+
     for each in runs:
         stdout.print(profile(open_run(each).results))
 

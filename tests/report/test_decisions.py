@@ -7,8 +7,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from socialcue.core.console import stdout
 from socialcue.core.errors import InputError
+from socialcue.core.terminal import stdout
 from socialcue.report import tables
 from socialcue.report.compare import compare
 from socialcue.report.gate import gate

@@ -13,7 +13,7 @@ from hypothesis import given, strategies
 
 from socialcue.axes import METRICS
 from socialcue.axes.when.records import WhenItem
-from socialcue.core.console import stdout
+from socialcue.core.terminal import stdout
 from socialcue.report import wording
 from socialcue.report.compare import compare
 from socialcue.report.gate import gate

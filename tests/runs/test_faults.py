@@ -90,7 +90,7 @@ def test_a_service_that_goes_down_and_returns_leaves_a_complete_run():
 
 def test_progress_tells_failed_items_from_answered_ones(monkeypatch, caplog):
     minutes = count(step=60)
-    monkeypatch.setattr("socialcue.core.console.stderr.get_time", lambda: next(minutes))
+    monkeypatch.setattr("socialcue.core.terminal.stderr.get_time", lambda: next(minutes))
     with ChatService("vllm") as service, caplog.at_level("INFO", "socialcue"):
         service.script += [completion()] + [Response(502, "down")] * 12
         text_run(questions(3), service, concurrency=1)

@@ -11,10 +11,11 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints
 import typer
 from typer.core import TyperCommand, TyperGroup
 
-from socialcue.core.console import log
-from socialcue.core.errors import SocialcueError, described, escaped, file_error
+from socialcue.core.console import log, stderr
+from socialcue.core.errors import ServiceError, SocialcueError, StoppedError, described, escaped, file_error
 
 _WIDEST_TERM = 22
+RESUME = "Every reply that arrived is stored. Run the same command again to resume, without any --fresh."
 
 
 class PlainHelp:
@@ -90,6 +91,21 @@ def _ending_in_one_message() -> Iterator[None]:
 class Group(PlainHelp, TyperGroup):
     parse_args = _ending_in_one_message()(TyperGroup.parse_args)
     invoke = _ending_in_one_message()(TyperGroup.invoke)
+
+
+@contextmanager
+def resumable() -> Iterator[None]:
+    """Tell the user how to go on, if the run inside the block is interrupted or stopped."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        stderr.print(f"Interrupted. {RESUME}")
+        raise typer.Exit(130) from None
+    except ServiceError as error:
+        raise ServiceError(f"{error}\nAny reply that arrived is stored. Mend that, and run again.") from None
+    except StoppedError as error:
+        advice = "Every reply that was stored is kept." if "same command" in str(error) else RESUME
+        raise StoppedError(f"{error}\n{advice}") from None
 
 
 def _without_address(value: str) -> str:

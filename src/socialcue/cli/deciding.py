@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
-from rich.filesize import decimal
 
 from socialcue.cli.command import Command
 from socialcue.cli.flags import (
@@ -38,6 +37,8 @@ def report(
 
     Example: socialcue report runs/a runs/b --out report.html
     """
+    from rich.filesize import decimal
+
     from socialcue.report import page
 
     budget = {} if clip_budget is None else {"clip_budget_mb": clip_budget}

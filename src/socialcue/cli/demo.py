@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from socialcue.cli.command import resumable
 from socialcue.core.console import stdout
 
 _MODELS = ("local", "baseline:silence", "baseline:always-yes", "baseline:always-no", "baseline:random")
@@ -44,7 +45,7 @@ def demo(
 
     settings = Settings(judges=SIMILARITY)
     # The two suites share no item, so each has a comparison and a page of its own.
-    with showing.resumable():
+    with resumable():
         models, agents = (
             api.run_all(
                 read_suite(BUNDLED / suite), list(map(Candidate, names)), folder, settings, Execution()

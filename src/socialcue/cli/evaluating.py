@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from socialcue.cli.command import resumable
 from socialcue.cli.flags import (
     GROUPS,
     Align,
@@ -54,7 +55,6 @@ def run(
     # Imports make many objects and no garbage. Looking for some would add a third to their time.
     gc.disable()
     from socialcue import api
-    from socialcue.cli import showing
     from socialcue.core.settings import Execution, Settings
     from socialcue.suites import read_suite
 
@@ -65,15 +65,19 @@ def run(
     candidates = _candidates(models, flags.get("names", []), flags.get("vary"), flags.get("max_cut_off"))
     parsed = read_suite(suite, **{name: flags[name] for name in GROUPS["Suite"] if name in flags})
     if "dry_run" in flags:
+        from socialcue.cli.showing import show_destinations
+
         destinations = api.dry_run_all(parsed, candidates, out, settings, execution)
         if as_json:
             echo(json.dumps({"destinations": [each.model_dump() for each in destinations]}, indent=2))
         else:
-            showing.show_destinations(destinations)
+            show_destinations(destinations)
         return
-    with showing.resumable():
+    with resumable():
         runs = api.run_all(parsed, candidates, out, settings, execution)
-    showing.show_runs(runs, out, as_json)
+    from socialcue.cli.showing import show_runs  # Only now, so that it does not delay the first request.
+
+    show_runs(runs, out, as_json)
 
 
 def _candidates(
@@ -215,7 +219,7 @@ def score(
     from socialcue.core.settings import Execution
 
     changes = {field: flags.get(field) for field in (*_SETTINGS, "judge_params")}
-    with showing.resumable():
+    with resumable():
         scored = api.score(run, judges, execution=fill(Execution, flags), name=name, **changes)
     showing.show_runs([scored], run, as_json)
 

@@ -2,16 +2,16 @@
 
 import json
 import shlex
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import typer
 from rich.table import Column, Table
 
+from socialcue.cli.command import RESUME
 from socialcue.core.console import echo, log, stderr, stdout
-from socialcue.core.errors import ServiceError, StoppedError, listing
+from socialcue.core.errors import listing
 from socialcue.core.settings import IMPORTED
 from socialcue.report import tables
 from socialcue.report.compare import comparison_of
@@ -26,22 +26,6 @@ from socialcue.runs.raters import is_person
 
 if TYPE_CHECKING:
     from socialcue.report.page import LinkedReport
-
-_RESUME = "Every reply that arrived is stored. Run the same command again to resume, without any --fresh."
-
-
-@contextmanager
-def resumable() -> Iterator[None]:
-    try:
-        yield
-    except KeyboardInterrupt:
-        stderr.print(f"Interrupted. {_RESUME}")
-        raise typer.Exit(130) from None
-    except ServiceError as error:
-        raise ServiceError(f"{error}\nAny reply that arrived is stored. Mend that, and run again.") from None
-    except StoppedError as error:
-        advice = "Every reply that was stored is kept." if "same command" in str(error) else _RESUME
-        raise StoppedError(f"{error}\n{advice}") from None
 
 
 def show_runs(
@@ -65,7 +49,7 @@ def show_runs(
         )
     if incomplete:
         is_imported = incomplete[0].results.model.startswith(IMPORTED)
-        stderr.print("Add the missing rows or scores, and import again." if is_imported else _RESUME)
+        stderr.print("Add the missing rows or scores, and import again." if is_imported else RESUME)
         raise typer.Exit(3)
 
 

@@ -7,7 +7,6 @@ from shlex import quote
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
-from rich.table import Column, Table
 
 from socialcue.cli.flags import Align, AsJson, SuiteArgument, takes
 from socialcue.core.console import echo, log, stdout
@@ -85,6 +84,8 @@ def build(
 
 
 def _print_made(built: "Built") -> None:
+    from rich.table import Column, Table
+
     shown = [name for name in _COUNTS if any(getattr(made, name) for made in built.made)]
     counts = (Column(_COUNTS[name], justify="right") for name in shown)
     names = [Column(heading, overflow="fold") for heading in ("Recording", "Transcript")]

@@ -1,26 +1,14 @@
 """Write to the terminal. Progress and warnings go to stderr, so that stdout holds results only."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from typing import Any
-
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
-from rich.segment import Segment
-from rich.text import Text
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING, Any, cast
 
 from socialcue.core.errors import escaped
 
-
-class _EscapingConsole(Console):
-    def render_str(self, text: str, **options: Any) -> Text:
-        """Escape control characters before the text is measured, so that a table's columns stay in line."""
-        return super().render_str(escaped(text), **options)
-
-    def render(self, *arguments: Any, **options: Any) -> Iterable[Segment]:
-        for segment in super().render(*arguments, **options):
-            yield segment if segment.control else segment._replace(text=escaped(segment.text))
+if TYPE_CHECKING:
+    from rich.console import Console
 
 
 def _escape(record: logging.LogRecord) -> bool:
@@ -31,9 +19,21 @@ def _escape(record: logging.LogRecord) -> bool:
 log = logging.getLogger("socialcue")
 log.addFilter(_escape)
 
-# Markup is off because names and replies are users' text.
-stdout = _EscapingConsole(markup=False, emoji=False, highlight=False)
-stderr = _EscapingConsole(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+class _OnFirstUse:
+    """Stands for one of rich's consoles, whose import would delay --help and a run's first request."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __getattr__(self, attribute: str) -> Any:
+        from socialcue.core import terminal
+
+        return getattr(getattr(terminal, self._name), attribute)
+
+
+stdout = cast("Console", _OnFirstUse("stdout"))
+stderr = cast("Console", _OnFirstUse("stderr"))
 
 
 def echo(text: str, end: str = "\n") -> None:
@@ -41,31 +41,8 @@ def echo(text: str, end: str = "\n") -> None:
     print(escaped(text), end=end, flush=True)
 
 
-@contextmanager
-def progress(description: str, total: float, done: int = 0) -> Iterator[Callable[..., None]]:
+def progress(description: str, total: float, done: int = 0) -> AbstractContextManager[Callable[..., None]]:
     """Show a bar with the time left, and yield a function that advances it, by 1 unless told otherwise."""
-    columns = (
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        MofNCompleteColumn(),
-        TimeRemainingColumn(),
-        TextColumn("left"),
-    )
-    drawn = stderr.is_terminal or stderr.is_jupyter
-    with Progress(*columns, console=stderr, transient=True, disable=not drawn) as bar:
-        task = bar.add_task(description, total=total, completed=done)
-        shown = bar.tasks[0]
-        logged_at_s = bar.get_time()
+    from socialcue.core.terminal import progress_bar
 
-        def advance(amount: float = 1, failed: int = 0) -> None:
-            nonlocal logged_at_s
-            bar.advance(task, amount)
-            if failed:
-                bar.update(task, description=f"{description} ({failed} failed)")
-            # A log file gets a plain line now and then, in place of the bar.
-            if not drawn and bar.get_time() - logged_at_s > 30:
-                logged_at_s = bar.get_time()
-                left = f", about {shown.time_remaining / 60:.1f} min left" if shown.time_remaining else ""
-                log.info("%s: %d of %d%s", shown.description, shown.completed, total, left)
-
-        yield advance
+    return progress_bar(description, total, done, log)

@@ -9,8 +9,6 @@ from fnmatch import fnmatch
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from dotenv import dotenv_values
-
 from socialcue.core.errors import InputError, ServiceError
 from socialcue.core.masking import scrubbed, secrets_in
 from socialcue.core.spec import Spec
@@ -143,7 +141,11 @@ def optional_key(variable: str) -> str | None:
 
 def _dotenv() -> Mapping[str, str | None]:
     path = Path(".env")
-    return dotenv_values(stream=io.StringIO(read_text(path))) if path.is_file() else {}
+    if not path.is_file():
+        return {}
+    from dotenv import dotenv_values
+
+    return dotenv_values(stream=io.StringIO(read_text(path)))
 
 
 def _first(variables: tuple[str, ...], values: Mapping[str, str | None]) -> tuple[str, str] | None:

@@ -16,7 +16,6 @@ from socialcue.axes.parts import (
 )
 from socialcue.axes.why.alignment import Alignment, align
 from socialcue.axes.why.metrics import METRICS
-from socialcue.axes.why.reading import read_trace
 from socialcue.axes.why.records import WhyItem, WhyOutcome
 from socialcue.axes.why.scores import (
     contradiction_score,
@@ -68,6 +67,8 @@ def _load(items: Sequence[WhyItem], settings: Settings) -> None:
 
 
 async def _ask(item: WhyItem, outcome: WhyOutcome, context: ItemContext) -> WhyOutcome:
+    from socialcue.axes.why.reading import read_trace  # Its patterns are slow to compile.
+
     question = Question(
         task="why",
         prompt=context.prompt("why", question=item.question, options=lettered(item.options)),
