@@ -62,15 +62,22 @@ def test_no_clip_is_planned_past_the_context(size, duration_s):
 
 
 @pytest.mark.parametrize(
-    ("route", "fps"), [("vllm", 2), ("sglang", 2), ("llamacpp", 2), ("openai", 1), ("gemini", 1)]
+    ("route", "fps"), [("vllm", 2), ("llamacpp", 2), ("openai", 1), ("sglang", None), ("gemini", None)]
 )
-def test_paper_sends_the_authors_frame_rate_at_the_sources_size(route, fps):
+def test_paper_sends_the_authors_frame_rate_or_all_frames_at_the_sources_size(route, fps):
     write_recording(write_items([]) / "talk.mp4", 4, size=(704, 96))
     with GeminiService() if route == "gemini" else ChatService(route) as service:
         run = run_items([who(0, media="talk.mp4", end_s=None)], service.spec(), preset="paper", input="video")
     [call] = service.calls
-    assert (len(call.frames), call.frames[0][1].shape[1]) == (4 * fps + 1, 704)
-    assert run.results.conditions["fps"] == str(fps)
+    assert (len(call.frames), call.frames[0][1].shape[1]) == (4 * fps + 1 if fps else 100, 704)
+    assert run.results.conditions["fps"] == str(fps or "-")
+
+
+@pytest.mark.parametrize(("context_tokens", "limit"), [(32_768, 8192), (8192, None)])
+def test_a_token_limit_that_the_context_has_no_room_for_is_left_to_the_server(context_tokens, limit):
+    with ChatService("vllm") as service:
+        run_items([who(0)], service.spec(), preset="paper", params={"context_tokens": context_tokens})
+    assert service.calls[0].body.get("max_tokens") == limit
 
 
 @pytest.mark.parametrize(

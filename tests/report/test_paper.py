@@ -70,10 +70,14 @@ def test_intervals_and_published_rows_come_only_on_request(suite):
     found = run.results["when.accuracy"]
     assert f"[{found.low:.1f}, {found.high:.1f}]" in tabular
     assert re.search(
-        r"v3. Sent: pictures only.*\nGemini 2.5 Pro \(v3\) & 52.5 & 52.2 & 12.4 & 48.4 & 6.0", tabular
+        r"On the leaderboard. Sent: the clip.*\nGemini 3.8 Flash & -- & 82.5 & -- & -- & 82.8 & --", tabular
     )
-    assert re.search(r"v1. Sent: not known.*\nGPT-4o \(v1\) & 46.9 & -- ", tabular)
-    assert "| VITA-1.5 (v3) | 65.5 |" in written(run, "t.md", published=True)
+    assert "(v3)" not in tabular
+    assert re.search(
+        r"v3. Sent: pictures only.*\nGemini 2.5 Pro \(v3\) & 52.5 & 52.2 & -- & 48.4 & --",
+        written(run, "t.tex", published="v3"),
+    )
+    assert "| GPT-4o (v1) | 46.9§ |" in written(run, "t.md", published="v1")
 
 
 @pytest.mark.parametrize(

@@ -282,7 +282,7 @@ def test_the_papers_settings_are_one_option_that_others_can_override():
         "paper",
         "source",
         "point",
-        "temperature=0.3",
+        "max_tokens=8192,temperature=0.3,top_p=1",
     ]
     assert "timing:both" in json.loads(socialcue(*command, "--timing", "both").out)["signature"]
 

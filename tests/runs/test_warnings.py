@@ -39,7 +39,7 @@ def test_replies_to_misaligned_requests_score_as_they_did_under_a_warning(misali
     for shown in everywhere(misaligned):
         assert "did not line up" in shown
     printed = socialcue(*RESUME, "--axes", "who")
-    assert (printed.status, values(open_run(misaligned))) == (0, before)
+    assert (printed.status, before.items() <= values(open_run(misaligned)).items()) == (0, True)
     assert len(open_run(misaligned).results.notes["warning"]) == 2
 
 

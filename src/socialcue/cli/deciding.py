@@ -213,7 +213,10 @@ def export(
         ),
     ] = None,
     intervals: Annotated[bool, typer.Option("--intervals", help="Put 95% intervals in the table.")] = False,
-    published: Annotated[bool, typer.Option("--published", help="Add SocialOmni's published rows.")] = False,
+    published: Annotated[bool, typer.Option("--published", help="Add SocialOmni's leaderboard.")] = False,
+    published_in: Annotated[
+        Literal["v3", "v1"] | None, typer.Option(help="Add the rows of that version of its paper instead.")
+    ] = None,
     standalone: Annotated[
         bool, typer.Option("--standalone", help="Make the LaTeX a whole document.")
     ] = False,
@@ -228,7 +231,11 @@ def export(
     from socialcue.store.folder import holds_runs
     from socialcue.suites import save_suite
 
-    additions = {"intervals": intervals, "published": published, "standalone": standalone}
+    additions: dict[str, Any] = {
+        "intervals": intervals,
+        "published": published_in or published,
+        "standalone": standalone,
+    }
     if (
         any(additions.values())
         or len(sources) > 1

@@ -230,7 +230,7 @@ def import_(
         list[Path],
         typer.Argument(
             metavar="FILE...",
-            help="CSV, Excel or JSON Lines tables, or files that SocialOmni's authors released.",
+            help="CSV, Excel or JSON Lines tables; SocialOmni's result files, or a folder of them.",
         ),
     ],
     suite: Annotated[str, typer.Option("--suite", metavar="SUITE", help="The suite that was answered.")],

@@ -123,7 +123,7 @@ _ASKING = {
     ),
     "limit": Flag("--limit N", int, "Ask only a sample of N items, even over axes, kinds and recordings."),
     "seed": Flag("--seed N", int, "The seed of that sample, and of --line.", default=0),
-    "paper": Flag("--paper", bool, "Use SocialOmni's frame rate, size, temperature (0.3) and point timing."),
+    "paper": Flag("--paper", bool, "Follow SocialOmni's leaderboard: its cuts, media, sampling and prompts."),
 }
 _TIMING = {
     "timing": Flag(

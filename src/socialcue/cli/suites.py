@@ -167,7 +167,9 @@ def stage(
 
 
 def fetch(
-    benchmark: Annotated[str, typer.Argument(metavar="BENCHMARK", help="socialomni or social-genome.")],
+    benchmark: Annotated[
+        str, typer.Argument(metavar="BENCHMARK", help="socialomni, socialomni-results or social-genome.")
+    ],
     out: Annotated[
         Path | None,
         typer.Option(metavar="DIR", help="Where to put it.", show_default="the cache, found by its name"),
@@ -192,7 +194,7 @@ def fetch(
         "Holds": ", ".join(f"{count:,} {name}" for name, count in fetched.counts.items()),
         "Folder": fetched.folder,
         "Terms": fetched.terms,
-        "Next": f"socialcue run {quote(str(out or benchmark))} --model local --out runs/local",
+        "Next": f"socialcue {fetched.next_command.format(quote(str(out or benchmark)))}",
     }
     for name, value in facts.items():
         stdout.print(f"{name:<7}{value}", soft_wrap=True)

@@ -74,7 +74,7 @@ class Settings(_Options):
     fps: Annotated[float, Field(ge=0.1, le=120)] = 5.0
     max_side: Annotated[int, Field(ge=16)] = 640
     source_fps: Annotated[float, Field(ge=0.1, le=120)] | None = None
-    """Frames a second at source quality; by default all. `paper` makes it the authors' rate for the route."""
+    """Frames a second at source quality; by default all. `paper` sets it for a route that takes frames."""
     who_clip: Literal["whole", "to-span"] = "whole"
     """Whether the clip of a who item stops where the span asked about does."""
 
@@ -100,7 +100,7 @@ class Settings(_Options):
     """Also check why steps against the reference with an entailment model, which is downloaded once."""
 
     preset: Literal["paper"] | None = None
-    """`paper` changes the defaults to SocialOmni's: source quality, temperature 0.3, point timing."""
+    """`paper` changes the defaults to those of SocialOmni's leaderboard. Planning a run completes them."""
 
     @model_validator(mode="before")
     @classmethod
@@ -126,6 +126,11 @@ class Settings(_Options):
     def panel(self) -> tuple[str, ...]:
         """The judges whose mean is a reply's score: language models, or those of imported scores."""
         return tuple(judge for judge in self.judges if judge != SIMILARITY)
+
+    @property
+    def sends_source_frames(self) -> bool:
+        """Whether a clip's picture goes at its own size and rate."""
+        return self.quality == "source" and self.source_fps is None and self.input not in ("audio", "none")
 
     def refuse_without_a_judge(self, given: Iterable[str]) -> None:
         """Raise an `InputError` if any of these options is meant for a judge, and none can be called.

@@ -9,6 +9,7 @@ from pydantic import JsonValue
 
 from socialcue.core.questions import Reply
 from socialcue.core.responses import Finish, Usage
+from socialcue.core.settings import Settings
 from socialcue.core.thinking import is_just_an_answer, split_thinking
 from socialcue.media.clip import Clip
 from socialcue.media.sound import Samples
@@ -41,6 +42,12 @@ class PaperInput:
 
     fps: float
     params: Mapping[str, JsonValue] = field(default_factory=dict)
+    as_video: Mapping[str, JsonValue] | None = None
+    """For a service that takes a whole MP4 and samples it itself, the parameters that leave that to it."""
+
+    def as_frames(self, settings: Settings) -> Settings:
+        """Return the settings that do the sampling before a clip is sent."""
+        return settings.replace(source_fps=self.fps, params={**self.params, **settings.params})
 
 
 class Model(Route, ABC, Generic[Payload]):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from math import inf
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -47,7 +48,9 @@ def content_of(clip: Clip | None, dialect: Dialect, params: ClipParams) -> Messa
         _add_frames(content, clip, most, dialect, params)
     elif clip.has_picture:
         # With the track left in, a server that does read it would hear everything twice.
-        video, note = fitting.fitted_video(fitting.muted(clip) if apart else clip, dialect.most_bytes)
+        video, note = fitting.fitted_video(
+            fitting.muted(clip) if apart else clip, dialect.most_bytes, dialect.sampled_fps
+        )
         url = Base64(dialect.video_prefix, video.mp4())
         content.parts.append({"type": "video_url", "video_url": {"url": url}})
         content.notes.append(note)
@@ -81,7 +84,8 @@ class ChatModel(RemoteModel[JsonBody]):
         self.usual_fix, self.rules = self.dialect.usual_fix, self.dialect.rules
 
     def paper_input(self) -> PaperInput:
-        return PaperInput(self.dialect.paper_fps)
+        samples_it = self.dialect.picture == "video" and self.dialect.sampled_fps < inf
+        return PaperInput(self.dialect.paper_fps, as_video={} if samples_it else None)
 
     def check(self, needs: Needs) -> None:
         dialect, label = self.dialect, self.spec.label

@@ -4,6 +4,7 @@ import io
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import cycle
+from math import inf
 from typing import TYPE_CHECKING, NamedTuple
 
 import av
@@ -45,13 +46,17 @@ class EncodedSound(NamedTuple):
     note: str | None = None
 
 
-def fitted_video(clip: Clip, most_bytes: int | None) -> tuple[Clip, str | None]:
+def fitted_video(clip: Clip, most_bytes: int | None, sampled_fps: float = inf) -> tuple[Clip, str | None]:
+    """Make a video fit. The frames that a service which samples at `sampled_fps` would skip go first."""
     if most_bytes is None or len(clip.mp4()) <= most_bytes:
         return clip, None
     times = frame_times(clip)
-    for side, step_fps in _STEPS:
+    steps = [(side, fps, _CRF) for side, fps in _STEPS]
+    if clip.size and clip.fps and clip.fps > sampled_fps:
+        steps.insert(0, (max(clip.size), sampled_fps, _FINE_CRF))
+    for side, step_fps, crf in steps:
         size, fps = picture.fitted(clip.size or _BLANK_SIZE, side), min(step_fps, clip.fps or step_fps)
-        smaller = _encoded_again(clip, picture.schedule(times, 0, clip.duration_s, fps), size, fps, _CRF)
+        smaller = _encoded_again(clip, picture.schedule(times, 0, clip.duration_s, fps), size, fps, crf)
         if len(smaller.mp4()) <= most_bytes:
             note = f"encoded again at {size[0]}x{size[1]} and {fps:g} fps, to fit {most_bytes / 1e6:.1f} MB"
             return smaller, note

@@ -170,7 +170,7 @@ class GeminiModel(RemoteModel[GenerateRequest]):
         ClipParams.of(needs.params)
 
     def paper_input(self) -> PaperInput:
-        return PaperInput(fps=1)
+        return PaperInput(fps=1, as_video={"sampled_fps": 1})
 
     def caveats(self, needs: Needs) -> Iterator[str]:
         if ignored := ignored_params(self.spec.name, needs.params):
@@ -199,7 +199,8 @@ class GeminiModel(RemoteModel[GenerateRequest]):
             # Told no rate, Gemini would look at one frame a second.
             fps = _sampled_fps(clip.fps, clip.duration_s, request.params)
             part = {"mediaProcessing": "STATIC", "videoMetadata": {"fps": round(fps, 4)}}
-            sent = f"sampled at {fps:.3g} fps over the whole clip" if fps != clip.fps else None
+            is_as_asked = fps in (clip.fps, request.params.get("sampled_fps"))
+            sent = None if is_as_asked else f"sampled at {fps:.3g} fps over the whole clip"
         data, mime_type = (clip.mp4(), "video/mp4") if clip.has_picture else (clip.wav(), "audio/wav")
         if len(data) > _INLINE_BYTES:
             upload = LargeClip(xxhash.xxh3_128_hexdigest(data), mime_type, data)
@@ -245,8 +246,9 @@ def _body(fields: dict[str, Any], parts: list[dict[str, Any]]) -> JsonBody:
 
 
 def _sampled_fps(fps: float | None, duration_s: float, params: Mapping[str, JsonValue]) -> float:
-    most = ClipParams.of(params).max_frames or _MAX_FRAMES
-    return min(fps or _HIGHEST_FPS, _HIGHEST_FPS, most / (duration_s or 1))
+    own = ClipParams.of(params)
+    most_fps = (own.max_frames or _MAX_FRAMES) / (duration_s or 1)
+    return min(own.sampled_fps or fps or _HIGHEST_FPS, _HIGHEST_FPS, most_fps)
 
 
 def _fields(request: Request) -> dict[str, Any]:

@@ -19,6 +19,7 @@ from socialcue.models import fitting, qwen
 from socialcue.models.base import PaperInput, Request
 from socialcue.models.chat import ChatModel, MessageContent, content_of
 from socialcue.models.dialects import VLLM_FLAGS
+from socialcue.models.remote import EncodedRequest, JsonBody
 from socialcue.routes.base import Needs
 from socialcue.routes.keys import openai_headers
 from socialcue.routes.params import ClipParams
@@ -30,6 +31,7 @@ _DECODED_BYTES = 600_000_000
 _SMALLER_SIDE = 1152
 """Qwen's models scale a larger picture down anyway."""
 _STREAM_TOKENS = (("<|video|>", "<|video_pad|>"), ("<|audio|>", "<|audio_pad|>"))
+_PROMPT_TOKENS = 512
 _SHORTEST_CHECK_S = 20.0
 _SAME_LENGTH_S = 0.1
 _INTERLEAVED_S = 2.0
@@ -58,6 +60,18 @@ class VllmModel(ChatModel):
         sampling = qwen.Sampling.at_most(needs, _MOST_FRAMES)
         tokens = sampling.clip_tokens if needs.picture else sampling.sound_tokens
         return Usage(input_tokens=tokens, audio_tokens=sampling.sound_tokens)
+
+    def encode(self, request: Request) -> EncodedRequest[JsonBody]:
+        """vLLM refuses a token limit that the context has no room for, and with none gives what is left."""
+        clip, limit = request.clip, request.params.get("max_tokens")
+        if clip and isinstance(limit, int):
+            needs = Needs(
+                clip.has_sound, clip.has_picture, clip.duration_s, clip.fps, request.params, clip.size
+            )
+            asked_tokens = (self.estimate(needs).input_tokens or 0) + _PROMPT_TOKENS
+            if asked_tokens + limit > ClipParams.of(request.params).context_tokens:
+                request = replace(request, params={**request.params, "max_tokens": None})
+        return super().encode(request)
 
     def content(self, request: Request) -> MessageContent:
         clip = request.clip

@@ -161,6 +161,8 @@ def unlike(runs: Sequence[NamedRun]) -> list[str]:
     expected = {"model", *(_OF_THE_ITEMS if sentences else ())}
     if all(run.record.manifest.varied for run in runs):
         expected.add("params")
+    if len(panels := {run.record.manifest.authors_panel for run in runs}) == 1 and None not in panels:
+        expected.add("judges")  # One model can be imported in one run, and called in another.
     for field in _differing(runs):
         groups: dict[str, list[str]] = {}
         for run in runs:

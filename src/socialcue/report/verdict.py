@@ -269,7 +269,8 @@ def _on_escapes(standings: Standings) -> Iterator[str]:
 
 
 def _has_mixed_judges(metric: Metric, runs: Sequence[NamedRun]) -> bool:
-    panels = {frozenset(run.record.manifest.settings.panel) for run in runs}
+    manifests = [run.record.manifest for run in runs]
+    panels = {each.authors_panel or frozenset(each.settings.panel) for each in manifests}
     ways = {tuple(run.results.conditions.get(name) for name in _JUDGING) for run in runs}
     return metric.is_judged and (len(panels) > 1 or len(ways) > 1)
 

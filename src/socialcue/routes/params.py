@@ -27,6 +27,8 @@ class ClipParams(OwnParams):
     """How a clip is put to a route."""
 
     max_frames: Annotated[int, Field(ge=2)] | None = None
+    sampled_fps: Annotated[float, Field(gt=0)] | None = None
+    """The rate at which Gemini is to sample a video; by default, the clip's own."""
     context_tokens: Annotated[int, Field(ge=4096)] = 32_768
     """Of a Qwen-Omni model, into which its clips are fitted."""
     sound_apart: bool = False

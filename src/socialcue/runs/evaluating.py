@@ -97,7 +97,7 @@ class ItemRunner:
         return part in self._run.manifest.parts
 
     def prompt(self, template: str, **values: object) -> str:
-        return templates.render(self._run.manifest.templates[template], **values)
+        return templates.render(self._run.manifest.template(template), **values)
 
     async def ask(self, part: str, question: Question, is_optional: bool = False) -> Reply:
         manifest = self._run.manifest
@@ -112,7 +112,7 @@ class ItemRunner:
 
     async def consult(self, judge: str, prompt: str) -> Reply:
         self._on_waiting()
-        params = {} if judge.startswith(IMPORTED) else {"temperature": 0, **self.settings.judge_params}
+        params = {} if judge.startswith(IMPORTED) else self._run.manifest.params_of_judge(judge)
         question = Question(task=JUDGE, prompt=prompt)
         reply, is_new = await self._reply(RequestJob(judge, self._item.id, question, params=params))
         if is_new and reply.arrived and not judge.startswith(IMPORTED):

@@ -24,6 +24,7 @@ from socialcue.store.folder import check_owner, folders_inside, is_run
 from socialcue.store.manifest import Manifest
 from socialcue.suites import read_suite
 from socialcue.suites.answers import AnswerSet, ItemAnswers, read_answers, read_rows
+from socialcue.suites.socialomni import paper_protocol, records
 from socialcue.suites.socialomni.results import read_released, read_results
 from socialcue.suites.suite import Suite
 
@@ -46,7 +47,7 @@ class _Import:
 def import_answers(
     file: Files, suite: str | Path | Suite, out: str | Path, *, name: str | None = None
 ) -> Run:
-    """Score one model's replies: a table, the rating page's file, or files of SocialOmni's authors.
+    """Score one model's replies: a table, the rating page's file, or SocialOmni's files or their folder.
 
     Of files that hold several models, `name` picks one.
     """
@@ -71,7 +72,11 @@ def import_models(
 def _read(files: Files, suite: Suite, name: str | None) -> dict[str, list[AnswerSet]]:
     paths = [Path(each).expanduser() for each in ([files] if isinstance(files, str | Path) else files)]
     models: dict[str, list[AnswerSet]] = defaultdict(list)
-    for path in dict.fromkeys(paths):
+    paths = list(dict.fromkeys(file for path in paths for file in records.files_in(path)))
+    theirs = list(filter(records.is_theirs, paths))
+    for answers in records.read_records(theirs, suite):
+        models[str(answers.model)].append(answers)
+    for path in (path for path in paths if path not in theirs):
         for answers in _answer_sets(path, suite, is_alone=len(paths) == 1):
             models[answers.model or name or answers.rater or path.stem].append(answers)
     if not models:
@@ -114,9 +119,21 @@ def _prepared(sets: Sequence[AnswerSet], suite: Suite, model: str, folder: Path)
     ]
     if answers.rater:
         items = [item.for_people() for item in items if item.id in rows]
-    sent = ("not known: the answers were imported",)
+    sent, protocol = ("not known: the answers were imported",), None
+    if all(each.is_from_leaderboard for each in sets):
+        # With the texts, a judge that is added later scores these replies as it does those of a --paper run.
+        sent, protocol = ("the clip with its sound, by its authors' account",), paper_protocol(suite)
+        items = list(map(protocol.applied_to, items))
     manifest = manifest_of(
-        suite, items, settings, axes, model=IMPORTED + model, name=name, imported=True, sent=sent
+        suite,
+        items,
+        settings,
+        axes,
+        model=IMPORTED + model,
+        name=name,
+        imported=True,
+        sent=sent,
+        protocol=protocol,
     )
     if answers.rater:
         manifest = raters.as_person(manifest, answers)

@@ -19,6 +19,7 @@ from socialcue.axes.when.entry import wait_s
 from socialcue.axes.when.records import WhenItem
 from socialcue.core.blocking import run_blocking
 from socialcue.core.calls import CallRecord, PlannedCall, PlayedStep
+from socialcue.core.console import log
 from socialcue.core.errors import InputError, LagError
 from socialcue.core.items import Item
 from socialcue.core.masking import mask, masked, scrubbed, secrets_in
@@ -30,6 +31,7 @@ from socialcue.core.results import RUN_FORMAT, WARNING
 from socialcue.core.settings import SIMILARITY, Settings
 from socialcue.core.timeline import Cut, Timeline
 from socialcue.media.inspect import Source
+from socialcue.models.base import Model
 from socialcue.routes.base import Route
 from socialcue.runs.evaluating import ItemRunner, RunContext
 from socialcue.runs.jobs import PLAYING_RULES, CallJob, Job
@@ -51,6 +53,10 @@ ONE_TRACK = (
 NOT_PAPER_RATE = (
     "This run was started by an earlier socialcue, whose --paper sent more frames than the authors did. "
     "--fresh asks again at their rate."
+)
+EARLIER_PAPER = (
+    "This run keeps the --paper of an earlier socialcue, which is not the protocol of SocialOmni's "
+    "leaderboard. --fresh asks again under that."
 )
 TIMED_ON_ARRIVAL = (
     "This live run is from an earlier socialcue, which sent both sides of a recording and took the first "
@@ -124,6 +130,18 @@ async def refile(
             f"This run cannot be continued. {ONE_TRACK} To keep the old run too, give another --out."
         )
     await _refile(store, manifest, items, sources, [route.spec.unmasked for route in routes])
+
+
+def earlier_paper_settings(resumed: Manifest, model: Model[Any], settings: Settings) -> Settings | None:
+    """Complete `--paper` as it was when this run began, if that was before the leaderboard's protocol.
+
+    It then meant whole who clips, only a temperature, socialcue's prompts, and frames for every route.
+    """
+    if resumed.settings.preset != "paper" or resumed.protocol:
+        return None
+    log.warning(EARLIER_PAPER)
+    paper = model.paper_input() if settings.sends_source_frames and not resumed.flaws else None
+    return paper.as_frames(settings) if paper else settings
 
 
 @cache

@@ -4,15 +4,16 @@ from collections.abc import Collection, Mapping
 from importlib.metadata import version
 from typing import Any, Self
 
-from pydantic import Field, field_serializer
+from pydantic import Field, JsonValue, field_serializer
 
 from socialcue.axes import AXES, templates
 from socialcue.core.calls import PlannedCall
 from socialcue.core.errors import InputError
 from socialcue.core.masking import masked
 from socialcue.core.outcomes import STOCK
+from socialcue.core.protocol import PaperProtocol, judge_key
 from socialcue.core.record import Record, fingerprint
-from socialcue.core.settings import Settings
+from socialcue.core.settings import IMPORTED, Settings
 from socialcue.media.inspect import Source
 
 _FIRST_AXES = ("who", "when", "how", "why")
@@ -54,6 +55,8 @@ class Manifest(Record):
     """The calls that are made to an agent."""
     templates: dict[str, str] = Field(default_factory=templates.bundled)
     """Kept whole, so that a later release with other prompts still finds these calls."""
+    protocol: PaperProtocol | None = None
+    """That of SocialOmni's leaderboard, if the run follows it."""
     streams: tuple[str, ...] = ()
     sent: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
@@ -78,6 +81,32 @@ class Manifest(Record):
         """Whether the judges of `--judge` score any of its axes."""
         return any(AXES[name].has_panel for name in self.axes)
 
+    @property
+    def authors_prompts(self) -> dict[str, str]:
+        """The protocol's templates that are in use. Its rubric has no room for a user's rules or scale."""
+        own = set(self.settings.prompts)
+        if "judge" in own or self.settings.rubric or self.settings.judge_scale != "0-100":
+            own |= {"judge", "judge_again"}
+        return (
+            {name: text for name, text in self.protocol.prompts.items() if name not in own}
+            if self.protocol
+            else {}
+        )
+
+    @property
+    def authors_panel(self) -> frozenset[str] | None:
+        """The models that judge, whatever their routes, if all of them do so by the protocol's own rubric."""
+        panel = self.settings.panel
+        has_rubric = "judge" in self.authors_prompts or all(judge.startswith(IMPORTED) for judge in panel)
+        return frozenset(map(judge_key, panel)) if self.protocol and panel and has_rubric else None
+
+    def template(self, name: str) -> str:
+        return self.authors_prompts.get(name) or self.templates[name]
+
+    def params_of_judge(self, judge: str) -> dict[str, JsonValue]:
+        authors = self.protocol.judge_params.get(judge_key(judge), {}) if self.protocol else {}
+        return {"temperature": 0, **authors, **self.settings.judge_params}
+
     def with_stock_reply(self, earlier: "Manifest | None", named: Collection[str] = ()) -> Self:
         """Plan the judges' verdicts on a stock reply, which give the baseline of their scores.
 
@@ -92,7 +121,7 @@ class Manifest(Record):
     def _signed_templates(self) -> dict[str, str]:
         """Leave out the prompts of newer axes that the run lacks, so that a new axis changes no signature."""
         unused = AXES.keys() - {*_FIRST_AXES, *self.axes}
-        return {name: text for name, text in self.templates.items() if name.partition("_")[0] not in unused}
+        return {name: self.template(name) for name in self.templates if name.partition("_")[0] not in unused}
 
     def named(self, name: str | None) -> Self:
         """Return the manifest under the user's own name for the model, if they gave one."""
@@ -151,6 +180,11 @@ class Manifest(Record):
         if self.imported:
             # How the answers were got is not known, and must not pass for this run's defaults.
             fields = dict(list(fields.items())[:5]) | {"timing": "point", "input": "unknown"}
+        if self.protocol:
+            fields["protocol"] = self.protocol.name
+        if self.protocol and not self.imported:
+            commit = self.protocol.commit if self.authors_prompts else None
+            fields["texts"] = f"authors@{commit[:7]}" if commit else "socialcue"
         fields |= {
             "judges": settings.judges,
             "judge_params": settings.judge_params,

@@ -11,6 +11,7 @@ from socialcue.files.text import read_json
 from socialcue.suites import social_genome, socialomni
 from socialcue.suites.output import write_exported
 from socialcue.suites.sheet import is_sheet, read_sheet
+from socialcue.suites.socialomni import leaderboard
 from socialcue.suites.suite import (
     SUITE_FILE,
     Fetched,
@@ -25,7 +26,7 @@ from socialcue.suites.suite import (
 BUNDLED = Path(__file__).parents[1] / "bundled"
 _BUNDLED_SUITES = ("demo", "phone")
 
-BENCHMARKS = {module.NAME: module for module in (socialomni, social_genome)}
+BENCHMARKS = {module.NAME: module for module in (socialomni, leaderboard, social_genome)}
 """The module of each benchmark, by name. It has the functions `read` and `fetch`."""
 
 

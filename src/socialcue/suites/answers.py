@@ -48,6 +48,8 @@ class AnswerSet:
     shown_as: str | None = None
     needs: str | None = None
     """An axis whose replies must be imported too, from this file or another, to score these answers."""
+    is_from_leaderboard: bool = False
+    """Whether SocialOmni's authors got and judged them, under their leaderboard's protocol."""
 
 
 def read_rows(path: Path) -> list[Row]:

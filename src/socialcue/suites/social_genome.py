@@ -1,7 +1,6 @@
 """Read Social Genome's and Social-IQ 2.0's files as a suite, and download them with their clips."""
 
 import json
-import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -12,9 +11,10 @@ from typing import Any, NamedTuple
 from socialcue.core.console import log, progress
 from socialcue.core.errors import InputError, StoppedError, TransientError, listing, missing_extra
 from socialcue.core.items import LETTERS
-from socialcue.core.paths import replacing, write_text
+from socialcue.core.paths import write_text
 from socialcue.files.tables import Row, read_table
 from socialcue.files.text import read_head, read_json
+from socialcue.suites.github import PinnedFile
 from socialcue.suites.suite import Fetched, ParsedSuite, SuiteSource, require_space, validate
 
 NAME = "social-genome"
@@ -217,7 +217,7 @@ def fetch(folder: Path, *, first: int | None = None) -> Fetched:
         raise missing_extra("Fetching Social Genome's clips", "fetch")
     for name, address in _FILES.items():
         if not (folder / name).is_file():
-            _download(address, folder / name)
+            PinnedFile(address, _starts_as_json).download(folder / name)
     questions = Counter(row.cells["vid_name"] for row in read_table(folder / _QUESTIONS, _COLUMNS))
     # An id becomes a file's name and a part of an address.
     if odd := [video for video in questions if not re.fullmatch(r"[\w-]+", video)]:
@@ -234,21 +234,9 @@ def fetch(folder: Path, *, first: int | None = None) -> Fetched:
     return Fetched(folder, counts, {video: lost[video] for video in lost if video not in held}, _TERMS)
 
 
-def _download(address: str, path: Path) -> None:
-    import httpx2
-
-    site = os.environ.get("SOCIALCUE_GITHUB_URL", "https://raw.githubusercontent.com")
-    url = f"{site.rstrip('/')}/{address}"
-    try:
-        content = httpx2.get(url, follow_redirects=True, timeout=60).raise_for_status().content
-    except (httpx2.HTTPError, httpx2.InvalidURL) as error:
-        cause = str(error).partition("\n")[0] or type(error).__name__
-        raise StoppedError(f"{url} cannot be downloaded: {cause}\nCheck the connection. {_RESUMES}") from None
-    # A proxy's login page, once saved, would pass for the file from then on.
-    if not content.lstrip().startswith((b"[", b"{")):
-        raise StoppedError(f"{url} did not answer with JSON. Check the connection. {_RESUMES}")
-    with replacing(path) as scratch:
-        scratch.write_bytes(content)
+def _starts_as_json(content: bytes) -> bool:
+    """Tell JSON and JSON Lines from a proxy's login page, which would pass for the file once saved."""
+    return content.lstrip().startswith((b"[", b"{"))
 
 
 def _fetch_clips(videos: list[str], folder: Path) -> dict[str, str]:

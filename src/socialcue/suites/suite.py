@@ -215,6 +215,8 @@ class Fetched:
     """Why a clip cannot be had, by its id."""
     terms: str
     """Where the publishers state the terms of use."""
+    next_command: str = "run {0} --model local --out runs/local"
+    """What to do with it, where `{0}` stands for its name or its folder."""
 
 
 def require_space(folder: Path, needed_bytes: int) -> None:

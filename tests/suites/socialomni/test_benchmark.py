@@ -54,7 +54,7 @@ def test_a_judge_that_fails_halfway_loses_nothing():
         command += ("--judge-concurrency", 1)
         assert socialcue(*command).status == 3
         half = open_run("run")
-        assert sorted((each.score for each in half.outcomes() if each.has_reference), key=str) == [
+        assert sorted((each.score for each in half.outcomes() if each.gold == "yes"), key=str) == [
             75,
             75,
             None,
@@ -81,7 +81,8 @@ def test_a_judge_that_fails_halfway_loses_nothing():
 
 
 @pytest.mark.parametrize(
-    ("size", "all_items", "versions"), [(209, False, {"v1", "v3"}), (209, True, {"v1"}), (199, False, set())]
+    ("size", "all_items", "versions"),
+    [(209, False, {"leaderboard", "v1", "v3"}), (209, True, {"v1"}), (199, False, set())],
 )
 def test_only_a_whole_level_stands_beside_published_figures(size, all_items, versions):
     suite = load_suite(write_benchmark(when=[level_2(n) for n in range(size)]), all_items=all_items)

@@ -1,39 +1,15 @@
 import os
-import re
-import shlex
 import shutil
 import time
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from huggingface_hub import constants, hf_api
 
 from socialcue.core.errors import InputError
 from socialcue.suites import load_suite
 from socialcue.suites.socialomni import REVISION
-from tests.support.manual import marked
-from tests.support.recordings import write_recording
 from tests.support.runs import socialcue
-from tests.support.services.chat import ChatService
-from tests.support.socialomni import Hub, level_1, level_2, official_files
-from tests.support.tex import compiled
-
-
-@pytest.fixture
-def hub(monkeypatch, tmp_path):
-    files = official_files([level_1(n) for n in (1, 2, 3)], [level_2(n) for n in (1, 2)], clip="a video")
-    with Hub(files) as hub:
-        # The hub's library reads HF_ENDPOINT only when it is imported.
-        template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, hub.url)
-        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
-        monkeypatch.setattr(constants, "ENDPOINT", hub.url)
-        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
-        monkeypatch.setattr(constants, "HF_HUB_DISABLE_TELEMETRY", True)
-        monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
-        monkeypatch.setattr(hf_api.api, "endpoint", hub.url)
-        monkeypatch.setenv("SOCIALCUE_CACHE", str(tmp_path / "cache"))
-        yield hub
 
 
 def ids(suite):
@@ -107,22 +83,3 @@ def test_free_disk_is_checked_before_any_clip(hub, monkeypatch):
 def test_mistakes_are_named(hub, arguments, message):
     printed = socialcue("fetch", *arguments)
     assert (printed.status, message in printed.err) == (2, True)
-
-
-@pytest.mark.slow
-def test_the_manual_goes_from_fetch_to_a_compiled_table(hub):
-    clip = write_recording("clip.mp4", 1.5, fps=4, size=(64, 48)).read_bytes()
-    hub.files = official_files([level_1(1)], [level_2(n, "AB"[n % 4 == 0]) for n in range(200)], clip)
-    *commands, last = marked("README.md", "paper") + marked("docs/benchmark.md", "paper")
-    with (
-        ChatService("vllm", lambda call: "Sleep tight." if "say next" in call.prompt else "A") as model,
-        ChatService("openai", lambda call: '{"reason": "It fits.", "score": 50}') as judge,
-    ):
-        for command in commands:
-            command = re.sub(r"vllm:\S+", f"{model.spec()} --no-probe", command)
-            printed = socialcue(*shlex.split(re.sub(r"openai:\S+", judge.spec(), command))[1:])
-            assert printed.status == 0, printed.err
-    text = compiled(last.removeprefix("pdflatex "))
-    assert re.search(r"My model +0\.0 +75\.0 +42\.9 +50\.0 +50\.0 +100\.0 +50\.0", text)
-    assert re.search(r"Sent: pictures only\s+Gemini 2.5 Pro \(v3\) +– +52\.5", text)
-    assert "picture at source quality and 2 fps" in Path("method.txt").read_text()

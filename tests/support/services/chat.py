@@ -27,6 +27,7 @@ _PARTS = {
     "ollama": {"image_url", "input_audio"},
 }
 _OPENAI_FIELDS = {"model", "messages", "modalities", "max_completion_tokens", "temperature", "top_p", "seed"}
+_OPENAI_FIELDS |= {"reasoning_effort"}
 
 
 def completion(content="A", finish="stop", usage=USAGE, **message):
@@ -111,7 +112,7 @@ class ChatService(StandIn):
         allowed = {"input_audio"} if "audio" in body["model"] else {"image_url"}
         require(kinds <= allowed, "Invalid content type for this model.")
         require(len(call.frames) <= 500, "Too many images.")
-        reasons = body["model"].startswith(("o3", "gpt-5"))
+        reasons = body["model"].startswith(("o3", "gpt-5")) and body.get("reasoning_effort") != "none"
         message = "Unsupported value: 'temperature' must be 1 with this model."
         require(not reasons or body.get("temperature", 1) == 1, message, code="unsupported_value")
 

@@ -21,6 +21,7 @@ from socialcue.report.export.overview import overview_of
 from socialcue.report.output import check_result_path
 from socialcue.report.runs import NamedRun, Runs, open_runs, unlike, warnings_of
 from socialcue.report.standings import Standings
+from socialcue.suites.socialomni.published import Version
 
 Format = Literal["csv", "scores", "markdown", "latex", "method", "bibtex", "evalai"]
 
@@ -40,13 +41,14 @@ def export(
     format: Format | None = None,
     *,
     intervals: bool = False,
-    published: bool = False,
+    published: bool | Version = False,
     standalone: bool = False,
 ) -> Path:
     """Write items ("csv"), metrics ("scores", "markdown", "latex"), how they were got ("method"), what to
     cite ("bibtex") or a submission ("evalai").
 
     `intervals` and `published` add to a table, and `standalone` makes "latex" a whole document.
+    `published` adds SocialOmni's leaderboard, or as "v3" or "v1" the rows of that version of its paper.
     """
     opened = open_runs(runs)
     path = Path(out).expanduser()
@@ -68,15 +70,16 @@ def export(
         log.warning(warning)
 
     standings = Standings(opened)
+    version: Version | None = "leaderboard" if published is True else published or None
     match format:
         case "csv":
             write_table(path, [item_row(run, outcome) for run in opened for outcome in run.outcomes()])
         case "scores":
             write_table(path, [row for run in opened for row in score_rows(standings, run)])
         case "markdown":
-            write_text(path, "\n".join(markdown(overview_of(standings, intervals, published))))
+            write_text(path, "\n".join(markdown(overview_of(standings, intervals, version))))
         case "latex":
-            table = latex.table(overview_of(standings, intervals, published), path.stem)
+            table = latex.table(overview_of(standings, intervals, version), path.stem)
             write_text(path, latex.document(table) if standalone else table)
         case "method" if path.suffix.lower() == ".tex":
             write_text(path, method(standings, latex.escaped, latex.cited))

@@ -32,6 +32,9 @@ _SYMBOLS = {
     "’": "'",
     "“": "{``}",
     "”": "''",
+    "†": r"$\dagger$",
+    "‡": r"$\ddagger$",
+    "§": r"$\mathsection$",
     "…": r"\dots{}",
     **{
         letter: f"\\{name}{{}}"
@@ -49,6 +52,10 @@ _ACCENTS = dict(
 )
 _HEADINGS = {
     "accuracy": "Acc.",
+    "accuracy_strict": "Strict",
+    "q_ens_strict": r"$Q_\mathrm{ens}^\mathrm{s}$",
+    "coverage_strict": r"Cov$_+^\mathrm{s}$",
+    "joint_strict": r"$Q_\mathrm{joint}^\mathrm{s}$",
     "macro_f1": "Macro-F1",
     "q_gold": r"$Q_\mathrm{gold}$",
     "q_ens": r"$Q_\mathrm{ens}$",
@@ -148,7 +155,8 @@ def _lines(row: OverviewRow) -> Iterator[str]:
 
 def _figure(cell: Cell) -> str:
     value = "--" if cell.value == wording.UNKNOWN else _signed(cell.value)
-    return rf"\textbf{{{value}}}" if cell.leads else value
+    mark = rf"\rlap{{\textsuperscript{{{escaped(cell.mark)}}}}}" if cell.mark else ""
+    return (rf"\textbf{{{value}}}" if cell.leads else value) + mark
 
 
 def _signed(numbers: str) -> str:
@@ -183,6 +191,8 @@ def _notes(overview: Overview) -> Iterator[str]:
         for each in overview.metrics
         if each.meaning and each.short_name != "accuracy"
     ]
+    if any(each.name.endswith("_strict") for each in overview.metrics):
+        notes.append("In the columns marked Strict or s, only a bare label counts as an answer.")
     yield from map(escaped, notes)
     if overview.legend:
         yield _with_headings(overview.legend)

@@ -70,7 +70,7 @@ def _overview(overview: Overview) -> Iterator[str]:
 
 def _figure(cell: Cell) -> str:
     value = f"**{cell.value}**" if cell.leads else cell.value
-    return value + (f" ({cell.interval})" if cell.interval else "")
+    return value + cell.mark + (f" ({cell.interval})" if cell.interval else "")
 
 
 def _cell(run: NamedRun, metric: Metric) -> str:

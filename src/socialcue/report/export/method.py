@@ -10,6 +10,7 @@ from socialcue.report.export.citations import SOCIALCUE, Citation, benchmark_of,
 from socialcue.report.runs import NamedRun, are_paired, having
 from socialcue.report.standings import Standings
 from socialcue.stats.intervals import FEWEST_RECORDINGS
+from socialcue.store.manifest import Manifest
 
 Escape = Callable[[str], str]
 Cite = Callable[[Citation], str]
@@ -57,6 +58,8 @@ def _conditions(run: NamedRun) -> Iterator[str]:
     yield from suite_caveats(run)
     if run.is_observed:
         yield "The moments were found in recorded calls, and the agent itself was not called."
+    elif manifest.imported and manifest.protocol:
+        yield "The replies are those that SocialOmni's authors published for their leaderboard."
     elif manifest.imported:
         yield "The replies were produced elsewhere, with inputs and prompts that socialcue did not record."
     else:
@@ -81,10 +84,20 @@ def _inputs(run: NamedRun) -> Iterator[str]:
     asked = f"Requests set {spelt_out(settings.params)}" if settings.params else "Requests set no parameters"
     yield asked + (", and had a system prompt of our own." if settings.system else ".")
     if not manifest.is_live:
-        replaced = sorted(settings.prompts)
-        yield "The prompts were those of socialcue" + (
-            f", but for our own for {wording.listed(replaced)}." if replaced else "."
-        )
+        yield from _prompts(manifest)
+
+
+def _prompts(manifest: Manifest) -> Iterator[str]:
+    replaced, protocol = sorted(manifest.settings.prompts), manifest.protocol
+    ending = f", but for our own for {wording.listed(replaced)}." if replaced else "."
+    if protocol is None:
+        yield f"The prompts were those of socialcue{ending}"
+    elif protocol.commit is None:
+        yield f"The prompts and rubric were those of socialcue, not of SocialOmni's authors{ending}"
+    else:
+        yield f"The prompts were those of SocialOmni's leaderboard, at commit {protocol.commit[:7]}{ending}"
+        if manifest.has_panel and manifest.settings.panel:
+            yield "So was the judges' rubric." if manifest.authors_panel else "The judges' rubric was not."
 
 
 def _failures(runs: Sequence[NamedRun]) -> Iterator[str]:

@@ -11,7 +11,7 @@ from socialcue.report.runs import NamedRun, are_paired, having
 from socialcue.report.standings import Standings
 from socialcue.report.verdict import lead
 from socialcue.stats.metric import Metric
-from socialcue.suites.socialomni.published import CAVEAT
+from socialcue.suites.socialomni.published import Version
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,8 @@ class Cell:
     value: str
     interval: str = ""
     leads: bool = False
+    mark: str = ""
+    """Points to a note on the figure."""
 
 
 @dataclass(frozen=True)
@@ -36,20 +38,21 @@ class Overview:
     legend: str
     """What bold and the baseline mean."""
     sources: list[str]
-    """Of the published rows."""
+    """Where the published rows are from, and how far they compare."""
 
 
-def overview_of(standings: Standings, intervals: bool, published: bool) -> Overview:
-    runs, papers = standings.runs, list(paper_tables(standings.runs))
-    if published and not papers:
+def overview_of(standings: Standings, intervals: bool, published: Version | None) -> Overview:
+    runs, papers = standings.runs, {each.version: each for each in paper_tables(standings.runs)}
+    if published and published not in papers:
         raise InputError(
             "No published figure compares with these runs. --published needs a run on a whole level of "
-            "SocialOmni, with no --limit."
+            "SocialOmni, with no --limit. A run of an earlier release first needs: socialcue score RUN"
         )
-    wanted = [*standings.headlines, *(metric for paper in papers for metric in paper.metrics)]
-    metrics = [
-        each for each in METRICS.values() if (each.in_overview or each in wanted) and having(runs, each.name)
-    ]
+    # With no published rows, a table of SocialOmni still has the columns of its paper.
+    paper = papers.get(published or "v3")
+    wanted = [*standings.headlines, *(paper.metrics if paper else ())]
+    wanted += [each for each in METRICS.values() if each.in_overview and published != "leaderboard"]
+    metrics = [each for each in METRICS.values() if each in wanted and having(runs, each.name)]
     leads = (
         found
         for metric in metrics
@@ -68,24 +71,26 @@ def overview_of(standings: Standings, intervals: bool, published: bool) -> Overv
     if any(baseline is not None for baseline in baselines):
         sections[""].append(OverviewRow("Baseline", list(map(Cell, map(wording.number, baselines, metrics)))))
         legend = f"{legend} {wording.BASELINE}".strip()
-    sources = [*(f"{paper.source}." for paper in papers), CAVEAT] if published else []
-    sections |= _published(papers, metrics) if published else {}
-    return Overview(standings, metrics, sections, legend, sources)
+    if not (published and paper):
+        return Overview(standings, metrics, sections, legend, [])
+    return Overview(standings, metrics, sections | _published(paper, metrics), legend, paper.notes)
 
 
 def title(run: NamedRun) -> str:
     return run.name + " (incomplete)" * (not run.results.complete)
 
 
-def _published(papers: Sequence[PaperTable], metrics: Sequence[Metric]) -> dict[str, list[OverviewRow]]:
+def _published(paper: PaperTable, metrics: Sequence[Metric]) -> dict[str, list[OverviewRow]]:
     sections: dict[str, list[OverviewRow]] = {}
-    for paper in papers:
-        for row in paper.rows:
-            figures = [row.figures.get(metric.name) for metric in metrics]
-            if not row.run and any(figure is not None for figure in figures):
-                cells = list(map(Cell, map(wording.number, figures, metrics)))
-                heading = f"Published in {paper.version}. Sent: {row.sent}"
-                sections.setdefault(heading, []).append(OverviewRow(f"{row.name} ({paper.version})", cells))
+    for row in paper.rows:
+        if not row.run and any(metric.name in row.figures for metric in metrics):
+            cells = [
+                Cell(
+                    wording.number(row.figures.get(metric.name), metric), mark=row.marks.get(metric.name, "")
+                )
+                for metric in metrics
+            ]
+            sections.setdefault(f"{row.group}. Sent: {row.sent}", []).append(OverviewRow(row.name, cells))
     return sections
 
 

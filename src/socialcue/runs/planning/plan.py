@@ -19,6 +19,7 @@ from socialcue.routes.base import Needs, Route
 from socialcue.runs.evaluating import RunContext
 from socialcue.runs.planning import clips
 from socialcue.runs.planning.generations import OWED_FACT, may_have_been_redeployed
+from socialcue.runs.planning.protocol import under_protocol
 from socialcue.runs.prices import pricing_of
 from socialcue.runs.selection import axes_of, calls_for, manifest_of, select
 from socialcue.runs.subjects import agent_of, fully_named, judge_models
@@ -73,10 +74,12 @@ def plan_run(
 
     _warn_of_ignored(settings)
     flaws = resumed.flaws if resumed else ()
-    settings = _settings_for(route, settings, sets_rate=not flaws)
+    if not isinstance(route, Model) and "timing" not in settings.model_fields_set:
+        settings = settings.replace(timing="live")
     suite = parsed.suite if parsed.suite.items else parsed.checked()
+    settings, protocol = under_protocol(route, suite, settings, resumed)
     axes, left_out = _axes(parsed, route, settings)
-    items = select(suite, axes, settings)
+    items = [protocol.applied_to(item) if protocol else item for item in select(suite, axes, settings)]
     agent = _agent(route, axes, settings)
     takes_context = bool(agent and agent.abilities(settings.params).takes_context)
     calls = calls_for(items, suite.items, axes, settings, takes_context)
@@ -127,6 +130,7 @@ def plan_run(
         takes_older_replies=not is_renewing,
         media_digest=media_digest(sources) if checks_all else None,
         templates=templates.resolve(settings.prompts),
+        protocol=protocol,
         notes=tuple(notes),
         warnings=tuple(caveats),
         flaws=flaws,
@@ -157,20 +161,6 @@ def _warn_of_ignored(settings: Settings) -> None:
         for name, flag in (("fps", "--fps"), ("max_side", "--max-side")):
             if name in settings.model_fields_set:
                 log.warning(f"{flag} does nothing at source quality. Add --quality compact to use it.")
-
-
-def _settings_for(route: Route, settings: Settings, sets_rate: bool) -> Settings:
-    """Fill in the defaults that depend on the route: live timing for an agent, and the paper's frame rate."""
-    if not isinstance(route, Model):
-        return settings if "timing" in settings.model_fields_set else settings.replace(timing="live")
-    wants_rate = sets_rate and (settings.preset, settings.quality, settings.source_fps) == (
-        "paper",
-        "source",
-        None,
-    )
-    if not wants_rate or settings.input in ("audio", "none") or (paper := route.paper_input()) is None:
-        return settings
-    return settings.replace(source_fps=paper.fps, params={**paper.params, **settings.params})
 
 
 def _axes(parsed: ParsedSuite, route: Route, settings: Settings) -> tuple[tuple[str, ...], list[str]]:

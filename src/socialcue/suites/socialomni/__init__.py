@@ -13,10 +13,20 @@ from pydantic import Field, ValidationError
 from socialcue.core.console import log, progress
 from socialcue.core.errors import InputError, StoppedError
 from socialcue.core.paths import write_text
+from socialcue.core.protocol import PaperProtocol
 from socialcue.core.record import Record
 from socialcue.files.text import read_head, read_json
 from socialcue.files.values import folded, parse_seconds
-from socialcue.suites.suite import Fetched, ParsedSuite, SuiteSource, require_space, validate
+from socialcue.suites.socialomni.protocol import WITHOUT_TEXTS, fetch_texts, read_protocol
+from socialcue.suites.suite import (
+    Fetched,
+    ParsedSuite,
+    Suite,
+    SuiteSource,
+    benchmark_folder,
+    require_space,
+    validate,
+)
 
 NAME = "socialomni"
 _STATE_FILE = "fetched.json"
@@ -285,8 +295,28 @@ def fetch(folder: Path, *, level: int | None = None, first: int | None = None) -
     absent = {name: f"the data set has no {file}" for name, file in wanted.items() if file not in sizes}
     state = state.replace(counts=state.counts | counts, unavailable=state.unavailable | absent)
     state.write(folder)
+    try:
+        fetch_texts(folder)
+    except StoppedError as error:
+        # They come from another site, and the benchmark can be run without them.
+        log.warning(f"Without the authors' prompts and rubric, --paper uses socialcue's. {error}")
     held = {f"{LEVELS[number].axis} items": count for number, count in sorted(state.counts.items())}
     return Fetched(folder, held, state.unavailable, _TERMS)
+
+
+def fetch_labels(folder: Path) -> None:
+    """Download each level's file, and none of its clips."""
+    with _hub_errors():
+        for level in LEVELS.values():
+            _clip_files(level, folder)
+
+
+def paper_protocol(suite: Suite) -> PaperProtocol:
+    """Return the protocol for a suite, with the authors' texts if it is SocialOmni and they were fetched."""
+    if suite.origin.get("benchmark") != NAME:
+        return WITHOUT_TEXTS
+    above_the_clips = Path(suite.items[0].media).parents[3:4]
+    return read_protocol([*above_the_clips, benchmark_folder(NAME)])
 
 
 def _clip_files(level: Level, folder: Path) -> list[tuple[str, str]]:

@@ -24,7 +24,7 @@ from socialcue.suites.suite import Suite, SuiteSource
 _AUTHORS_JUDGE = "authors"
 _DECISION, _LABEL, _FAILED = "q1_prediction", "q1_answer", "request_failed"
 _SCORE, _REPLY, _DISPLAY_NAME = "score_", "candidate", "display_model"
-_NO_REPLY = Reply(
+NO_REPLY = Reply(
     error="The authors' request failed. As in their figures, that is a reply that chose nothing."
 )
 """This is not marked as failed, or it would count as the worst possible answer and wait for a retry."""
@@ -117,7 +117,7 @@ def _released_row(row: Row, axes: Sequence[str], judges: Sequence[str], problems
     if "when" in axes:
         try:
             has_failed = parse_bool(cells.get(_FAILED) or "no")
-            replies["when"] = _NO_REPLY if has_failed else Reply(text=cells.get(_DECISION, ""))
+            replies["when"] = NO_REPLY if has_failed else Reply(text=cells.get(_DECISION, ""))
         except ValueError as error:
             problems.append(f"{row.place}, {_FAILED}: {error}")
     if "how" in axes:
