@@ -11,7 +11,8 @@ from socialcue.runs.dry_run import Destination, destinations
 from socialcue.runs.opening import Run, open_run
 from socialcue.runs.planning.candidates import Candidate, ModelLike, opened, plan_runs
 from socialcue.runs.probe import Probe, probe_model
-from socialcue.runs.running import rescore, run_plans
+from socialcue.runs.rescoring import rescore
+from socialcue.runs.running import run_plans
 from socialcue.suites import read_suite
 from socialcue.suites.suite import ParsedSuite, Suite
 
@@ -25,7 +26,7 @@ def run(
     *,
     name: str | None = None,
 ) -> Run:
-    """Evaluate a model, storing each call in `out` as it returns. The same call again resumes."""
+    """Evaluate a model, storing each reply in `out` as it returns. Running it again resumes."""
     return run_all(
         read_suite(suite),
         [Candidate(model, name)],
@@ -42,7 +43,7 @@ def dry_run(
     settings: Settings | None = None,
     execution: Execution | None = None,
 ) -> list[Destination]:
-    """What `run` would still send, to whom and at what price. No call is made, and nothing is written."""
+    """What `run` would still send, to whom and at what price. Nothing is sent or written."""
     return dry_run_all(
         read_suite(suite), [Candidate(model)], Path(out), settings or Settings(), execution or Execution()
     )
@@ -60,7 +61,7 @@ def score(
     execution: Execution | None = None,
     name: str | None = None,
 ) -> Run:
-    """Score a run again from its store. `judges` are added to its own; the model is never called."""
+    """Score a run again from its store. `judges` are added to its own; the model is never asked."""
     given = {"rubric": rubric, "aspects": aspects, "tagger": tagger, "judge_params": judge_params}
     given["contradiction"] = contradiction
     changes: dict[str, object] = {field: value for field, value in given.items() if value is not None}

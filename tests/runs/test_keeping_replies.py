@@ -115,7 +115,7 @@ def test_new_code_that_never_answers_leaves_the_old_replies_stale():
         return lambda request: letters[number_of(request)]
 
     assert gate(run_items(ITEMS, make("AAA"))).passed
-    with pytest.raises(StoppedError, match="Every call"):
+    with pytest.raises(StoppedError, match="Every request"):
         run_items(ITEMS, make(""), execution={"fresh": True})
     assert (open_run("run").results.counts.answered, gate("run").passed) == (3, False)
     assert score("run").results.is_stale

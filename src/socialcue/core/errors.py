@@ -39,11 +39,11 @@ class ProbeError(SocialcueError):
 
 
 class CallError(SocialcueError):
-    """One call failed, and sending it again would not help."""
+    """One request or call failed, and sending it again would not help."""
 
 
 class TransientError(CallError):
-    """One call failed, and may succeed when it is sent again."""
+    """One request or call failed, and may succeed when it is sent again."""
 
     def __init__(self, message: str, retry_after_s: float | None = None) -> None:
         super().__init__(message)
@@ -51,11 +51,11 @@ class TransientError(CallError):
 
 
 class ThrottledError(TransientError):
-    """The service asked for fewer calls."""
+    """The service asked for fewer requests or calls."""
 
 
 class OneAtOnceError(ThrottledError):
-    """The service takes a single call at a time."""
+    """The service takes a single request or call at a time."""
 
 
 class LagError(ThrottledError):
@@ -70,7 +70,7 @@ class LagError(ThrottledError):
 
 
 class ServiceError(SocialcueError):
-    """No call can succeed until the user acts: a bad key, an unknown model, exhausted funds."""
+    """Nothing can succeed until the user acts: a bad key, an unknown model, exhausted funds."""
 
 
 class StoppedError(SocialcueError):

@@ -141,5 +141,5 @@ class Checks:
 
     def _store_manifest(self) -> None:
         # A folder that is asked afresh keeps its earlier manifest until a new reply comes.
-        if not self._plan.asks_afresh:
+        if not self._plan.history.asks_afresh:
             self._store.set_manifest(self.manifest)

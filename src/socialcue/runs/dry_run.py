@@ -1,4 +1,4 @@
-"""What a run would send, to whom, and at what price, with nothing sent."""
+"""Work out what a run would send, to whom and at what price, without sending anything."""
 
 import json
 import pickle
@@ -68,7 +68,7 @@ class _Load:
 
 
 def destinations(plan: Plan, execution: Execution) -> list[Destination]:
-    """Imagine a model that enters as late as it can, and count the responses that the store lacks."""
+    """Count the responses that the store lacks, by replaying the run with a model that needs the most."""
     for warning in plan.manifest.warnings:
         log.warning(warning)
     route, settings, items = plan.route, plan.manifest.settings, {item.id: item for item in plan.items}
@@ -121,7 +121,7 @@ def _answered(job: CallJob) -> CallRecord:
 
 
 async def _bytes_per_s(plan: Plan, jobs: list[Job]) -> float:
-    """Weigh a few real jobs, since each route packs a clip in its own way."""
+    """Measure the bytes sent for a second of clip, by packing a few real jobs as the route would."""
     worker, weight = Worker(plan.route, 1, plan.manifest.is_live), 0
     try:
         for job in jobs:

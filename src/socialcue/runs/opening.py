@@ -1,4 +1,4 @@
-"""A scored run, as it is read again."""
+"""Open a run folder that has been scored, to read its results, its outcomes and its clips."""
 
 import json
 from collections.abc import Iterator
@@ -42,7 +42,7 @@ class Run:
 
 
 class RunRecord:
-    """The rest of what a run stores, for the package's own readers."""
+    """A run's manifest and media, which reports need and the public `Run` does not show."""
 
     def __init__(self, run: Run) -> None:
         with reading(run.folder) as store:

@@ -1,5 +1,6 @@
 """What a request or a call has cost, and what one is likely to."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from socialcue.axes import AXES
@@ -10,6 +11,7 @@ from socialcue.routes.base import Route
 from socialcue.routes.prices import cost_usd
 from socialcue.runs.jobs import CallJob, Job
 from socialcue.runs.subjects import for_model
+from socialcue.store.sqlite import Store
 
 _CHARACTERS_PER_TOKEN = 3.5
 _SPOKEN_TOKENS, _VERDICT_TOKENS = 200, 80
@@ -17,6 +19,8 @@ _SPOKEN_TOKENS, _VERDICT_TOKENS = 200, 80
 
 @dataclass(frozen=True)
 class Pricing:
+    """The prices of one route."""
+
     route: Route
     rates: tuple[float, float] | None = None
     """The user's own dollars for a million input and output tokens."""
@@ -49,6 +53,7 @@ class Pricing:
 
 
 def pricing_of(route: Route, execution: Execution, is_candidate: bool) -> Pricing:
+    """Find a route's prices. A --price that names no model is for the one under test, and not for judges."""
     pricing = Pricing(
         route, for_model(execution.prices, route.spec, execution.prices.get("") if is_candidate else None)
     )
@@ -58,6 +63,14 @@ def pricing_of(route: Route, execution: Execution, is_candidate: bool) -> Pricin
             f"million input and output tokens: --price {route.spec.label}=0.5,2 (or 0,0 if it is free)."
         )
     return pricing
+
+
+def spent_usd(store: Store, candidate: Route | None, judges: Iterable[Route], execution: Execution) -> float:
+    """Add up what a store has cost. The user's own rates also apply to replies stored without them."""
+    for route in filter(None, (candidate, *judges)):
+        if rates := pricing_of(route, execution, route is candidate).rates:
+            store.reprice(str(route.spec), rates)
+    return store.spent_usd()
 
 
 def _usual_output_tokens(job: Job) -> int:

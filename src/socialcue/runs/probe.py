@@ -1,4 +1,4 @@
-"""Test whether a route hears, sees and lines the two up, with clips that differ in one thing."""
+"""Test whether a route hears, sees, and lines sound up with picture, on clips that differ in one thing."""
 
 import asyncio
 from collections.abc import Mapping, Sequence
@@ -45,13 +45,14 @@ def _checks_for(needs: Sequence[Needs], settings: Settings, model: Model[Any]) -
 
 
 def untested(model: Model[Any], needs: Sequence[Needs], settings: Settings, store: Store) -> dict[str, Needs]:
+    """Pick the checks that these clips rely on and that the model has not yet passed in this folder."""
     passed = store.fact(_PASSED_FACT) or []
     checks = _checks_for(needs, settings, model)
     return {name: kind for name, kind in checks.items() if _mark_of(model, name, kind) not in passed}
 
 
 def probe_warnings(model: Model[Any], needs: Sequence[Needs], settings: Settings, store: Store) -> list[str]:
-    """List what this run's probe missed without failing, now or when the run began."""
+    """List the warnings from this run's probe: the checks that the model missed, but that stop no run."""
     missed = store.fact(_MISSED_FACT) or {}
     marks = (_mark_of(model, name, kind) for name, kind in _checks_for(needs, settings, model).items())
     return [missed[mark] for mark in marks if mark in missed] if missed else []
@@ -85,7 +86,7 @@ class Check:
 
     @property
     def is_required(self) -> bool:
-        """No real model has calibrated the check of sync, so a miss is only a warning."""
+        """Whether a miss stops a run. The check of sync only warns, as no real model has calibrated it."""
         return self.name != "syncs"
 
     @property
@@ -100,6 +101,8 @@ class Check:
 
 @dataclass(frozen=True)
 class Probe:
+    """What a probe found of one model."""
+
     model: str
     checks: tuple[Check, ...]
     usual_fix: str | None
@@ -120,6 +123,7 @@ class Probe:
 async def probe_once(
     model: Model[Any], needs: Sequence[Needs], settings: Settings, store: Store, clients: Clients
 ) -> None:
+    """Put the checks that the model has yet to pass, and store the result. Raise if it fails one."""
     if checks := untested(model, needs, settings, store):
         found = await _probe(clients, model, checks, settings)
         found.require()

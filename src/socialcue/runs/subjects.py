@@ -110,10 +110,10 @@ def open_routes(
 def judge_models(
     names: Iterable[str | None], settings: Settings, execution: Execution
 ) -> dict[str, Model[Any]]:
-    """Open the judges and the tagger that are models to call, by the name that the settings give each."""
+    """Open the judges and the tagger that are models to ask, by the name that the settings give each."""
     called = [name for name in names if name and name != SIMILARITY and not name.startswith(IMPORTED)]
     for name in filter(holds_mask, called):
-        log.warning(f"{name} has a masked URL, and is called only if --judge or --tagger gives it in full.")
+        log.warning(f"{name} has a masked URL, and is asked only if --judge or --tagger gives it in full.")
     called = [name for name in called if not holds_mask(name)]
     judges = {}
     for name, route in open_routes(

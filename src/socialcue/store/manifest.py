@@ -25,14 +25,16 @@ class Manifest(Record):
     varied: tuple[str, str] | None = None
     """The setting that `--vary` changed, and this run's value."""
     limits: dict[str, float] = Field(default_factory=dict)
-    """By metric, the most that the value to be chosen may score."""
+    """By metric, the highest score at which a value of the varied setting can still be chosen."""
     imported: bool = False
     observed: bool = False
     """Whether its items are moments of recorded calls, and are read from those calls' timelines."""
     unreadable: tuple[str, ...] = ()
+    """A message for each recorded call that could not be read."""
     revision: str | None = None
-    """Of the model's code, when its first reply was stored."""
+    """A hash of the model's code, from when its first reply was stored."""
     is_stale: bool = False
+    """Whether the model may have changed since some of its replies."""
     generation: int = 0
     """How many times the model has been asked afresh. Its new replies are stored under this number."""
     takes_older_replies: bool = True
@@ -43,9 +45,9 @@ class Manifest(Record):
     suite_origin: dict[str, str] = Field(default_factory=dict)
     suite_size: int
     item_count: int
-    """Fewer than `suite_size` where `axes` or `limit` left some out."""
+    """How many items the run takes, which `axes` or `limit` can make fewer than `suite_size`."""
     left_out: tuple[str, ...] = ()
-    """The ids of those that a benchmark's submission still needs an entry for."""
+    """The ids of the items that it does not take, but that a benchmark's submission must list."""
     media_digest: str | None = None
     settings: Settings
     axes: tuple[str, ...]
@@ -54,11 +56,13 @@ class Manifest(Record):
     calls: tuple[PlannedCall, ...] = ()
     """The calls that are made to an agent."""
     templates: dict[str, str] = Field(default_factory=templates.bundled)
-    """Kept whole, so that a later release with other prompts still finds these calls."""
+    """The prompts in full, so that a later release with other prompts still finds these replies."""
     protocol: PaperProtocol | None = None
-    """That of SocialOmni's leaderboard, if the run follows it."""
+    """The protocol of SocialOmni's leaderboard, if the run follows it."""
     streams: tuple[str, ...] = ()
+    """The streams of each kind of clip that is sent, such as "sound+picture"."""
     sent: tuple[str, ...] = ()
+    """The same kinds of clip in words, with the form in which the route gets them."""
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     """Notes that cast doubt on every score."""

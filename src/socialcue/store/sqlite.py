@@ -48,11 +48,13 @@ Stored = TypeVar("Stored", bound=Response)
 
 
 class Store:
+    """A run's SQLite file. The table `calls` holds every response, to a request as well as to a call."""
+
     def __init__(self, connection: sqlite3.Connection, path: Path) -> None:
         self.db = connection
         self._path = path
         self.with_first_answer: Callable[[], None] | None = None
-        """Run in the same transaction as the next reply that arrives from the model under test."""
+        """A function to run once, in the transaction that stores the next reply of the model under test."""
         self._last_call: RecordedCall | None = None
 
     @classmethod
@@ -71,6 +73,7 @@ class Store:
     @classmethod
     @contextmanager
     def scratch(cls) -> Iterator[Self]:
+        """Open an empty store in memory."""
         with cls._connected(":memory:", Path(STORE_FILE)) as store:
             store.db.executescript(TABLES)
             yield store
@@ -133,6 +136,7 @@ class Store:
         return version
 
     def fact(self, name: str, parse: Callable[[str], Any] = json.loads) -> Any:
+        """Read a named value, such as the manifest. Return None if there is none."""
         row = self.db.execute("SELECT json FROM facts WHERE name = ?", (name,)).fetchone()
         return self._parsed(parse, row[0], "facts") if row else None
 
@@ -147,7 +151,7 @@ class Store:
         self.set_fact("manifest", manifest.model_dump(mode="json"))
 
     def set_contents(self, manifest: Manifest, items: Iterable[Item], sources: Mapping[str, Source]) -> None:
-        """Replace what the run is about, all at once. Its calls stay."""
+        """Replace what the run is about, all at once. Its responses stay."""
         with self.atomically():
             self.db.execute("DELETE FROM items")
             self.db.executemany(
@@ -255,7 +259,7 @@ class Store:
         self.db.execute(query, (*rates, model))
 
     def forget(self, model_prefix: str) -> None:
-        """Drop the replies of the models whose names start so: for imports, which cost nothing."""
+        """Delete the replies of the models whose names start so. It is for imports, which cost nothing."""
         self.db.execute("DELETE FROM calls WHERE substr(model, 1, length(?1)) = ?1", (model_prefix,))
 
     def spent_usd(self) -> float:

@@ -1,4 +1,4 @@
-"""Score the agent in calls that were recorded elsewhere. No model is called."""
+"""Score the agent in calls that were recorded elsewhere. No model is asked."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -42,7 +42,7 @@ def observe(
     settings: Settings | None = None,
     execution: Execution | None = None,
 ) -> Run:
-    """Score the agent in a recording, or in a folder of them. The same call again hears only what changed.
+    """Score the agent in a recording, or in a folder of them. A second run hears only what changed.
 
     `target` is the agent's channel (`left`, `right`, or several, as in `2,3`), or its name in the transcripts
     or file names. `trust_target` scores it even if the other side looks like the agent. `align` says whether

@@ -1,4 +1,4 @@
-"""What a team knows of each call, from its subfolders and from a table, as tags."""
+"""Tag each recorded call by the subfolders that it is in, and by its row in a table."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ _ALIASES = dict.fromkeys(
 
 
 def tags_of(names: Sequence[str], table: Path | None) -> dict[str, dict[str, str]]:
-    """By each call's path within the folder. The table wins over a subfolder."""
+    """Give each call's tags, by its path within the folder. The table wins over a subfolder."""
     tags = {name: _from_folders(name) for name in names}
     for name, row in _rows_by_call(names, table).items() if table else ():
         tags[name] |= _cells(row)
@@ -25,7 +25,7 @@ def tags_of(names: Sequence[str], table: Path | None) -> dict[str, dict[str, str
 
 
 def _from_folders(name: str) -> dict[str, str]:
-    """A folder named version=2 gives that tag. Of the others, the first is `folder`."""
+    """Read tags from a path. A folder named version=2 gives that tag, and the first plain one `folder`."""
     parts = [part.partition("=") for part in PurePosixPath(name).parts[:-1]]
     plain = ["".join(part) for part in parts if not all(part)]
     tags = {"folder": "/".join(plain[:1]), "subfolder": "/".join(plain[1:])}
@@ -37,7 +37,7 @@ def _cells(row: Row) -> dict[str, str]:
 
 
 def _rows_by_call(names: Sequence[str], table: Path) -> dict[str, Row]:
-    """A row can give a file's name, its path within the folder, or a longer path that ends so."""
+    """Match rows to calls. A row can give a file's name, its path in the folder, or a longer path."""
     by_stem = defaultdict(list)
     for name in names:
         by_stem[_parts(name)[-1]].append(name)

@@ -1,1 +1,1 @@
-"""Settle what each run will ask and call, and whether that can be done."""
+"""Settle what each run will ask of a model or play to an agent, and whether that can be done."""

@@ -12,8 +12,9 @@ from socialcue.core.errors import InputError
 from socialcue.core.masking import mask, masked_setting, secrets_in
 from socialcue.core.settings import IMPORTED, Execution, Settings
 from socialcue.core.spec import Spec
+from socialcue.media.inspect import Source
 from socialcue.routes.base import Route
-from socialcue.runs.planning.generations import is_mid_generation
+from socialcue.runs.planning.generations import histories
 from socialcue.runs.planning.plan import Plan, plan_run
 from socialcue.runs.subjects import open_routes, route_around
 from socialcue.store.folder import folders_inside, is_run
@@ -25,6 +26,8 @@ ModelLike = str | Callable[..., Any]
 
 @dataclass(frozen=True)
 class Candidate:
+    """A model or an agent to test, as the user named it."""
+
     model: ModelLike
     name: str | None = None
     varied: tuple[str, str] | None = None
@@ -51,22 +54,22 @@ def plan_runs(
     execution: Execution,
     can_check_later: bool = False,
 ) -> list[Plan]:
-    """Plan every run before any model is asked. Several runs get a folder each, inside `out`."""
+    """Plan every run before any model is asked. Several runs get a folder each, inside `out`.
+
+    With `can_check_later`, a new run that makes no calls opens only a sample of its recordings now.
+    """
     models = opened([each.model for each in candidates], execution)
     for name in (*settings.judges, settings.tagger):
-        # A judge that this run will not call is stored too, so its URL is held to the same rules.
+        # A judge that this run will not ask is stored too, so its URL is held to the same rules.
         if name and not name.startswith(IMPORTED):
             Spec.parse(name)
     plans: list[Plan] = []
-    folders = _folders(candidates, models, out)
-    unfinished = list(map(is_mid_generation, folders))
-    for place, (each, model, folder) in enumerate(zip(candidates, models, folders, strict=True)):
+    known: Mapping[str, Source] = {}
+    folders = histories(_folders(candidates, models, out), models, execution.fresh)
+    for each, model, history in zip(candidates, models, folders, strict=True):
         own = settings.replace(params={**settings.params, **each.params})
-        known = plans[0].sources if plans else {}
-        # Runs go in order, so those before an unfinished one were made by the command that is resumed.
-        plan = plan_run(
-            parsed, model, folder, own, execution, known, can_check_later, any(unfinished[place:])
-        )
+        plan = plan_run(parsed, model, history, own, execution, known, can_check_later)
+        known = plan.sources if plan.is_checked else known
         manifest = plan.manifest.replace(varied=each.varied, limits=each.limits)
         plans.append(replace(plan, manifest=manifest.named(each.name)))
     if "judges" not in settings.model_fields_set and any(plan.manifest.has_panel for plan in plans):
@@ -79,9 +82,10 @@ def plan_runs(
 
 
 def opened(models: Sequence[ModelLike], execution: Execution) -> list[Route]:
+    """Open the route of each model, whether it is given by its name or as a function."""
     if not all(isinstance(model, str) or callable(model) for model in models):
         raise InputError(
-            "A model is one name or one function. To compare several, run each and call compare."
+            "A model is one name or one function. To compare several, run each, and then use compare."
         )
     names = [model for model in models if isinstance(model, str)]
     if unfilled := [found[0] for name in names if (found := re.search(r"\{\w+\}", name))]:

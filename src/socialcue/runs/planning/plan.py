@@ -18,13 +18,12 @@ from socialcue.models.base import Model
 from socialcue.routes.base import Needs, Route
 from socialcue.runs.evaluating import RunContext
 from socialcue.runs.planning import clips
-from socialcue.runs.planning.generations import OWED_FACT, may_have_been_redeployed
+from socialcue.runs.planning.generations import History
 from socialcue.runs.planning.protocol import under_protocol
 from socialcue.runs.prices import pricing_of
 from socialcue.runs.selection import axes_of, calls_for, manifest_of, select
 from socialcue.runs.subjects import agent_of, fully_named, judge_models
 from socialcue.runs.upgrade import reading
-from socialcue.store.folder import check_owner
 from socialcue.store.manifest import Manifest, media_digest
 from socialcue.suites.media import likeliest_to_fail, survey, warn_of_overruns
 from socialcue.suites.suite import ParsedSuite, Problem, Suite
@@ -32,7 +31,9 @@ from socialcue.suites.suite import ParsedSuite, Problem, Suite
 
 @dataclass(frozen=True)
 class Plan:
-    folder: Path
+    """One run, ready to be carried out."""
+
+    history: History
     manifest: Manifest
     suite: Suite
     items: Sequence[Item]
@@ -44,34 +45,23 @@ class Plan:
     judges: dict[str, Model[Any]]
     needs: Sequence[Needs]
     """Each kind of clip that those recordings give."""
-    is_new: bool
-    asks_afresh: bool
-    """Whether it starts a new generation of replies beside those that are stored."""
+
+    @property
+    def folder(self) -> Path:
+        return self.history.folder
 
 
 def plan_run(
     parsed: ParsedSuite,
     route: Route,
-    folder: Path,
+    history: History,
     settings: Settings,
     execution: Execution,
     known: Mapping[str, Source],
     can_check_later: bool,
-    is_unfinished: bool,
 ) -> Plan:
-    """Plan one run. `is_unfinished` says that the last command stopped in or after this folder."""
-    with reading(folder) as store:
-        earlier = check_owner(store, folder, str(route.spec))
-        known = {**known, **store.sources(), **{path: each for path, each in known.items() if each.digest}}
-        answered = earlier if store.has_replies() else None
-        asks_afresh = answered is not None and (
-            execution.fresh
-            or store.fact(OWED_FACT) == answered.generation + 1
-            or may_have_been_redeployed(answered, store, is_unfinished)
-        )
-    resumed = None if asks_afresh else answered
-    is_renewing = asks_afresh or (resumed and not resumed.takes_older_replies and is_unfinished)
-
+    """Plan one run. `known` holds the recordings that another plan has already opened and hashed."""
+    earlier, resumed = history.stored, history.resumed
     _warn_of_ignored(settings)
     flaws = resumed.flaws if resumed else ()
     if not isinstance(route, Model) and "timing" not in settings.model_fields_set:
@@ -89,7 +79,7 @@ def plan_run(
     checks_all = not can_check_later or earlier is not None or agent is not None
     checked = available if checks_all else likeliest_to_fail(available)
     surveyed = [*checked, *(item for item in suite.items if item.media in played)]
-    sources, problems, overruns = survey(suite, surveyed, known, hashes=checks_all)
+    sources, problems, overruns = survey(suite, surveyed, {**history.sources, **known}, hashes=checks_all)
     asked = [(item, sources[item.media]) for item in checked if item.media in sources]
     problems += (problem for each in asked for problem in clips.misfits(*each, settings, axes))
     parsed.checked([*problems, *clips.long_sweeps(available, settings, axes), *_unplayable(calls, sources)])
@@ -126,8 +116,8 @@ def plan_run(
         calls=calls,
         revision=revision,
         is_stale=revision != route.revision,
-        generation=answered.generation + asks_afresh if answered else 0,
-        takes_older_replies=not is_renewing,
+        generation=history.generation,
+        takes_older_replies=history.takes_older_replies,
         media_digest=media_digest(sources) if checks_all else None,
         templates=templates.resolve(settings.prompts),
         protocol=protocol,
@@ -136,10 +126,7 @@ def plan_run(
         flaws=flaws,
     ).with_stock_reply(resumed)
     manifest = clips.recorded_in(manifest, route, needs)
-    is_new = earlier is None
-    plan = Plan(
-        folder, manifest, suite, items, sources, checks_all, route, judges, needs, is_new, asks_afresh
-    )
+    plan = Plan(history, manifest, suite, items, sources, checks_all, route, judges, needs)
     if manifest.flaws:
         _refuse_new_replies(plan)
     return plan

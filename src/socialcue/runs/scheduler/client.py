@@ -21,23 +21,25 @@ from socialcue.core.errors import (
 from socialcue.core.responses import Response, Usage
 from socialcue.runs.jobs import CallJob, Job
 from socialcue.runs.prices import Pricing
-from socialcue.runs.scheduler.limits import Budget, RateLimiter, StopSignal
+from socialcue.runs.scheduler.limits import Budget, RateLimiter, StopSignal, noun_for
 from socialcue.runs.scheduler.worker import Executor, storable
 
 ATTEMPTS = 6
 THROTTLED_ATTEMPTS = 12
-"""Throttling says nothing against the call itself, so it gets more patience."""
+"""Throttling says nothing against the job itself, so it gets more patience."""
 LAGGED_ATTEMPTS = 3
-"""The tries that may lag once calls go one at a time, when there is nothing left to lower."""
+"""How often a call is tried when our own sending lags even though no other call is under way."""
 FIRST_BACKOFF_S = 0.5
 _LONGEST_BACKOFF_S = 30.0
 _LONGEST_NAMED_DELAY_S = 600.0
 _FAILURES_OF_AN_OUTAGE = 50
-"""After so many failed calls with no reply between them, the rest of the run is not worth trying."""
+"""After so many failed jobs with no reply between them, the rest of the run is not worth trying."""
 
 
 @dataclass
 class Client:
+    """Sends one route's jobs. A job is a request to a model, or a call to an agent."""
+
     executor: Executor
     limiter: RateLimiter
     pricing: Pricing
@@ -45,7 +47,7 @@ class Client:
     timeout_s: float
     budget: Budget | None = None
     recovered: bool = False
-    """Whether a call ran out of attempts, and the service has answered another since."""
+    """Whether a job ran out of attempts, and the service has answered another since."""
     _failures_in_a_row: int = 0
     _gave_up: bool = False
     _told: set[str] = field(default_factory=set)
@@ -58,7 +60,7 @@ class Client:
             if not self.stop_signal.cause:
                 response = await self._persist(job, await self.executor.prepare(job), lagged)
         except CallError as error:
-            self._note_failure(error)
+            self._note_failure(job, error)
             if not isinstance(error, LagError):
                 response = job.response_type(finish="failed", error=storable(str(error)[:2000]))
         except SocialcueError as error:
@@ -121,8 +123,9 @@ class Client:
                 raise StoppedError(f"The service asks for a wait of {minutes:.0f} minutes: {error}") from None
             if isinstance(error, OneAtOnceError) and self.limiter.lower_to_one():
                 log.warning(
-                    "%s seems to take one call at once, so the rest go one by one.",
+                    "%s seems to take one %s at once, so the rest go one by one.",
                     self.pricing.route.spec.label,
+                    noun_for(job),
                 )
             if isinstance(error, ThrottledError):
                 self.limiter.throttled(sent_at_s, error.retry_after_s)
@@ -133,22 +136,25 @@ class Client:
             return nullcontext(lambda cost_usd: None)
         return self.budget.hold(job, self.pricing.estimate(job).cost_usd or 0)
 
-    def _note_failure(self, error: CallError) -> None:
-        name = self.pricing.route.spec.label
+    def _note_failure(self, job: Job, error: CallError) -> None:
+        """Warn of a job that has failed for good, and stop the run if the service seems to be down."""
+        name, noun = self.pricing.route.spec.label, noun_for(job)
         if (
             not self._failures_in_a_row
             and not self._gave_up
             and (cause := str(error)[:300]) not in self._told
         ):
             self._told.add(cause)
-            log.warning("A call to %s failed: %s", name, cause)
+            log.warning("A %s to %s failed: %s", noun, name, cause)
         self._gave_up |= isinstance(error, TransientError)
         self._failures_in_a_row += isinstance(error, TransientError)
         if self._failures_in_a_row >= _FAILURES_OF_AN_OUTAGE:
-            message = f"Stopped: {self._failures_in_a_row} calls in a row to {name} failed. The last: {error}"
+            message = (
+                f"Stopped: {self._failures_in_a_row} {noun}s in a row to {name} failed. The last: {error}"
+            )
             self.stop_signal.stop(StoppedError(message))
 
 
 def _playing_s(job: Job) -> float:
-    """Give the most that a call can take, if it waits for two silent calls and is played twice."""
+    """Give the time that a call gets on top of --timeout. It may wait for two others, and be played twice."""
     return 4 * job.longest_s if isinstance(job, CallJob) else 0

@@ -31,12 +31,13 @@ class Clients:
     """The clients of a run: one for the model or agent under test, and one for each judge."""
 
     candidate: Client | None
-    """None where only judges may be called."""
+    """None where only judges may be asked."""
     judges: dict[str, Client]
     stop_signal: StopSignal
     items_at_once: int
 
     async def fetch(self, job: Job) -> Response | None:
+        """Hand a job to its client. Return None, which leaves it pending, if it has none or the run stops."""
         client = self.judges.get(job.model) if job.task == JUDGE else self.candidate
         if client is None:
             return None
@@ -63,6 +64,7 @@ async def open_clients(
     budget: Budget | None = None,
     makes_calls: bool = False,
 ) -> AsyncIterator[Clients]:
+    """Start the routes, each with its own rate limit, and close them when the block ends."""
     stop_signal = StopSignal()
     if candidate and candidate.usual_at_once and "concurrency" not in execution.model_fields_set:
         execution = execution.replace(concurrency=candidate.usual_at_once)
@@ -106,9 +108,9 @@ def keep_local_ray_on_loopback(execution: Execution) -> None:
         os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
 
 
-def _with_lookahead(calls_at_once: int) -> int:
+def _with_lookahead(jobs_at_once: int) -> int:
     """Count the items to keep open: those in flight, and a few whose media is being prepared."""
-    return calls_at_once + max(calls_at_once // 2, cores())
+    return jobs_at_once + max(jobs_at_once // 2, cores())
 
 
 _JUDGE_BACKLOG = 500

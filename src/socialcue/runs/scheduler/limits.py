@@ -6,9 +6,16 @@ import itertools
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
+from typing import Self
 
 from socialcue.core.errors import SocialcueError, StoppedError
-from socialcue.runs.jobs import Job
+from socialcue.core.settings import Execution
+from socialcue.runs.jobs import CallJob, Job
+
+
+def noun_for(job: Job) -> str:
+    """Name a job in a message."""
+    return "call" if isinstance(job, CallJob) else "request"
 
 
 class StopSignal:
@@ -42,6 +49,7 @@ class RateLimiter:
 
     @property
     def window(self) -> int:
+        """How many jobs may be in flight now."""
         return int(self._window)
 
     @asynccontextmanager
@@ -62,11 +70,11 @@ class RateLimiter:
                 self._admit()
 
     def succeeded(self) -> None:
-        """Raise the limit on requests in flight, by one for each full round that succeeds."""
+        """Raise the limit on jobs in flight, by one for each full round that succeeds."""
         self._window = min(self._window + 1 / self.window, self._ceiling)
 
     def throttled(self, sent_at_s: float, pause_s: float | None = None) -> None:
-        """Halve the requests in flight, once for each round: those sent earlier bring no news."""
+        """Halve the limit on jobs in flight, unless this job was sent before the last halving."""
         if sent_at_s >= self._narrowed_at_s:
             self._window = max(self._window / 2, 1)
             self._narrowed_at_s = time.monotonic()
@@ -74,7 +82,7 @@ class RateLimiter:
             self._next_start_s = max(self._next_start_s, time.monotonic() + pause_s)
 
     def lower_to_one(self) -> bool:
-        """Allow one request in flight for the rest of the run. Return whether the limit was higher."""
+        """Allow one job in flight for the rest of the run. Return whether the limit was higher."""
         was_higher, self._ceiling, self._window = self._ceiling > 1, 1, 1.0
         return was_higher
 
@@ -96,20 +104,24 @@ class Budget:
         self._settled = asyncio.Event()
         self._worst_ratio: dict[tuple[str, str], float] = {}
 
+    @classmethod
+    def of(cls, execution: Execution, spent_usd: float) -> Self | None:
+        return None if execution.budget_usd is None else cls(execution.budget_usd, spent_usd)
+
     @asynccontextmanager
     async def hold(self, job: Job, estimate_usd: float) -> AsyncIterator[Callable[[float | None], None]]:
-        """Reserve a request's likely cost, and yield a function that takes its true one."""
+        """Reserve a job's likely cost, and yield a function that takes its true one."""
         kind = (job.model, job.task)
         while True:
-            # Estimates are scaled by the worst that this kind of call has overrun them, with a margin.
+            # Estimates are scaled by the worst that this kind of job has overrun them, with a margin.
             guess_usd = estimate_usd * 1.2 * self._worst_ratio.get(kind, 1.0)
             fits = self._spent_usd + sum(self._holds) + guess_usd <= self._limit_usd
-            # The first call of a kind goes alone, since nothing yet shows how good its estimate is.
+            # The first job of a kind goes alone, since nothing yet shows how good its estimate is.
             if fits and (kind in self._worst_ratio or not self._holds):
                 break
             if not self._holds:
                 raise StoppedError(
-                    f"Stopped at ${self._spent_usd:.4f}: the next call could pass the budget of "
+                    f"Stopped at ${self._spent_usd:.4f}: the next {noun_for(job)} could pass the budget of "
                     f"${self._limit_usd:g}. Run the same command with a higher --budget to go on."
                 )
             await self._settled.wait()

@@ -1,4 +1,4 @@
-"""The same workers, as Ray actors. They prepare media and hold one model each; the driver does the rest."""
+"""Carry out jobs on Ray. Each actor prepares media and holds one model, and this process does the rest."""
 
 import asyncio
 import logging
@@ -28,13 +28,13 @@ except ImportError:
 
 
 class _Actor:
-    """Errors go back as values, because Ray would wrap a raised one in a type of its own."""
+    """A worker on a Ray node. It returns its errors, since Ray would wrap a raised one in its own type."""
 
-    def __init__(self, make_worker: Callable[[], Worker], calls_at_once: int, folder: Path) -> None:
+    def __init__(self, make_worker: Callable[[], Worker], jobs_at_once: int, folder: Path) -> None:
         if folder.is_dir():
             os.chdir(folder)  # Where a `python:` model and the .env file are looked for.
         self._make_worker = make_worker
-        self._room = asyncio.Semaphore(calls_at_once)
+        self._room = asyncio.Semaphore(jobs_at_once)
         self._worker: Worker | None = None
 
     async def start(self) -> SocialcueError | None:
@@ -48,7 +48,7 @@ class _Actor:
         return None
 
     async def prepare(self, job: Job) -> tuple[SocialcueError | None, object]:
-        """Prepare a request. An error is returned apart, so that the driver need not fetch the media."""
+        """Prepare a job. An error is returned apart, so that the driver need not fetch the media."""
         ref = _first_clip(job)
         if ref and not Path(ref.source.path).is_file():
             where = f"The Ray worker on {socket.gethostname()} cannot see {ref.source.path}."
@@ -93,6 +93,8 @@ class _PendingJob:
 
 
 class RayWorkers:
+    """The executor that spreads jobs over Ray actors, and brings back those that are lost."""
+
     def __init__(self, route: Route, execution: Execution, makes_calls: bool) -> None:
         self._connection = ExitStack()
         count = self._connection.enter_context(_connected(execution))
@@ -148,7 +150,7 @@ class RayWorkers:
         self._connection.close()
 
     async def _fill(self, pending: _PendingJob) -> None:
-        """Prepare a request on the worker that gets every cut of its span, and so encodes that once."""
+        """Prepare a job on the worker that gets every cut of its span, and so encodes that once."""
         states, ref = await self._running_actors(), _first_clip(pending.job)
         span = (ref.source.digest, ref.cut.start_s, ref.cut.floor_s or ref.end_s) if ref else id(pending)
         state = states[hash((span,)) % len(states)]

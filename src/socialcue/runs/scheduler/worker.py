@@ -1,4 +1,4 @@
-"""Where a job's media is prepared and its route runs: here, or on Ray behind the same interface."""
+"""Prepare a job's media, and send the job over its route. `ray.py` runs the same worker on a cluster."""
 
 import asyncio
 import gc

@@ -1,4 +1,4 @@
-"""Replay the axes against the store, and write what they find. Scores depend on nothing else."""
+"""Score a run from its stored responses alone, and write its results and a row for each item."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable

@@ -65,7 +65,7 @@ class Caveats:
         for subject, note in manifest.suite_notes.items():
             if subject == "all" or subject.split(".")[0] in manifest.axes:
                 notes[subject].append(note)
-        notes["all"] += [*manifest.notes, *self._on_the_calls(counts)]
+        notes["all"] += [*manifest.notes, *self._on_the_responses(counts)]
         notes["all"] += [
             f"The tag {tag!r} has over {MOST_SLICES} values, and is not sliced on."
             for tag in tallies.unsliced_tags()
@@ -80,7 +80,7 @@ class Caveats:
             notes[subject].append(text.replace("{count}", f"{count:,}"))
         return {subject: found for subject, found in notes.items() if found}
 
-    def _on_the_calls(self, counts: Counts) -> list[str]:
+    def _on_the_responses(self, counts: Counts) -> list[str]:
         notes = [f"Failed ({count}): {error}" for error, count in self._errors.most_common(3)]
         notes += [f"Unread ({count}): {cause}" for cause, count in self._unread.most_common(3)]
         if counts.truncated:
