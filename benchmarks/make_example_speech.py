@@ -20,11 +20,11 @@ LINES = {
 }
 
 
-def write_opus(path, samples):
+def write_opus(path, samples, bit_rate=20_000):
     frame = av.AudioFrame.from_ndarray(to_pcm(samples)[None], format="s16", layout="mono")
     frame.sample_rate = SPEECH_RATE
-    with av.open(path, "w") as file:
-        stream = file.add_stream("libopus", SPEECH_RATE, layout="mono", bit_rate=20_000)
+    with av.open(path, "w", options={"fflags": "+bitexact"}) as file:
+        stream = file.add_stream("libopus", SPEECH_RATE, layout="mono", bit_rate=bit_rate)
         file.mux([*stream.encode(frame), *stream.encode(None)])
 
 

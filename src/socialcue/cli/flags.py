@@ -274,7 +274,7 @@ Handler = Callable[..., None]
 
 RunsOrSuite = Annotated[list[str], typer.Argument(metavar="RUN...|SUITE", help="Run folders, or one suite.")]
 RunArgument = Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.")]
-_SUITE_HELP = "A suite.json or its folder, a sheet, a benchmark's files or name, demo or phone."
+_SUITE_HELP = "A suite.json or its folder, a sheet, a YAML script, a benchmark, demo, phone or meeting."
 SuiteArgument = Annotated[str, typer.Argument(metavar="SUITE", help=_SUITE_HELP)]
 Align = Annotated[
     Literal["start", "end"] | None,

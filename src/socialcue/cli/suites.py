@@ -141,22 +141,33 @@ def _print_rest(built: "Built") -> None:
 
 def stage(
     source: Annotated[
-        Path, typer.Argument(metavar="SCRIPT|FOLDER", help="A YAML script, or a folder of them.")
+        Path, typer.Argument(metavar="SCRIPT|FOLDER", help="A YAML script, a folder of scenes, or meeting.")
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for suite.json and the clips.")],
     seed: Annotated[int, typer.Option(help="Sets the order of options, and looks left open.")] = 0,
+    name: Annotated[
+        str | None,
+        typer.Option("--name", metavar="NAME", help="Your assistant's name, in place of the script's own."),
+    ] = None,
 ) -> None:
-    """Render scripted scenes into a suite with exact labels.
+    """Render scripted scenes or conversations into a suite with exact labels.
 
-    Drawn characters speak a script's lines. Its twins differ in one factor, such as the shot or a face,
-    and so show what makes a model fail. Needs the stage extra.
+    Drawn characters speak a scene's lines. Its twins differ in one factor, such as the shot or a face,
+    and so show what makes a model fail. Conversations are sound alone. Needs the stage extra.
 
-    Example: socialcue stage scenes --out staged
+    Example: socialcue stage meeting --name Jarvis --out meetings
     """
     from socialcue.axes import axes_for
     from socialcue.suites.stage import stage as render
 
-    items = render(source, out, seed=seed).items
+    items = render(source, out, seed=seed, name=name).items
+    if conversations := {item.goes_with for item in items} - {None}:
+        stdout.print(
+            f"Wrote {out / 'suite.json'}. Conversations: {len(conversations)}. Turns: {len(items)}.\n"
+            f"Next: socialcue run {quote(str(out))} --model twilio:bot@ws://HOST/PATH --out runs/bot",
+            soft_wrap=True,
+        )
+        return
     axes = Counter(axis.name for item in items for axis in axes_for(item))
     stdout.print(
         f"Wrote {out / 'suite.json'}: {axes['who']} who, {axes['when']} when, {axes['how']} how and "

@@ -24,7 +24,7 @@ from socialcue.suites.suite import (
 )
 
 BUNDLED = Path(__file__).parents[1] / "bundled"
-_BUNDLED_SUITES = ("demo", "phone")
+_BUNDLED_SUITES = ("demo", "phone", "meeting")
 
 BENCHMARKS = {module.NAME: module for module in (socialomni, leaderboard, social_genome)}
 """The module of each benchmark, by name. It has the functions `read` and `fetch`."""
@@ -45,7 +45,12 @@ def read_suite(
     labels = [answers] if isinstance(answers, str | Path) else answers
     source = SuiteSource(_locate(suite), tuple(map(Path, labels)), Path(media) if media else None, all_items)
     # Each reader returns None for a format that is not its own.
-    for read in (_read_native, *(benchmark.read for benchmark in BENCHMARKS.values()), _read_sheet):
+    for read in (
+        _read_script,
+        _read_native,
+        *(benchmark.read for benchmark in BENCHMARKS.values()),
+        _read_sheet,
+    ):
         if parsed := read(source):
             return parsed
     if source.path.is_dir():
@@ -59,7 +64,7 @@ def read_suite(
         read_table(source.path, ("id", "axis", "media"))
     raise InputError(
         f'{source.path} is not a suite. Give a JSON file with "items", a sheet with the columns id, axis '
-        "and media, or a benchmark's own file."
+        "and media, a .yaml script of conversations, or a benchmark's own file."
     )
 
 
@@ -70,7 +75,7 @@ def load_suite(
     media: str | Path | None = None,
     all_items: bool = False,
 ) -> Suite:
-    """Read a suite.json or its folder, a sheet, a benchmark's files or name, "demo" or "phone"."""
+    """Read a suite.json or its folder, a sheet, a YAML script, a benchmark or a bundled suite."""
     return read_suite(suite, answers=answers, media=media, all_items=all_items).checked()
 
 
@@ -121,6 +126,18 @@ def _locate(suite: str | Path) -> Path:
     if not benchmark_folder(name).is_dir():
         raise InputError(f"{name} has not been downloaded. Run: socialcue fetch {name}")
     return _locate(benchmark_folder(name))
+
+
+def _read_script(source: SuiteSource) -> ParsedSuite | None:
+    if not (source.path.is_file() and source.path.suffix.lower() in (".yaml", ".yml")):
+        return None
+    from socialcue.suites.stage.conversations import read_conversations
+    from socialcue.suites.stage.document import YamlDocument
+    from socialcue.suites.stage.speaking import spoken_suite
+
+    source.refuse_answers()
+    script = read_conversations(YamlDocument(source.path), media=source.media)
+    return ParsedSuite(source.path, spoken_suite(script))
 
 
 def _read_native(source: SuiteSource) -> ParsedSuite | None:

@@ -1,17 +1,24 @@
-"""Render scripted scenes into clips, and into items whose labels are read off the rendered timeline."""
+"""Render scripts into clips, and into items whose labels are read off the rendered timeline."""
 
+import shutil
 from collections import defaultdict
 from pathlib import Path
 
 from socialcue.core.console import progress
-from socialcue.core.errors import InputError
+from socialcue.core.errors import InputError, write_errors
 from socialcue.core.items import Item
+from socialcue.core.paths import replacing
 from socialcue.suites.output import check_replaceable, write_sealed
 from socialcue.suites.stage.animation import FPS, frames, write_clip
+from socialcue.suites.stage.conversations import ConversationScript, has_conversations, read_conversations
+from socialcue.suites.stage.document import YamlDocument
 from socialcue.suites.stage.items import OptionShuffler, VariantItem, as_twins, items_of
-from socialcue.suites.stage.script import read_scripts
+from socialcue.suites.stage.script import Scenes, read_scripts
+from socialcue.suites.stage.speaking import spoken_suite
 from socialcue.suites.stage.timeline import TimedScene, lay_out
 from socialcue.suites.suite import Suite
+
+MEETING_SCRIPT = Path(__file__).parents[2] / "bundled" / "meeting.yaml"
 
 Variants = dict[str | None, TimedScene]
 
@@ -19,12 +26,36 @@ _DRAWN = "Drawn scenes with synthetic speech diagnose a cause. They do not repla
 _MODEL_WRITTEN = "The scripts, replies and traces are model-written."
 
 
-def stage(source: str | Path, out: str | Path, *, seed: int = 0) -> Suite:
-    """Render a YAML script, or a folder of them, into `out/suite.json` and `out/clips/`.
+def stage(source: str | Path, out: str | Path, *, seed: int = 0, name: str | None = None) -> Suite:
+    """Render a YAML script, a folder of scenes or "meeting" into `out/suite.json` and `out/clips/`.
 
-    The seed sets the order of options, and the looks that a script leaves open.
+    The seed sets the order of options, and the looks that a script leaves open. `name` takes the place of
+    the assistant's name, in a script of conversations.
     """
-    scripts, out = read_scripts(Path(source)), Path(out).resolve()
+    source = MEETING_SCRIPT if str(source) == "meeting" else Path(source)
+    if source.is_file() and has_conversations(document := YamlDocument(source)):
+        return _stage_conversations(read_conversations(document, name), Path(out).resolve())
+    scripts = read_scripts(source)
+    if name is not None:
+        raise InputError(f"--name renames the assistant of a script of conversations, and {source} has none.")
+    return _stage_scenes(scripts, source, Path(out).resolve(), seed)
+
+
+def _stage_conversations(script: ConversationScript, out: Path) -> Suite:
+    check_replaceable(out)
+    # The sound is made in the cache, so a mistake leaves `out` as it was.
+    spoken = spoken_suite(script)
+    copies = {item.media: str(out / "clips" / Path(item.media).name) for item in spoken.items}
+    with write_errors(out):
+        for cached, copy in copies.items():
+            with replacing(Path(copy)) as scratch:
+                shutil.copyfile(cached, scratch)
+    suite = spoken.replace(items=tuple(item.with_paths(copies.__getitem__) for item in spoken.items))
+    write_sealed(suite, out)
+    return suite
+
+
+def _stage_scenes(scripts: dict[Path, Scenes], source: Path, out: Path, seed: int) -> Suite:
     scenes = [scene for variants in scripts.values() for scene in variants.values()]
     if not any(line.who or line.when or line.why for scene in scenes for line in scene.lines.values()):
         raise InputError(f"{source} asks nothing. Add 'who: yes', 'when' or 'why' to a line.")

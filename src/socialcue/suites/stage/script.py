@@ -1,17 +1,15 @@
 """Read YAML scripts into scenes, one for each variant, and report every mistake with its line."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-import yaml
 from pydantic import AfterValidator, Field, ValidationError, model_validator
-from pydantic_core import ErrorDetails
 
 from socialcue.core.errors import InputError, listing, suggestion
 from socialcue.core.items import Options, Step, Text
 from socialcue.core.record import Record
-from socialcue.files.text import read_text
+from socialcue.suites.stage.document import Location, ScriptProblem, YamlDocument, explained, one_of
 from socialcue.suites.stage.drawing import ART, FACES, SHOTS, Framing, frame_shot
 from socialcue.suites.stage.voice import TONES, VOICES
 
@@ -19,27 +17,12 @@ EVERYONE = "everyone"
 """A line said to everyone is said to the camera."""
 _SHORTEST_ASKED_PAUSE_S = 0.4
 """This pause keeps the next line's sound and its first frame from falling before a when question."""
-Location = tuple[str | int, ...]
-ScriptProblem = tuple[Location, str]
-_MOST_VALUES = 50_000
-"""No script has so many values, but YAML aliases can multiply a small file without limit."""
-_SHAPES = {"dict_type": "keys with values", "model_type": "keys with values", "tuple_type": "a list"}
-
-
-def _one_of(kind: str, known: Iterable[str]) -> Callable[[str], str]:
-    def check(word: str) -> str:
-        name = word.strip().lower().replace(" ", "_").replace("-", "_")
-        if name not in known:
-            raise ValueError(f"unknown {kind} {word!r}. {suggestion(name, known)}")
-        return name
-
-    return check
 
 
 def _clothes(text: str) -> str:
     if len(words := text.split()) != 2:
         raise ValueError(f"wears takes a colour and a garment, such as 'green jacket', not {text!r}.")
-    return f"{_one_of('colour', ART['colours'])(words[0])} {_one_of('garment', ART['garments'])(words[1])}"
+    return f"{one_of('colour', ART['colours'])(words[0])} {one_of('garment', ART['garments'])(words[1])}"
 
 
 def _speakable(text: str) -> str:
@@ -49,15 +32,15 @@ def _speakable(text: str) -> str:
 
 
 SpokenText = Annotated[str, Field(max_length=400), AfterValidator(_speakable)]
-FaceName = Annotated[str, AfterValidator(_one_of("face", FACES))]
+FaceName = Annotated[str, AfterValidator(one_of("face", FACES))]
 
 
 class Character(Record):
-    voice: Annotated[str, AfterValidator(_one_of("voice", VOICES))]
+    voice: Annotated[str, AfterValidator(one_of("voice", VOICES))]
     wears: Annotated[str, AfterValidator(_clothes)]
-    hair: Annotated[str, AfterValidator(_one_of("hair", ART["hair"]))] | None = None
-    hair_colour: Annotated[str, AfterValidator(_one_of("hair colour", ART["hair_colours"]))] | None = None
-    skin: Annotated[str, AfterValidator(_one_of("skin", ART["skins"]))] | None = None
+    hair: Annotated[str, AfterValidator(one_of("hair", ART["hair"]))] | None = None
+    hair_colour: Annotated[str, AfterValidator(one_of("hair colour", ART["hair_colours"]))] | None = None
+    skin: Annotated[str, AfterValidator(one_of("skin", ART["skins"]))] | None = None
     glasses: bool = False
 
     @property
@@ -104,11 +87,11 @@ class ScriptLine(Record):
     say: SpokenText
     to: Text | None = None
     """Whom the speaker looks at; by default, whoever else spoke last."""
-    shot: Annotated[str, AfterValidator(_one_of("shot", SHOTS))] = "wide"
+    shot: Annotated[str, AfterValidator(one_of("shot", SHOTS))] = "wide"
     face: FaceName | None = None
     """The speaker's face, from this line on."""
     listener_face: FaceName | None = None
-    tone: Annotated[str, AfterValidator(_one_of("tone", TONES))] = "neutral"
+    tone: Annotated[str, AfterValidator(one_of("tone", TONES))] = "neutral"
     pause_s: Annotated[float, Field(ge=0, le=30)] | None = None
     """The silence after the line."""
     over: Interjection | None = None
@@ -129,7 +112,7 @@ class Scene(Record):
     cast: Annotated[dict[Text, Character], Field(min_length=2, max_length=4)]
     """The characters by name, from left to right."""
     lines: Annotated[dict[int, ScriptLine], Field(min_length=1)]
-    set: Annotated[str, AfterValidator(_one_of("set", ART["sets"]))] = "home"
+    set: Annotated[str, AfterValidator(one_of("set", ART["sets"]))] = "home"
     domain: Text | None = None
     factor: Text | None = None
     """What the twins vary."""
@@ -160,65 +143,15 @@ class Scene(Record):
         return " ".join(part.say for line in self.lines.values() for part in (line, line.over) if part)
 
 
-_RECORDS: dict[object, type[Record]] = {
-    "cast": Character,
-    "lines": ScriptLine,
-    "over": Interjection,
-    "when": WhenQuestion,
-    "why": WhyQuestion,
-    "trace": Step,
+_KEYS_UNDER = {
+    None: [*Scene.model_fields],
+    "cast": [*Character.model_fields],
+    "lines": [*ScriptLine.model_fields, "twins", "only"],
+    "over": [*Interjection.model_fields],
+    "when": [*WhenQuestion.model_fields],
+    "why": [*WhyQuestion.model_fields],
+    "trace": [*Step.model_fields],
 }
-"""The record that each key holds, whose fields are suggested in place of a misspelt key."""
-
-
-class _YamlDocument:
-    """A YAML file as plain data, with the line of each value.
-
-    Every scalar is text, so that `say: No` and `say: 10:30` are said as they are written.
-    """
-
-    def __init__(self, path: Path) -> None:
-        self.path, self.lines = path, dict[Location, int]()
-        try:
-            root = yaml.compose(read_text(path), yaml.BaseLoader)
-            self.data: Any = root and self._plain(root, ())
-        except yaml.MarkedYAMLError as error:
-            line = error.problem_mark.line + 1 if error.problem_mark else 1
-            raise InputError(
-                f"{path}, line {line}: not valid YAML ({error.problem}). Indent with spaces, "
-                "and put quotes around text that holds a colon."
-            ) from None
-        except (yaml.YAMLError, RecursionError):
-            raise InputError(f"{path} is not a scene script. Give a plain YAML file.") from None
-
-    def place(self, location: Location, variant: str | None = None) -> str:
-        """Name the file and the line of a value or, if the value is missing, of what should hold it."""
-        # A value that a twin changes is on the twin's line.
-        in_twin = (*location[:2], "twins", variant or "", *location[2:])
-        only_in_twin = in_twin[:5] in self.lines and location[:3] not in self.lines
-        if only_in_twin or (location[2:] and in_twin in self.lines):
-            location = in_twin
-        while location and location not in self.lines:
-            location = location[:-1]
-        return f"{self.path}, line {self.lines.get(location, 1)}"
-
-    def _plain(self, node: yaml.Node, location: Location) -> Any:
-        self.lines.setdefault(location, node.start_mark.line + 1)
-        if len(self.lines) > _MOST_VALUES:
-            raise InputError(f"{self.path} is too long for one scene. Split it.")
-        if isinstance(node, yaml.SequenceNode):
-            return [self._plain(child, (*location, index)) for index, child in enumerate(node.value)]
-        if not isinstance(node, yaml.MappingNode):
-            return " ".join(node.value.split())
-        mapping = {}
-        for key_node, child in node.value:
-            key = " ".join(str(key_node.value).split())
-            self.lines[(*location, key)] = key_node.start_mark.line + 1
-            if key in mapping:
-                raise InputError(f"{self.place((*location, key))}: {key!r} is given twice. Keep one.")
-            mapping[key] = self._plain(child, (*location, key))
-        return mapping
-
 
 Scenes = dict[str | None, Scene]
 """A script's scenes by variant. A script without twins has one scene, under None."""
@@ -235,7 +168,7 @@ def read_scripts(source: Path) -> dict[Path, Scenes]:
         if (first := next(each for each in paths if each.stem.lower() == path.stem.lower())) != path:
             problems.append(f"{path} and {first} would name the same scene. Rename one.")
         try:
-            scripts[path], found = _read_script(_YamlDocument(path))
+            scripts[path], found = _read_script(YamlDocument(path))
         except InputError as error:
             found = [str(error)]
         problems += found
@@ -244,7 +177,7 @@ def read_scripts(source: Path) -> dict[Path, Scenes]:
     return scripts
 
 
-def _read_script(document: _YamlDocument) -> tuple[Scenes, list[str]]:
+def _read_script(document: YamlDocument) -> tuple[Scenes, list[str]]:
     if faults := list(_outline_problems(document.data)) or list(_twin_problems(document.data)):
         return {}, [f"{document.place(where)}: {message}" for where, message in faults]
     scenes, problems = {}, []
@@ -258,9 +191,18 @@ def _read_script(document: _YamlDocument) -> tuple[Scenes, list[str]]:
             scene = scenes[variant] = Scene.model_validate(document.data | {"lines": lines})
             found = [*_shared_traits(scene), *(list(_misnamed(scene)) or _unanswerable(scene))]
         except ValidationError as error:
-            found = [_explained(detail) for detail in error.errors()]
-        problems += [f"{document.place(where, variant)}: {message}" for where, message in found]
+            found = [explained(detail, _KEYS_UNDER) for detail in error.errors()]
+        problems += [
+            f"{document.place(_in_twin(document, where, variant))}: {message}" for where, message in found
+        ]
     return scenes, list(dict.fromkeys(problems))
+
+
+def _in_twin(document: YamlDocument, location: Location, variant: str | None) -> Location:
+    """Find where a value is written. One that a twin changes is on the twin's line."""
+    in_twin = (*location[:2], "twins", variant or "", *location[2:])
+    only_in_twin = in_twin[:5] in document.lines and location[:3] not in document.lines
+    return in_twin if only_in_twin or (location[2:] and in_twin in document.lines) else location
 
 
 def _variant_names(data: Any) -> list[Any]:
@@ -272,6 +214,8 @@ def _outline_problems(data: Any) -> Iterator[ScriptProblem]:
     """Yield what would keep the script from being split into its variants."""
     if not isinstance(data, dict):
         yield (), "not a scene script, which has a 'cast' and a list of 'lines'."
+    elif "conversations" in data:
+        yield ("conversations",), "a script of conversations is staged alone. Give its file, not its folder."
     elif not isinstance(data.get("lines"), list):
         for key in (key for key in data if key not in Scene.model_fields):
             yield (key,), f"unknown key {key!r}. {suggestion(key, Scene.model_fields)}"
@@ -309,25 +253,6 @@ def _merged(base: Any, changes: Any) -> Any:
     if not (isinstance(base, dict) and isinstance(changes, dict)):
         return changes
     return base | {key: _merged(base.get(key), value) for key, value in changes.items()}
-
-
-def _explained(detail: ErrorDetails) -> ScriptProblem:
-    where, kind = detail["loc"], detail["type"]
-    key = next(part for part in reversed(where) if isinstance(part, str))
-    if kind == "extra_forbidden":
-        record = next((_RECORDS[part] for part in reversed(where[:-1]) if part in _RECORDS), Scene)
-        hint = suggestion(key, [*record.model_fields, *(("twins", "only") if record is ScriptLine else ())])
-        if detail["input"] == "":
-            hint += " Inside braces, text with a comma needs quotes."
-        return where, f"unknown key {key!r}. {hint}"
-    if kind == "missing":
-        return where, f"{key!r} is missing. Add it."
-    if kind == "value_error":
-        return where, detail["msg"].removeprefix("Value error, ")
-    if kind in _SHAPES:
-        return where, f"{key!r} takes {_SHAPES[kind]}, not {detail['input']!r:.60}."
-    # The rest read like "Input should be a valid number", with a type's name in front.
-    return where, f"{key!r} {detail['msg'].partition(' ')[2].replace(' after validation', '')}."
 
 
 def _shared_traits(scene: Scene) -> Iterator[ScriptProblem]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -25,6 +26,7 @@ _STEP = SPEECH_RATE // 100
 _SENTENCE_GAP = 20 * _STEP
 """This gap is shorter than the silence before a when question, which is thus its line's longest pause."""
 _NEUTRAL_RMS = 0.06
+_NAME_IN_A = re.compile(r"\b[A-Z][a-z]+ah?\b")
 
 
 class PiperModel(NamedTuple):
@@ -86,19 +88,35 @@ def _synthesise(model: str, text: str, stretch: float) -> tuple[list[Samples], i
     try:
         from piper import SynthesisConfig
     except ImportError:
-        raise missing_extra("stage", "stage") from None
-    key = fingerprint([version("piper-tts"), model, text, stretch])
+        raise missing_extra("Speaking a script", "stage") from None
+    names = sorted(set(_NAME_IN_A.findall(text)))
+    key = fingerprint([version("piper-tts"), model, text, stretch, *names])
     path = cache_folder("speech") / f"{key}.npz"
     if not path.exists():
         # Piper's noise cannot be seeded. Without it, every render has the same samples and times.
         config = SynthesisConfig(length_scale=stretch, noise_scale=0, noise_w_scale=0)
         piper = _load(model)
-        sentences = [chunk.audio_float_array for chunk in piper.synthesize(text, config)]
+        texts = _with_open_endings(piper, text, names) if names else [text]
+        sentences = [chunk.audio_float_array for each in texts for chunk in piper.synthesize(each, config)]
         with replacing(path) as scratch:
             np.savez(scratch, piper.config.sample_rate, *sentences)
     with np.load(path) as saved:
         rate, *sentences = saved.values()
     return sentences, int(rate)
+
+
+def _with_open_endings(piper: PiperVoice, text: str, names: list[str]) -> list[str]:
+    """Spell each sentence in phonemes, with an open vowel at the end of these names.
+
+    eSpeak ends "Nova" as it does "over", which the American voices then say as "Nover".
+    """
+    sentences = list(map("".join, piper.phonemize(text)))
+    for name in names:
+        sounds = "".join(piper.phonemize(name)[0])
+        if sounds.endswith("ə"):
+            ending = re.compile(rf"({re.escape(sounds[:-1])})əɹ?(?!\w)")
+            sentences = [ending.sub(r"\1ɐ", sentence) for sentence in sentences]
+    return [f"[[{sentence}]]" for sentence in sentences]
 
 
 @cache
