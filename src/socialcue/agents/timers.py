@@ -1,5 +1,6 @@
-"""Voice agents that go by two timers and understand no word: the demo's pair, and the overlap baselines."""
+"""Voice agents that go by timers and understand no word: the demo's pair, and the live baselines."""
 
+from collections import deque
 from collections.abc import Mapping
 from functools import cache
 from math import inf
@@ -13,9 +14,19 @@ from socialcue.agents.python import GeneratorAgent, Speech
 from socialcue.agents.stream import Setup, Stream
 from socialcue.core.errors import InputError, suggestion
 from socialcue.core.spec import Spec
-from socialcue.media.sound import Samples, read_samples
+from socialcue.media.sound import SPEECH_RATE, Samples, read_samples
 from socialcue.routes.base import Access
 from socialcue.routes.params import SilenceParams
+
+_REPLY = Path(__file__).parents[1] / "bundled" / "reply.ogg"
+_WORDS = "Of course, I can help you with that."
+_SENTENCE_S, _WHOLE_S = 2.5, 10.0
+"""Where those words end in the recording, and where the recording does."""
+_OUTLASTING_S = 3 * _WHOLE_S
+"""This is longer than any step of a call."""
+_BETWEEN_WORDS_S = 0.3
+_REMEMBERED_S = 30.0
+_INAUDIBLE = 1e-3
 
 
 class Timers(NamedTuple):
@@ -23,19 +34,19 @@ class Timers(NamedTuple):
     """It answers after this much quiet."""
     stops_after_s: float
     """It stops once the caller has been heard for this long."""
+    reply_s: float
+    """Otherwise it talks for this long."""
 
 
 _TIMERS = {
-    "demo:hasty": Timers(0.3, 0.1),
-    "demo:patient": Timers(1.2, 0.6),
-    "baseline:never-stops": Timers(SilenceParams().silence_s, inf),
-    "baseline:stops-at-sound": Timers(SilenceParams().silence_s, 0),
+    "demo:hasty": Timers(0.3, 0.1, _WHOLE_S),
+    "demo:patient": Timers(1.2, 0.6, _WHOLE_S),
+    "demo:by-name": Timers(0.6, 0.6, _SENTENCE_S),
+    "baseline:answers-everyone": Timers(0.6, 0.6, _SENTENCE_S),
+    "baseline:answers-no-one": Timers(0.6, 0.6, 0),
+    "baseline:never-stops": Timers(SilenceParams().silence_s, inf, _OUTLASTING_S),
+    "baseline:stops-at-sound": Timers(SilenceParams().silence_s, 0, _OUTLASTING_S),
 }
-_WORDS = "Of course, I can help you with that."
-_REPLY = Path(__file__).parents[1] / "bundled" / "reply.ogg"
-_REPLY_S, _REPEATS = 10, 3
-_BETWEEN_WORDS_S = 0.3
-_INAUDIBLE = 1e-3
 
 
 class TimerAgent(GeneratorAgent):
@@ -49,31 +60,43 @@ class TimerAgent(GeneratorAgent):
         SilenceParams.of(params)
         return Abilities(is_simulated=True)
 
+    async def is_addressed(self, heard: Samples, params: Mapping[str, Any]) -> bool:
+        """Decide whether to answer what it has heard since the last long silence."""
+        return True
+
     async def converse(self, stream: Stream, setup: Setup) -> Speech:
         timers = _TIMERS[self.spec.label]
         silence_s = SilenceParams.of({"silence_s": timers.silence_s, **stream.params}).silence_s
-        quietest, loudest, sound_s, quiet_s = inf, 0.0, 0.0, 0.0
-        is_speaking = owes_reply = False
+        quietest, loudest, sound_s, quiet_s, left_to_say_s = inf, 0.0, 0.0, 0.0, 0.0
+        heard: deque[Samples] = deque(maxlen=round(_REMEMBERED_S / Abilities.chunk_s))
+        owes_reply = False
         async for chunk in stream:
             level, chunk_s = float(chunk.samples.std()), len(chunk.samples) / stream.rate
-            quietest, loudest = min(quietest, level), max(loudest, level)
+            quietest, loudest, left_to_say_s = (
+                min(quietest, level),
+                max(loudest, level),
+                left_to_say_s - chunk_s,
+            )
+            heard.append(chunk.samples)
             # Sound stands clear of the room, within limits set by the loudest: a turn may have no pause yet.
             if level > max(min(3 * quietest, loudest / 4), loudest / 30, _INAUDIBLE):
                 sound_s, quiet_s = round(sound_s + chunk_s, 6), 0.0
-                if is_speaking and sound_s >= timers.stops_after_s:
+                if left_to_say_s > 0 and sound_s >= timers.stops_after_s:
                     stream.clear()
-                    is_speaking = False
-                owes_reply = not is_speaking
+                    left_to_say_s = 0
+                owes_reply = left_to_say_s <= 0
                 continue
             quiet_s = round(quiet_s + chunk_s, 6)
             sound_s *= quiet_s < _BETWEEN_WORDS_S
             if owes_reply and quiet_s >= silence_s:
-                is_speaking, owes_reply, sound_s = True, False, 0.0
-                yield _WORDS
-                yield _reply()
+                said, owes_reply, sound_s = np.concatenate(heard), False, 0.0
+                heard.clear()
+                if timers.reply_s and await self.is_addressed(said, stream.params):
+                    left_to_say_s = timers.reply_s
+                    yield _WORDS
+                    yield _reply(timers.reply_s)
 
 
 @cache
-def _reply() -> Samples:
-    """Return speech that outlasts any step of a call."""
-    return np.tile(read_samples(_REPLY, 0, _REPLY_S), _REPEATS)
+def _reply(length_s: float) -> Samples:
+    return np.resize(read_samples(_REPLY, 0, _WHOLE_S), round(length_s * SPEECH_RATE))

@@ -25,7 +25,7 @@ Value = TypeVar("Value")
 ROUTES = {
     "local": "models.local.model:LocalModel",
     "baseline": "runs.subjects:_baseline",
-    "demo": "agents.timers:TimerAgent",
+    "demo": "runs.subjects:_demo",
     "python": "runs.subjects:_python",
     "openai": "models.chat:ChatModel",
     "dashscope": "models.chat:ChatModel",
@@ -48,6 +48,8 @@ _BASELINES = {
     "always-no": "models.baselines:BaselineModel",
     "silence": "models.baselines:SilenceBaseline",
     "random": "models.baselines:RandomBaseline",
+    "answers-everyone": "agents.timers:TimerAgent",
+    "answers-no-one": "agents.timers:TimerAgent",
     "never-stops": "agents.timers:TimerAgent",
     "stops-at-sound": "agents.timers:TimerAgent",
 }
@@ -149,6 +151,12 @@ def _baseline(spec: Spec, access: Access) -> Route:
     if spec.url:
         raise InputError(f"{spec.label} runs in this process and takes no URL. Leave out @{spec.url}.")
     route: Route = resolve_name(f"socialcue.{_BASELINES[spec.name]}")(spec, access)
+    return route
+
+
+def _demo(spec: Spec, access: Access) -> Route:
+    kind = "by_name:ByNameAgent" if spec.name == "by-name" else "timers:TimerAgent"
+    route: Route = resolve_name(f"socialcue.agents.{kind}")(spec, access)
     return route
 
 
