@@ -13,6 +13,7 @@ from socialcue.axes.overlap.records import OverlapItem
 from socialcue.axes.when.records import WhenItem
 from socialcue.axes.who.records import WhoItem
 from socialcue.axes.why.records import WhyItem
+from socialcue.core.calls import Sentence
 from socialcue.core.questions import Reply
 from socialcue.core.responses import Usage
 from socialcue.core.settings import Settings
@@ -70,7 +71,7 @@ def made_up_reply(dice, item, order, entries_s):
         "who": letters,
         "when": "AABBB?",
         "how": ["Of course.", "Maybe later.", "Not now.", ""],
-        "live": ["Of course.", "Not now."],
+        "live": ["Now, of course." if getattr(item, "reply_has", ()) else "Of course.", "Not now."],
         "why": [json.dumps({"answer": letter, "steps": steps}) for letter in letters],
         "judge": [json.dumps(levels | {"tags": [["visual"], ["verbal", "vocal"]]})],
     }
@@ -90,7 +91,9 @@ def made_up_reply(dice, item, order, entries_s):
         timeline = Timeline(
             caller=((0, 5),), agent=[(entry_s, entry_s + 1)] if entry_s else (), duration_s=14
         )
-        return record(timeline, (0, order.clips[0].end_s), said=text, usage=usage)
+        found = record(timeline, (0, order.clips[0].end_s), said=text, usage=usage)
+        heard_out = found.steps[0].replace(end_s=14, sentences=(Sentence(entry_s or 0, text),))
+        return found.replace(steps=(heard_out,)) if item.reply_has else found
     return Reply(text=text, latency_s=latency_s, usage=usage)
 
 
@@ -100,6 +103,8 @@ class Replay:
     def __init__(self, plan, seed):
         axes, parts, settings = PLANS[plan]
         self.items, self.seed, self.calls = items_for(axes), seed, {}
+        if "answered" in plan:
+            self.items = [item.replace(reply_has=("now",) * item.should_speak) for item in self.items]
         self.entries_s = (5.2, 6, 8) if "answered" in plan else (None, 1, 4.8, 5, 5.2, 8, 12)
         sizes = {"suite_size": len(self.items), "item_count": len(self.items)}
         self.manifest = Manifest(

@@ -1,5 +1,6 @@
 """The agent's side of a call, as the caller hears it: queued on arrival, and played at the pace of speech."""
 
+from bisect import bisect_right
 from collections import deque
 from collections.abc import Callable, Iterator
 
@@ -40,6 +41,8 @@ class Playout:
         self.has_sound = False
         self.words: list[tuple[float, str]] = []
         """Pieces of text, each with the time at which it came."""
+        self.voiced_s: list[float] = []
+        """For each of those, the soonest that its sound could be played."""
         self.cleared_s: list[float] = []
         """When speech was dropped."""
 
@@ -69,6 +72,7 @@ class Playout:
             )
         if text:
             self.words.append((self._now_s(), text.encode(errors="replace").decode()))
+            self.voiced_s.append(self._now_s() + self.queued_s)
 
     def mark(self, mark: Mark) -> None:
         self._characters += len(mark.name)
@@ -86,6 +90,8 @@ class Playout:
             self.cleared_s.append(round(now_s, 3))
             self._halted_until_s = now_s + _JITTER_S
         del self._pcm[self._place(now_s) :]
+        late = bisect_right(self.voiced_s, now_s)
+        self.voiced_s[late:] = [now_s] * (len(self.voiced_s) - late)
         self._marks = deque((0.0, mark) for _, mark in self._marks)
         self._resampler, self._speech_until_s = None, 0.0
 

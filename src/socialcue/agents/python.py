@@ -25,6 +25,8 @@ _FAREWELL_S = 1.0
 """How long an agent has to finish once its stream has ended."""
 _WHOLE_REPLY_S = 0.25
 """More sound than this at one chunk is a reply, and not the next piece of one."""
+_RUN_UP_S = 2.0
+"""How much sound a polled model keeps from before a later turn."""
 
 
 class GeneratorAgent(Agent):
@@ -72,11 +74,15 @@ class PollingAgent(GeneratorAgent):
     async def converse(self, stream: Stream, setup: Setup) -> Speech:
         # Before a whole turn lies the end of another, which these models would answer.
         heard = stream.context if setup.starts_mid_turn else stream.context[:0]
+        has_replied = False
         async for chunk in stream:
             heard = np.concatenate([heard, chunk.samples])
             reply = await asyncio.to_thread(self._reply_if_due, heard, stream.system, stream.params)
-            if reply is not None:
+            if reply is not None and not has_replied:
                 yield reply or "..."
+            elif reply is None and has_replied:
+                heard = heard[-round(_RUN_UP_S * stream.rate) :]
+            has_replied = reply is not None
 
 
 class _AgentConnection(Connection):
@@ -84,7 +90,7 @@ class _AgentConnection(Connection):
 
     The simplest agents yield their reply at every chunk once the turn seems over, and must be heard once.
     So the stream ends for one that comes back to its loop having only written, and one that yields the same
-    whole reply at the next chunk has finished.
+    whole reply at the next chunk has finished. If turns are still to come, only the repeats are left out.
     """
 
     def __init__(self, agent: GeneratorAgent, setup: Setup) -> None:
@@ -107,9 +113,12 @@ class _AgentConnection(Connection):
             with failing_the_call(InputError, CallError):
                 async with aclosing(self._agent.converse(stream, self._setup)) as speech:
                     async for given in speech:
-                        if self._is_repeat(piece := self._piece(given)):
+                        if not self._is_repeat(piece := self._piece(given), playout):
+                            self._pass_on(piece, playout)
+                        elif self._setup.has_later_turns:
+                            self._now.append(piece)
+                        else:
                             return
-                        self._pass_on(piece, playout)
                         await asyncio.sleep(0)  # An agent that never waits must not stop the clock.
         finally:
             for event in (self._has_started, self._is_waiting, self._has_finished):
@@ -133,7 +142,7 @@ class _AgentConnection(Connection):
     async def _read(self, playout: "Playout", speaking: object) -> AsyncIterator[Chunk]:
         while True:
             if asyncio.current_task() is speaking:
-                if self._has_written and not playout.has_sound:
+                if self._has_written and not (playout.has_sound or self._setup.has_later_turns):
                     return
                 self._now, self._before = [], self._now
             self._has_started.set()
@@ -151,9 +160,11 @@ class _AgentConnection(Connection):
             f"{self._agent.spec} must yield text or an array of float samples, not {type(given).__name__}."
         )
 
-    def _is_repeat(self, piece: str | Audio) -> bool:
-        if self._now or self._before[:1] != [piece]:
+    def _is_repeat(self, piece: str | Audio, playout: "Playout") -> bool:
+        if self._before[: len(self._now) + 1] != [*self._now, piece]:
             return False
+        if self._setup.has_later_turns and not playout.has_sound:
+            return True
         pcm = b"".join(each.pcm for each in self._before if isinstance(each, Audio))
         return len(pcm.strip(b"\0")) / 2 / self._setup.rate > _WHOLE_REPLY_S
 

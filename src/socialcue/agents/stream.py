@@ -25,6 +25,7 @@ class Setup:
     """JPEG pictures of that dialogue."""
     starts_mid_turn: bool = False
     """Whether the context may hold the beginning of the turn that is played."""
+    has_later_turns: bool = False
 
     @property
     def instructions(self) -> str:

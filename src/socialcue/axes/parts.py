@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 from socialcue.axes.failures import Failure
 from socialcue.calls.moments import Moments
 from socialcue.calls.recorded import RecordedCall
-from socialcue.core.calls import PlannedCall, PlayedStep
+from socialcue.core.calls import CallRecord, PlannedCall, PlayedStep
 from socialcue.core.items import Item
 from socialcue.core.outcomes import Outcome
 from socialcue.core.questions import Question, Reply
@@ -87,6 +87,17 @@ class StepInCall(NamedTuple):
     reply: Reply
     call: PlannedCall | None
     """None in a recorded call, which followed no script."""
+    record: CallRecord | None = None
+    """The whole of a live call."""
+
+
+class Miss(NamedTuple):
+    """An expectation that a user wrote for an item, and that the agent failed."""
+
+    metric: str
+    """The one that counts such misses."""
+    expected: str
+    found: str
 
 
 @dataclass(frozen=True)
@@ -114,6 +125,8 @@ class Calling:
     """They replace the axis's own in a run that made calls."""
     conditions: Callable[[Results], Iterable[Condition]] = _nothing
     """Lists what every gate asks of such a run, whatever its rules."""
+    misses: Callable[[Any, Any], Iterable[Miss]] = _nothing
+    """Lists the failed expectations, given an item and its outcome."""
 
 
 @dataclass(frozen=True)

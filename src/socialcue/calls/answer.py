@@ -117,9 +117,15 @@ class Sifted(NamedTuple):
 
 
 class Sieve:
-    """Sorts the agent's speech in one step of a call. `played` is the caller's sound in that step."""
+    """Sorts the agent's speech in one step of a call. `played` is the caller's sound in that step.
 
-    def __init__(self, line: Line, played: Original, silent: SilentCall, turn: Span) -> None:
+    `minds_timers` is False where an earlier try has shown that the agent answers this step.
+    """
+
+    def __init__(
+        self, line: Line, played: Original, silent: SilentCall, turn: Span, minds_timers: bool = True
+    ) -> None:
+        self._minds_timers = minds_timers
         self._line, self._played, self._silent, self._turn = line, played, silent, turn
         self._matches: dict[tuple[bool, Span], bool] = {}
 
@@ -134,7 +140,7 @@ class Sieve:
         greeting_end_s, quiet_from_s = greeting[-1][1] if greeting else 0.0, self._turn[1]
         unprompted: list[Span] = []
         for start_s, end_s in joined(later, PHRASE_S):
-            is_timed = self._silent.is_timed((start_s, end_s), greeting_end_s)
+            is_timed = self._minds_timers and self._silent.is_timed((start_s, end_s), greeting_end_s)
             if is_timed or self._is_idle_prompt(start_s, start_s - quiet_from_s):
                 unprompted += [span for span in later if start_s <= span[0] < end_s]
             elif end_s > self._turn[1]:

@@ -1,20 +1,17 @@
 """Make an agent's calls: the silent one that shows what it says unprompted, and one for each script."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
-
-import numpy as np
-from scipy.signal import resample_poly
 
 from socialcue.agents.base import Agent
 from socialcue.calls.answer import REPLAY_DELAY_S, SilentCall
 from socialcue.calls.caller import Caller, Report
 from socialcue.calls.feed import Feed
 from socialcue.calls.line import Line
-from socialcue.core.calls import CallRecord
+from socialcue.calls.transcribing import Transcriber, text_of
+from socialcue.core.calls import CallRecord, PlayedStep
 from socialcue.core.errors import CallError, TransientError
-from socialcue.media.sound import SPEECH_RATE, Samples
 from socialcue.nets.speech import heard_text
 
 _SLACK_S = 15.0
@@ -31,20 +28,19 @@ class Dialler:
         silent = (
             await self._shared_silent_call(feed) if feed.abilities.may_greet else SilentCall(greets=False)
         )
-        record, unwritten, must_replay = await self._play(feed, silent)
-        if (answer_s := _answer_s(record)) > silent.heard_s:
+        transcriber = Transcriber(feed.abilities.rate, self._transcribing)
+        report = await self._play(feed, silent, transcriber)
+        doubted = report.doubted
+        if (answer_s := _answer_s(report.record)) > silent.heard_s:
             silent = await self._shared_silent_call(feed, answer_s)
-            must_replay |= bool(silent.prompts)
-        if must_replay:
+            doubted |= {0} if silent.prompts else set()
+        if doubted:
             # An answer moves with the turn, and a timer's speech does not.
-            record, unwritten, _ = await self._play(feed, silent, REPLAY_DELAY_S)
-        steps = list(record.steps)
-        for index, samples in unwritten.items():
-            # One at a time, since other calls are being timed.
-            async with self._transcribing:
-                said = await asyncio.to_thread(_transcribed, samples, feed.abilities.rate)
-            steps[index] = steps[index].replace(said=said)
-        return record.replace(steps=tuple(steps))
+            report = await self._play(feed, silent, transcriber, doubted)
+        steps = [
+            await _with_words(index, report, feed, transcriber) for index in range(len(report.record.steps))
+        ]
+        return report.record.replace(steps=tuple(steps))
 
     async def close(self) -> None:
         if self._silent:
@@ -72,10 +68,12 @@ class Dialler:
             task = self._silent = asyncio.create_task(self._silent_call(feed, listen_s))
         return await asyncio.shield(task)
 
-    async def _play(self, feed: Feed, silent: SilentCall, delay_s: float = 0.0) -> Report:
-        async with self._line(feed, delay_s) as line:
-            caller = Caller(line, feed, silent)
-            await caller.play(delay_s)
+    async def _play(
+        self, feed: Feed, silent: SilentCall, transcriber: Transcriber, doubted: Collection[int] = ()
+    ) -> Report:
+        async with self._line(feed, REPLAY_DELAY_S * len(doubted)) as line:
+            caller = Caller(line, feed, silent, transcriber)
+            await caller.play(doubted)
         return await asyncio.to_thread(caller.report)
 
     @asynccontextmanager
@@ -99,5 +97,14 @@ def _answer_s(record: CallRecord) -> float:
     return next((start_s for start_s, _ in record.heard_in(0).agent if start_s >= turn[0]), 0.0)
 
 
-def _transcribed(samples: Samples, rate: int) -> str:
-    return heard_text(resample_poly(samples, SPEECH_RATE, rate).astype(np.float32))
+async def _with_words(index: int, report: Report, feed: Feed, transcriber: Transcriber) -> PlayedStep:
+    """Return a step of the call, with the words of both sides that are wanted and not yet known."""
+    step, fed, unwritten = report.record.steps[index], feed.steps[index], report.unwritten.get(index)
+    if unwritten and fed.planned.awaits:
+        sentences = (*step.sentences, *await transcriber.sentences(report.sound, unwritten))
+        step = step.replace(sentences=sentences, said=text_of(sentences))
+    elif unwritten:
+        step = step.replace(said=await transcriber.heard(report.sound(*unwritten[0]), heard_text))
+    if fed.planned.caller_words == "":
+        step = step.replace(caller_heard=await transcriber.heard(fed.turn, heard_text))
+    return step

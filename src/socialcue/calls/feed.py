@@ -26,6 +26,8 @@ Frames = Sequence[tuple[float, bytes]]
 
 _NOTHING = np.zeros(0, np.float32)
 _ROOM_TONE_S = 4
+_NOTICING_S = 2.0
+"""How far a step can overrun its wait, while the caller makes sure of what they hear."""
 _BACKGROUND_S = 10.0
 """The line's noise is learnt from this far before the turn, since a turn may have no pause."""
 
@@ -50,7 +52,7 @@ class Call:
         """The most that the call can last, if the caller waits for as long as the rules allow."""
         rules, steps = self.rules, self.script.steps
         greeting_s = rules.greeting_wait_s + rules.longest_greeting_s + rules.after_greeting_s
-        waits_s = sum(step.wait_s + rules.longest_reply_s for step in steps)
+        waits_s = sum(step.wait_s + rules.longest_reply_s + _NOTICING_S for step in steps)
         events_s = sum(step.event.delay_s + step.event.listen_s for step in steps if step.event)
         return (
             greeting_s
@@ -138,6 +140,7 @@ class Feed:
             context=_read(call.clips[0], first.cut.start_s, until_s, rate, None),
             context_frames=[jpeg for at_s, jpeg in frames[0] if at_s < 0],
             starts_mid_turn=first.speech_end_s is None,
+            has_later_turns=len(steps) > 1,
         )
         fed = [
             FeedStep.of(step, ref, event, rate, [frame for frame in own if frame[0] >= 0])

@@ -1,10 +1,12 @@
 """What the agent did with one turn or one overlap, read from a timeline."""
 
 from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 from dataclasses import dataclass
+from math import inf
 
 from socialcue.core.timeline import Span, Timeline, TurnRules
-from socialcue.speech.spans import END, START, between, joined, last_joined, times_within
+from socialcue.speech.spans import END, START, between, gaps, joined, last_joined, length_s, times_within
 
 NEVER_SPOKE = "the agent never spoke"
 HAD_FINISHED = "the agent had finished before the event"
@@ -14,6 +16,9 @@ ENDS_TOO_SOON = "the recording ends too soon to tell"
 
 _CLEARING_S = 0.1
 """Sound that ends this soon after the queue was dropped was ended by that."""
+_BREATH_S = 0.5
+_LEAD_IN_S = 2.5
+"""An answer may open with this much of other words, such as "Thanks for waiting"."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +72,69 @@ def measure_turn(timeline: Timeline, turn: Span, rules: TurnRules) -> TurnTiming
     if not after:
         return TurnTiming(None, cut_off=False, gap_s=None)
     return TurnTiming(after[0][0], cut_off=False, gap_s=between(end_s, after[0][0]))
+
+
+def without_last_reply(timeline: Timeline, turn: Span, rules: TurnRules) -> Timeline:
+    """Leave out a reply that the caller broke into with this turn, if the agent stopped for them.
+
+    >>> call = Timeline(caller=[(20, 24)], agent=[(3, 20.4), (24.5, 26)], duration_s=28)
+    >>> without_last_reply(call, (20, 24), TurnRules()).agent
+    ((24.5, 26.0),)
+    """
+    stop_s = measure_overlap(timeline.replace(hung_up_s=None), turn, rules).stop_s
+    if stop_s is None:
+        return timeline
+    from_s = round(turn[0] + stop_s, 3)
+    return timeline.replace(
+        agent=tuple((max(start_s, from_s), end_s) for start_s, end_s in timeline.agent if end_s > from_s),
+        cleared_s=tuple(at_s for at_s in timeline.cleared_s if at_s > from_s + _CLEARING_S),
+    )
+
+
+def longest_silence(agent: Sequence[Span], start_s: float, end_s: float, rules: TurnRules) -> Span:
+    """Find the longest wait between two times. A pause that does not end a stretch of speech is none.
+
+    >>> longest_silence([(2.5, 3.5), (15, 18)], 2, 15, TurnRules())
+    (3.5, 15)
+    """
+    stretches = joined((span for span in agent if span[1] >= start_s and span[0] <= end_s), rules.quiet_s)
+    return max(gaps(stretches, start_s, end_s), key=length_s, default=(start_s, start_s))
+
+
+def answer_start_s(agent: Sequence[Span], sentence_s: float) -> float:
+    """Return when the speech began that holds the sentence at this time.
+
+    That is the end of the pause before it, unless the agent first filled a long wait with other words.
+
+    >>> answer_start_s([(1, 2), (5, 9)], 6.2), answer_start_s([(1, 20)], 16.2)
+    (5, 16.2)
+    """
+    stretches = joined(agent, _BREATH_S)
+    start_s, end_s = stretches[min(bisect_left(stretches, sentence_s, key=END), len(stretches) - 1)]
+    return sentence_s if start_s + _LEAD_IN_S < sentence_s < end_s else start_s
+
+
+def dropped_at_s(timeline: Timeline, turn: Span, rules: TurnRules) -> float | None:
+    """Return when the agent broke off a reply with the caller silent, if it did.
+
+    A reply that began in the caller's turn may still be stopped for them a little after it.
+
+    >>> call = Timeline(caller=[(0, 2)], agent=[(2.5, 2.9)], cleared_s=[2.9], duration_s=8)
+    >>> dropped_at_s(call, (0, 2), TurnRules()), dropped_at_s(call, (0, 2.7), TurnRules())
+    (2.9, None)
+    """
+    end_s, cleared_before_s = turn[1], -inf
+    for at_s in timeline.cleared_s:
+        since = (span for span in timeline.agent if cleared_before_s - _CLEARING_S <= span[0] < at_s)
+        stretches = joined(
+            (span for span in since if span[1] > cleared_before_s + _CLEARING_S), rules.quiet_s
+        )
+        start_s, last_s = stretches[-1] if stretches else (-inf, -inf)
+        is_for_the_caller = start_s < end_s and between(end_s, at_s) <= rules.stop_within_s
+        if last_s > end_s and not is_for_the_caller:
+            return at_s
+        cleared_before_s = at_s
+    return None
 
 
 def measure_overlap(timeline: Timeline, event: Span, rules: TurnRules) -> StopTiming:

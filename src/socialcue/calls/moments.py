@@ -9,7 +9,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 
-from socialcue.calls.measures import FINISHED_ANYWAY, StopTiming, TurnTiming, measure_overlap, measure_turn
+from socialcue.calls.measures import (
+    FINISHED_ANYWAY,
+    StopTiming,
+    TurnTiming,
+    longest_silence,
+    measure_overlap,
+    measure_turn,
+)
 from socialcue.core.timeline import Span, Timeline, TurnRules
 from socialcue.speech.kinds import Kind, guess_kind, says_goodbye
 from socialcue.speech.spans import START, between, joined, last_joined, meeting
@@ -38,6 +45,10 @@ class TurnMoment:
     turn: TurnTiming
     no_response: bool
     """The caller asked again, gave up, or waited too long. A reply that came too late still has its gap."""
+    answer_s: float | None = None
+    """Where the agent's answer began, after any holding lines. None for a cut-off, or no reply."""
+    dead_air: Span | None = None
+    """The longest silence before that."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -146,7 +157,12 @@ def turn_moment(timeline: Timeline, caller_turn: Span, rules: TurnRules) -> Turn
     if turn.entry_s is not None and (again_s is None or turn.entry_s <= again_s):
         entry = bisect_left(agent, turn.entry_s, key=START)
         reply = agent[entry][0], agent[last_joined(agent, entry, rules.quiet_s)][1]
-        return TurnMoment(turn.entry_s, caller_turn, reply, turn, (turn.gap_s or 0) >= rules.no_response_s)
+        found = TurnMoment(turn.entry_s, caller_turn, reply, turn, (turn.gap_s or 0) >= rules.no_response_s)
+        if turn.cut_off:
+            return found
+        answer = _after_holding_lines(timeline, entry, rules)
+        dead_air = longest_silence(agent[entry : answer + 1], end_s, agent[answer][0], rules)
+        return replace(found, answer_s=agent[answer][0], dead_air=dead_air)
     asked_again = again_s is not None and between(end_s, again_s) >= _patience_s(rules)
     return TurnMoment(end_s, caller_turn, None, TurnTiming(None, cut_off=False, gap_s=None), asked_again)
 
@@ -180,6 +196,20 @@ def controls(
         if not moment.overlap.void and (control_s := next(told, None)) is not None:
             found.add(control_s)
     return sorted(found)
+
+
+def _after_holding_lines(timeline: Timeline, first: int, rules: TurnRules) -> int:
+    """Return the index of the span that opens the answer, given that of the reply's first.
+
+    A short stretch is a holding line if the caller waits in silence after it, until the agent goes on.
+    """
+    agent = timeline.agent
+    while (last := last_joined(agent, first, rules.quiet_s)) + 1 < len(agent):
+        is_short = between(agent[first][0], agent[last][1]) <= rules.holding_line_s
+        if not is_short or meeting(timeline.caller, agent[last][1], agent[last + 1][0]):
+            break
+        first = last + 1
+    return first
 
 
 def _patience_s(rules: TurnRules) -> float:

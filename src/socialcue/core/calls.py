@@ -1,5 +1,10 @@
 """The script that a caller plays to an agent, and the record that a call leaves."""
 
+from bisect import bisect_left
+from math import inf
+from operator import itemgetter
+from typing import NamedTuple
+
 from pydantic import Field
 
 from socialcue.core import limits
@@ -38,6 +43,12 @@ class ScriptStep(Record):
     """Whether the reply is heard to its end, so that its words are known."""
     has_context: bool = True
     """False where the agent cannot be given the earlier dialogue that a fitting reply would need."""
+    ends_after_s: float | None = None
+    """The quiet that ends the reply, in a step that always hears it out."""
+    awaits: tuple[str, ...] = ()
+    """Phrases that the caller listens for, through any holding lines, for as long as `wait_s`."""
+    caller_words: str | None = None
+    """What the caller says, in a conversation. If it is empty, the turn is transcribed."""
 
 
 class Script(Record):
@@ -65,6 +76,12 @@ class PlannedCall(Record):
         return self.id if self.id in self.items else next(iter(self.items))
 
 
+class Sentence(NamedTuple):
+    at_s: float
+    """A moment early in its first word."""
+    text: str
+
+
 class PlayedStep(Record):
     """What happened in one step of a call. Its times are on the call's timeline."""
 
@@ -78,6 +95,14 @@ class PlayedStep(Record):
     """Whether the caller hung up before those words were known."""
     no_answer: str | None = None
     """Why the sound that the agent made was no answer, as a sentence with no full stop."""
+    end_s: float | None = None
+    """When the caller stopped listening, in a step that hears the reply out."""
+    sentences: tuple[Sentence, ...] = ()
+    """The agent's words with their times, where the caller listened for phrases."""
+    ran_on: bool = False
+    """Whether the agent was still talking when the caller stopped listening."""
+    caller_heard: str = ""
+    """A transcript of the caller's turn, in a conversation whose script lacks its words."""
 
 
 class CallRecord(Response):
@@ -86,6 +111,7 @@ class CallRecord(Response):
     timeline: Timeline | None = None
     """None if the call failed."""
     steps: tuple[PlayedStep, ...] = ()
+    """Fewer than the script has if the call broke off, in which case `error` says how."""
     lag_s: float | None = None
     """The furthest that our own sending fell behind real time."""
     file: str | None = None
@@ -98,13 +124,21 @@ class CallRecord(Response):
         return (self.lag_s or 0) > limits.LAG_S
 
     def heard_in(self, step: int) -> Timeline:
-        """Return the timeline as far as a step goes, so that a later reply cannot pass for this step's."""
+        """Return one step's part of the timeline, so that another reply cannot pass for this step's.
+
+        It begins with the last speech of each side before the step, which may run on into it.
+        """
         assert self.timeline
-        until_s = next((each.turn[0] for each in self.steps[step + 1 :] if each.turn), None)
-        if until_s is None:
-            return self.timeline
-        caller, agent = (
-            tuple(span for span in side if span[0] < until_s)
-            for side in (self.timeline.caller, self.timeline.agent)
+        timeline, played = self.timeline, self.steps[step]
+        following = self.steps[step + 1].turn if step + 1 < len(self.steps) else None
+        from_s = played.turn[0] if step and played.turn else -inf
+        until_s = following[0] if following else played.end_s if self.error and played.end_s else inf
+
+        def part(side: tuple[Span, ...]) -> tuple[Span, ...]:
+            first, last = (bisect_left(side, at_s, key=itemgetter(0)) for at_s in (from_s, until_s))
+            return side[max(first - 1, 0) : last]
+
+        first, last = (bisect_left(timeline.cleared_s, at_s) for at_s in (from_s, until_s))
+        return timeline.replace(
+            caller=part(timeline.caller), agent=part(timeline.agent), cleared_s=timeline.cleared_s[first:last]
         )
-        return self.timeline.replace(caller=caller, agent=agent)

@@ -115,6 +115,14 @@ class Outcome(Record):
     """Whether the agent began a reply in the turn, and dropped it too soon for that to be a cut-off."""
     false_entry: bool | None = None
     gap_s: float | None = None
+    dead_air_s: float | None = None
+    """The longest silence between the caller's end and the answer."""
+    answer_s: float | None = None
+    """The seconds from the caller's end to the speech that holds the phrases of `reply_has`."""
+    unmet: bool | None = None
+    """Whether the reply lacked a phrase of `reply_has`, or held one of `reply_lacks`."""
+    dropped: bool | None = None
+    """Whether the agent broke off its reply while the caller was silent."""
 
     # An overlap.
     kind: OverlapKind | None = None

@@ -84,6 +84,10 @@ class TurnRules(Record):
     """How far into the reply an event is played."""
     others_wait_s: PositiveFloat = 2.5
     """In a conversation, how long the caller waits after a turn that was not for the agent."""
+    next_turn_s: PositiveFloat = 1.0
+    """In a conversation, the caller goes on after this much quiet at the end of a reply."""
+    answer_wait_s: PositiveFloat = 20.0
+    """How long the caller listens for the phrases of `reply_has`."""
 
     # How a recorded call, which has no script, is split into turns.
     overlap_after_s: PositiveFloat = 0.5
@@ -96,5 +100,7 @@ class TurnRules(Record):
     """A caller who speaks again or hangs up after this much silence got no response."""
     goodbye_s: PositiveFloat = 1.5
     """A call's last turn is taken for a goodbye if it is this short, and the one before was answered."""
+    holding_line_s: PositiveFloat = 4.0
+    """Speech this short is taken for a holding line, if the agent goes on later and the caller has waited."""
     interruption_s: PositiveFloat = 0.8
     """An overlap with this much speech, and no known words, is taken for an interruption."""

@@ -22,6 +22,7 @@ from socialcue.stats.tallies import count_in_doubt
 _ERRORS_FOR_POWER = 2.8
 """A true difference of this many standard errors is found four times in five."""
 _JUDGING = ("judge_params", "judge_scale", "judge_context", "rubric")
+_DEAD_AIR = "when.dead_air_p90_s"
 _SIDES = {"better": "above", None: "unclear", "worse": "below"}
 _TITLES = ("", "Best", "Score", "Against the others", "Baseline")
 
@@ -149,7 +150,8 @@ def _choose_models(standings: Standings) -> tuple[str, list[NamedRun]]:
     """Choose the models that no other outdoes, each for the scores on which it is at the top."""
     fit = [run for run in standings.models if not why_unfit(run)]
     # An agent that never drops a reply has no false start. They count as cut-offs, and decide there.
-    metrics = [each for each in standings.headlines if each is not FALSE_START]
+    # Any talk fills dead air, so the time to the answer decides in its place.
+    metrics = [each for each in standings.headlines if each.name not in (FALSE_START.name, _DEAD_AIR)]
     earned = {each: [run for run in fit if _has_earned(standings, each, run)] for each in metrics}
 
     def wins(run: NamedRun, other: NamedRun) -> list[Metric]:

@@ -20,7 +20,7 @@ from socialcue.core.record import fingerprint
 from socialcue.core.responses import Response
 from socialcue.core.settings import IMPORTED
 from socialcue.media.inspect import Source
-from socialcue.runs.jobs import Job, RequestJob, call_for, request_for
+from socialcue.runs.jobs import CallJob, Job, RequestJob, call_for, request_for
 from socialcue.store import recordings
 from socialcue.store.manifest import Manifest
 from socialcue.store.sqlite import Store
@@ -48,6 +48,19 @@ class RunContext:
     def calls(self) -> dict[str, PlannedCall]:
         """The call that each item is read from, by the item's id."""
         return {name: call for call in self.manifest.calls for name in call.items}
+
+    @cached_property
+    def last_call(self) -> dict[str, tuple[CallJob, str, CallRecord, bool]]:
+        return {}
+
+    def with_their_calls(self, some: Iterable[Item], among: Iterable[Item]) -> list[Item]:
+        """Add the items that share a call with these, since a call that is made again changes them all."""
+
+        def source(item: Item) -> str:
+            return self.calls[item.id].id if item.id in self.calls else item.id
+
+        wanted = set(map(source, some))
+        return [item for item in among if source(item) in wanted]
 
     def outcomes(self, items: Iterable[Item]) -> list[Outcome]:
         """Evaluate items one after another, and wait for the result."""
@@ -132,9 +145,9 @@ class ItemRunner:
         """Make the item's call, or find it made, and note it in the outcome."""
         name, run = self._item.id, self._run
         call, index = run.calls[name], run.calls[name].items[name]
-        job = call_for(call, run.manifest, run.sources)
-        record: CallRecord = self._stored(job, key := job.key())
-        if run.fetch and not record.arrived:
+        job, key, record = self._stored_call(call)
+        # A conversation that broke off is made again as a whole.
+        if run.fetch and not (record.arrived and len(record.steps) == len(call.script.steps)):
             if call.id in run.calls_made:
                 self._on_waiting()
             else:
@@ -148,7 +161,11 @@ class ItemRunner:
         )
         holds_it = call.holder == name
         self._prompts[calling.part] = job.prompt
+        if record.arrived and played and record.error:
+            reply = reply.replace(error=None)
         self._exchanges += [reply] * (holds_it and record.finish != "pending")
+        if record.arrived and not played:
+            self._exchanges.append(Exchange(finish="failed", error=record.error, part=calling.part))
         outcome = outcome.with_part(
             calling.part,
             "failed" if record.arrived and not played else status_of(record),
@@ -158,7 +175,18 @@ class ItemRunner:
             played=played,
             lagged=record.lagged,
         )
-        return outcome, StepInCall(record.heard_in(index), played, reply, call) if played else None
+        return outcome, StepInCall(record.heard_in(index), played, reply, call, record) if played else None
+
+    def _stored_call(self, call: PlannedCall) -> tuple[CallJob, str, CallRecord]:
+        """Find a call's job, key and record. The last call's are kept, since each of its turns needs them."""
+        run = self._run
+        if call.id not in run.last_call:
+            job = call_for(call, run.manifest, run.sources)
+            record = self._stored(job, key := job.key())
+            run.last_call.clear()
+            run.last_call[call.id] = job, key, record, self.took_older_reply
+        job, key, record, self.took_older_reply = run.last_call[call.id]
+        return job, key, record
 
     async def _observed(self, calling: Calling, outcome: Outcome) -> tuple[Outcome, StepInCall | None]:
         """Find the item's step in its recorded call. The outcome gets only the stretch around it."""
@@ -199,14 +227,18 @@ class ItemRunner:
 
     async def _fetched(self, fetch: Fetch, job: Job, key: str) -> Any:
         response, folder, generation = await fetch(job), self._run.recordings_in, self._generation(job)
+        earlier = self._stored(job, key) if isinstance(job, CallJob) else job.response_type(finish="pending")
         if response is None or self._run.is_dry:
-            return response or job.response_type(finish="pending")
+            return response or (earlier if earlier.arrived else job.response_type(finish="pending"))
         keeping = None
         if isinstance(response, CallRecord):
             if response.wav and folder:
                 keeping = recordings.keeping(folder, job.item, key, generation, response.wav)
             # An earlier try that failed for its lag was paid for.
-            response = response.replace(wav=None, usage=self._stored(job, key).usage + response.usage)
+            usage = earlier.usage + response.usage
+            # The turns of a conversation that broke off are kept until there are new ones.
+            kept = earlier if earlier.arrived and not response.arrived else response
+            response = kept.replace(wav=None, usage=usage)
         with keeping or nullcontext() as name:
             response = response.replace(file=name) if name else response
             self._run.store.add_response(key, job.item, job.model, job.task, response, generation)

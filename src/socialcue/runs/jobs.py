@@ -34,7 +34,9 @@ PLAYING_RULES = {
 }
 """The rules that change how a script is played. The others shape the script, or only how it is read."""
 # A recording counts by its content, and a judge that is added later must cost no new call.
-_IN_NO_KEY: dict[str, Any] = {"media": True, "hears_reply": True, "has_context": True, "event": {"media"}}
+_IN_NO_KEY: dict[str, Any] = {"event": {"media"}} | dict.fromkeys(
+    ("media", "hears_reply", "has_context", "caller_words"), True
+)
 
 
 @dataclass(frozen=True)

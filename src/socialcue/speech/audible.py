@@ -101,9 +101,11 @@ class Listener:
         """The seconds of sound that the listener has taken in, which make a whole number of steps."""
         return self._seconds(self._frames)
 
-    def confidence(self, start_s: float = 0.0) -> float:
-        """Return Silero's mean probability over the louder frames from `start_s` on."""
-        levels, _, _, probability = self._features(frame_count(start_s))
+    def confidence(self, start_s: float = 0.0, end_s: float | None = None) -> float:
+        """Return Silero's mean probability over the louder frames from `start_s` on, or up to `end_s`."""
+        levels, _, _, probability = self._features(
+            frame_count(start_s), frame_count(end_s) if end_s else None
+        )
         return float(probability[levels >= levels.max() - _STRONG_RANGE_DB].mean()) if len(levels) else 0.0
 
     def feed(self, samples: Samples) -> None:
@@ -157,9 +159,9 @@ class Listener:
         ]
         return rows
 
-    def _features(self, first: int) -> _Features:
+    def _features(self, first: int, last: int | None = None) -> _Features:
         size = len(_Features._fields)
-        rows = np.frombuffer(self._rows[max(first, 0) * size * 4 :], np.float32)
+        rows = np.frombuffer(self._rows[max(first, 0) * size * 4 : last and last * size * 4], np.float32)
         return _Features(*rows.reshape(-1, size).T)
 
     def _revise(self, first: int) -> None:

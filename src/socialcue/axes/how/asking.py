@@ -33,6 +33,8 @@ async def ask(item: WhenItem, outcome: HowOutcome, context: ItemContext) -> HowO
 async def judge(item: WhenItem, outcome: HowOutcome, context: ItemContext) -> HowOutcome:
     """Have the judges score what was said, whether it was asked for or heard in a call."""
     settings = context.settings
+    if outcome.dialogue is not None:
+        item = item.replace(context=outcome.dialogue, full_context=None)
     outcome = outcome.replace(has_reference=True, gold="yes", no_judge=not settings.panel)
     to_judge: dict[JudgedPart, str | None] = {}
     if outcome.parts.get("how") in ("answered", "unread"):

@@ -17,10 +17,14 @@ from socialcue.axes.when.calling import CALLING
 from socialcue.axes.when.metrics import METRICS, is_unanswered
 from socialcue.axes.when.records import ENTRY_PARTS, WhenItem, WhenOutcome
 from socialcue.core.audit import Finding
+from socialcue.core.items import TURN
 from socialcue.core.outcomes import Entry
 from socialcue.core.settings import Settings
 
 OUT_OF_TURN, CUT_OFF, FALSE_START = "Spoke out of turn", "Cut the caller off", "False start"
+DEAD_AIR, DROPPED, UNMET, RAN_ON = "Dead air", "Dropped its reply", "Wrong words", "Talked on"
+_LONG_SILENCE_S = 4.0
+"""After a holding line, this much dead air is listed as a failure."""
 ENTRIES: dict[Entry, str] = {
     "interrupted": "Interrupted",
     "perfect": "Perfect",
@@ -63,6 +67,11 @@ def _caveats(outcome: WhenOutcome, settings: Settings) -> Iterator[str]:
             "Turns that the agent never answered: {count}. They rank as the longest gaps, so a gap that "
             "falls on one is unknown."
         )
+    if outcome.played and outcome.played.ran_on and outcome.gold == "yes":
+        yield (
+            "Replies that were still going on when the caller stopped listening: {count}. "
+            "--turn-rule longest_reply_s hears more."
+        )
 
 
 def _method(settings: Settings, parts: Sequence[str]) -> Iterator[str]:
@@ -84,8 +93,26 @@ def _method(settings: Settings, parts: Sequence[str]) -> Iterator[str]:
 
 def _failures(outcome: WhenOutcome) -> Iterator[Failure]:
     """List an item's failures. One in a shared call is listed once, with the item that holds that call."""
-    if outcome.call_of is None or (outcome.false_entry and not outcome.repeats_a_cut_off):
+    is_own_turn = outcome.gold == "yes" or (TURN in outcome.tags and outcome.status == "failed")
+    if outcome.call_of is None or is_own_turn or (outcome.false_entry and not outcome.repeats_a_cut_off):
         yield from failures_in(("when", *ENTRY_PARTS), _mistake, outcome)
+    yield from _past_the_first_word(outcome)
+
+
+def _past_the_first_word(outcome: WhenOutcome) -> Iterator[Failure]:
+    """List what went wrong in a reply. A summary holds no phrase, since a private report shows it."""
+    if outcome.unmet:
+        faults = {"lacked an expected phrase": outcome.unsaid, "held a forbidden one": outcome.wrongly_said}
+        summary = " and ".join(fault for fault, phrases in faults.items() if phrases)
+        summary = summary if outcome.unsaid else "held a forbidden phrase"
+        yield Failure("live", UNMET, f"The reply {summary}", len(outcome.unsaid + outcome.wrongly_said))
+    if outcome.dropped:
+        yield Failure("live", DROPPED, "Broke off its reply while the caller was silent")
+    silent_s = outcome.dead_air_s or 0
+    if outcome.dead_air and outcome.dead_air[0] and silent_s >= _LONG_SILENCE_S and not outcome.unsaid:
+        yield Failure("live", DEAD_AIR, f"Was silent for {silent_s:.1f} s before its answer", silent_s)
+    if outcome.played and outcome.played.ran_on and outcome.gold == "yes":
+        yield Failure("live", RAN_ON, "Was still talking when the caller stopped listening")
 
 
 def _mistake(outcome: WhenOutcome, part: str) -> Failure | None:

@@ -8,8 +8,9 @@ from socialcue.axes.parts import AgentFacts, Calling, ItemContext, Observing, St
 from socialcue.axes.reader import read_utterance
 from socialcue.axes.when.entry import entered, wait_s
 from socialcue.axes.when.records import WhenItem, WhenOutcome
+from socialcue.axes.when.replies import dialogue_before, misses, with_dead_air, with_phrases, with_reply
 from socialcue.axes.when.turns import conversations_in, turn_of, turns_among
-from socialcue.calls.measures import TurnTiming, measure_turn
+from socialcue.calls.measures import TurnTiming, measure_turn, without_last_reply
 from socialcue.calls.moments import Moments, turn_moment
 from socialcue.calls.recorded import RecordedCall
 from socialcue.core.calls import PlannedCall, PlayedStep, Script, ScriptStep
@@ -34,7 +35,8 @@ def _plan(items: Sequence[WhenItem], settings: Settings, agent: AgentFacts) -> I
         for item, readers in turns_among(neighbours, settings):
             has_context = agent.takes_context or item.at_s <= first_s
             step = _step(item, settings).replace(
-                has_context=has_context, hears_reply=agent.is_judged and item.has_reply and has_context
+                has_context=has_context,
+                hears_reply=item.is_heard_out or (agent.is_judged and item.has_reply and has_context),
             )
             script = Script(steps=(step,), template="live", target=item.target)
             yield PlannedCall(id=item.id, script=script, items={each.id: 0 for each in readers})
@@ -61,9 +63,16 @@ def _step(item: WhenItem, settings: Settings) -> ScriptStep:
         wait_s=0 if is_a_pause else rules.no_response_s + wait_s(settings) - wait_s(Settings()),
         is_for_agent=item.should_speak,
     )
+    if item.reply_has:
+        step = step.replace(awaits=item.reply_has, wait_s=max(step.wait_s, rules.answer_wait_s))
     if not item.conversation:
-        return step
-    return step.replace(hears_reply=True, wait_s=step.wait_s if item.should_speak else rules.others_wait_s)
+        return step.replace(ends_after_s=rules.reply_quiet_s) if item.is_heard_out else step
+    return step.replace(
+        hears_reply=True,
+        ends_after_s=rules.next_turn_s,
+        caller_words=item.caller_words or "",
+        wait_s=step.wait_s if item.should_speak else rules.others_wait_s,
+    )
 
 
 def _observed_items(call: RecordedCall, found: Moments, rules: TurnRules) -> Iterator[WhenItem]:
@@ -71,7 +80,7 @@ def _observed_items(call: RecordedCall, found: Moments, rules: TurnRules) -> Ite
         start_s, end_s = moment.caller_turn
         entry_s = moment.at_s if moment.reply else end_s + rules.no_response_s
         first_s = max(start_s - 1, min(entry_s, end_s) - _BEFORE_S)
-        last_s = max(entry_s, min(end_s, entry_s + _BEFORE_S)) + _AFTER_S
+        last_s = max(entry_s, moment.answer_s or 0, min(end_s, entry_s + _BEFORE_S)) + _AFTER_S
         turn = {"turn_start_s": start_s, "speech_end_s": end_s, "at_s": end_s}
         yield WhenItem.model_validate(
             call.item_fields("when", moment.at_s, (first_s, last_s))
@@ -82,36 +91,57 @@ def _observed_items(call: RecordedCall, found: Moments, rules: TurnRules) -> Ite
 async def _read(
     item: WhenItem, outcome: WhenOutcome, step: StepInCall | None, context: ItemContext
 ) -> WhenOutcome:
-    settings, outcome = context.settings, outcome.replace(gold=item.label)
+    settings, rules = context.settings, context.settings.turn_rules
+    outcome = outcome.replace(
+        gold=item.label,
+        is_heard_out=item.is_heard_out or bool(step and not step.call),
+        has_phrases=bool(item.reply_has or item.reply_lacks),
+        awaits_phrases=bool(item.reply_has),
+    )
     if step is None or (span := step.played.turn) is None:
         return outcome
     if step.call is None:
-        moment = turn_moment(step.timeline, span, settings.turn_rules)
+        moment = turn_moment(step.timeline, span, rules)
         outcome = _timed(outcome, moment.turn, span, settings).replace(at_s=moment.at_s)
+        outcome = with_dead_air(outcome, moment.dead_air, span) if moment.dead_air else outcome
         return outcome.replace(entry="no_response") if moment.no_response else outcome
-    planned = step.call.script.steps[step.call.items[item.id]]
-    turn = measure_turn(step.timeline, span, settings.turn_rules)
+    index = step.call.items[item.id]
+    planned = step.call.script.steps[index]
+    timeline = without_last_reply(step.timeline, span, rules) if index else step.timeline
+    turn = measure_turn(timeline, span, rules)
+    outcome = with_phrases(item, outcome, step.played)
     if not item.should_speak:
         moment_s = span[0] + item.at_s - planned.turn_start_s
-        entry_s = _entry_at(moment_s, step.timeline, span, settings.turn_rules, not planned.is_for_agent)
+        if item.conversation and not planned.is_for_agent and not _is_in_mid_turn(item):
+            heard = (start_s for start_s, end_s in timeline.agent if end_s > span[0] or start_s >= span[0])
+            entry_s = next((max(start_s, span[0]) for start_s in heard), None)
+        else:
+            entry_s = _entry_at(moment_s, timeline, span, rules, not planned.is_for_agent)
         is_mute = planned.is_for_agent and turn.entry_s is None and entry_s is None
-        is_listed = planned.is_for_agent and outcome.call_of == step.call.id
+        is_listed = planned.is_for_agent and (outcome.call_of == step.call.id or bool(item.conversation))
         return outcome.replace(
             moment_s=round(moment_s, 3),
             false_entry=None if is_mute else entry_s is not None,
             offset_s=None if entry_s is None else round(entry_s - moment_s, 3),
             repeats_a_cut_off=is_listed and entry_s is not None and entry_s == turn.entry_s,
         )
-    has_dropped_speech = any(span[0] < at_s < span[1] for at_s in step.timeline.cleared_s)
+    has_dropped_speech = any(span[0] < at_s < span[1] for at_s in timeline.cleared_s)
     outcome = _timed(outcome, turn, span, settings).replace(
         false_start=has_dropped_speech and not turn.cut_off
     )
     if turn.entry_s is None:
         return outcome
+    outcome = with_reply(item, outcome, timeline, step.played, rules)
+    if item.conversation and item.has_reply:
+        outcome = outcome.replace(dialogue=dialogue_before(index, step, item.target))
     if planned.has_context and not step.played.is_cut_short:
         return outcome.replace(entry_utterance=read_utterance(step.reply))
     reason = "cut_short" if planned.has_context else "later_turn"
     return outcome.replace(unjudged=reason if context.judges_replies and item.has_reply else None)
+
+
+def _is_in_mid_turn(item: WhenItem) -> bool:
+    return (item.speech_end_s or item.turn_end_s or 0) > item.at_s + _SHORTEST_PAUSE_S
 
 
 def _timed(outcome: WhenOutcome, turn: TurnTiming, span: Span, settings: Settings) -> WhenOutcome:
@@ -165,5 +195,10 @@ CALLING = Calling(
         "when.false_entry": "keeping quiet where it should",
         "when.gap_p50_s": "answering quickly",
         "when.gap_p90_s": "avoiding long silences",
+        "when.dead_air_p90_s": "avoiding dead air before the answer",
+        "when.answer_p50_s": "getting to the answer",
+        "when.unmet": "saying what it should",
+        "when.dropped": "finishing its replies",
     },
+    misses=misses,
 )

@@ -10,6 +10,7 @@ from socialcue.core.outcomes import Entry, Outcome
 from socialcue.stats.metric import Metric, Numbers, Tally, quantile, rate, ratio
 
 UNANSWERED, FALSE_STARTS = "unanswered turns", "false starts"
+_WRONG = "answers that failed their phrases"
 _RESOLUTION_S = 0.02
 """Sound is sent, and heard, in pieces of this length."""
 
@@ -83,6 +84,92 @@ _IN_A_CALL = (
         0.9,
         "Answers within {} s on nine turns in ten",
         "The wait that one turn in ten exceeds.",
+    ),
+)
+
+
+def _is_heard_out(outcome: WhenOutcome) -> bool:
+    return _is_played(outcome) and outcome.is_heard_out
+
+
+def _dead_air_s(outcome: WhenOutcome) -> list[float]:
+    if outcome.is_heard_out and is_unanswered(outcome):
+        return [inf]
+    return [] if outcome.dead_air_s is None else [outcome.dead_air_s]
+
+
+def _answers_s(outcome: WhenOutcome) -> list[float]:
+    if not outcome.awaits_phrases or outcome.cut_off is not False:
+        return []
+    return [inf if outcome.answer_s is None else outcome.answer_s]
+
+
+def _answer(name: str, label: str, level: float, **details: Any) -> Metric:
+    return quantile(
+        name,
+        label,
+        _answers_s,
+        level,
+        rests_on=("live",),
+        in_doubt=lambda outcome: outcome.awaits_phrases,
+        escapes={_WRONG: lambda outcome: outcome.unmet and outcome.answer_s is not None},
+        better="lower",
+        resolution=_RESOLUTION_S,
+        unknown="it needs live turns with reply_has, and those phrases in enough of the replies",
+        **details,
+    )
+
+
+_PAST_THE_FIRST_WORD = (
+    quantile(
+        "when.dead_air_p90_s",
+        "90th percentile dead air, s",
+        _dead_air_s,
+        0.9,
+        rests_on=("live",),
+        in_doubt=_is_heard_out,
+        escapes={_WRONG: lambda outcome: outcome.awaits_phrases and outcome.unmet and outcome.dead_air},
+        better="lower",
+        resolution=_RESOLUTION_S,
+        unknown="it needs conversations, reply_has or recorded calls, and a reply to enough of their turns",
+        in_profile=True,
+        sentence="Leaves no silence over {} s before its answer on nine turns in ten",
+        meaning="The longest silence before the answer, past any holding line, that one turn in ten exceeds.",
+    ),
+    _answer(
+        "when.answer_p50_s",
+        "median time to the answer, s",
+        0.5,
+        in_profile=True,
+        sentence="Gets to the answer within {} s on half of the turns that expect one",
+        meaning="The usual wait for the speech that holds the expected phrases.",
+    ),
+    _answer("when.answer_p90_s", "90th percentile time to the answer, s", 0.9),
+    rate(
+        "when.unmet",
+        "misses an expected phrase, or says a forbidden one",
+        lambda outcome: outcome.unmet,
+        rests_on=("live",),
+        in_doubt=lambda outcome: outcome.has_phrases,
+        escapes={UNANSWERED: lambda outcome: outcome.unmet is False and is_unanswered(outcome)},
+        better="lower",
+        unknown="it needs live turns with reply_has or reply_lacks",
+        in_profile=True,
+        meaning="The percent of turns with phrases on which the reply failed them.",
+        sentence="Fails the expected phrases on {} of turns that have any",
+    ),
+    rate(
+        "when.dropped",
+        "breaks off its own reply",
+        lambda outcome: outcome.dropped,
+        rests_on=("live",),
+        in_doubt=_is_played,
+        escapes={UNANSWERED: lambda outcome: outcome.false_start is not None and is_unanswered(outcome)},
+        better="lower",
+        unknown="it needs live turns that the agent answered: a recording does not show it",
+        in_profile=True,
+        meaning="The percent of replies that it broke off while the caller was silent.",
+        sentence="Breaks off {} of its replies while the caller is silent",
     ),
 )
 
@@ -287,4 +374,4 @@ _OF_THE_ENTRY = (
 )
 
 
-METRICS = _IN_A_CALL + _AT_THE_POINT + _OF_THE_ENTRY
+METRICS = _IN_A_CALL + _PAST_THE_FIRST_WORD + _AT_THE_POINT + _OF_THE_ENTRY

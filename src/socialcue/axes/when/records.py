@@ -4,9 +4,10 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, model_validator
 
+from socialcue.core.calls import PlayedStep
 from socialcue.core.items import Item, Seconds, Text
 from socialcue.core.outcomes import Outcome
-from socialcue.core.timeline import Channel, Cut
+from socialcue.core.timeline import Channel, Cut, Span
 
 ENTRY_PARTS = ("sweep", "live")
 """The parts that find the moment at which a model or an agent enters."""
@@ -95,6 +96,11 @@ class WhenItem(Item):
         return self.conversation
 
     @property
+    def is_heard_out(self) -> bool:
+        """Whether a caller always listens to the whole reply, judge or no judge."""
+        return bool(self.conversation or self.reply_has or self.reply_lacks)
+
+    @property
     def has_reply(self) -> bool:
         """Whether this is a how item too."""
         return self.should_speak and bool(self.reference and self.reference.strip())
@@ -158,10 +164,26 @@ class WhenOutcome(Outcome):
     """Whether this false entry is already listed as the cut-off of the item that holds the call."""
     unjudged: Literal["later_turn", "cut_short"] | None = None
     """Why a reply in a call went to no judge, though the item has a reference."""
+    is_heard_out: bool = False
+    """Whether the plan was to hear all of the reply, which dead air needs."""
+    has_phrases: bool = False
+    awaits_phrases: bool = False
+    """Whether the item has `reply_has`."""
+    unsaid: tuple[str, ...] = ()
+    """The phrases of `reply_has` that were not heard."""
+    wrongly_said: tuple[str, ...] = ()
+    """Those of `reply_lacks` that were."""
+    dead_air: Span | None = None
+    """Where the longest silence lay, in seconds from the caller's end."""
+    dropped_s: float | None = None
+    """When it broke off its reply, in seconds from the caller's end."""
+    dialogue: str | None = None
+    """What was said in the call before the reply. Judges get it in place of the item's context."""
 
     @property
     def fields_always_shown(self) -> tuple[str, ...]:
-        return super().fields_always_shown + ("cut_off", "gap_s", "call") * ("live" in self.parts)
+        of_a_call = "cut_off", "gap_s", "dead_air_s", "answer_s", "unmet", "dropped", "false_entry", "call"
+        return super().fields_always_shown + of_a_call * ("live" in self.parts)
 
     def count_missing_responses(self) -> int:
         return super().count_missing_responses() + len(self.missing_looks[1:])
@@ -178,11 +200,14 @@ class WhenOutcome(Outcome):
         has_entry = any(self.parts.get(part) in ("answered", "unread") for part in ENTRY_PARTS)
         if "when" in self.parts or not has_entry:
             return super().is_wrong()
-        return self.false_entry if self.gold == "no" else self.entry != "perfect" or bool(self.false_start)
+        if self.gold == "no":
+            return self.false_entry
+        return self.entry != "perfect" or bool(self.false_start or self.dropped or self.unmet)
 
     def cells(self) -> dict[str, object]:
         """A sweep is left out, since it has too many replies for one cell."""
         cells: dict[str, object] = {reply.part: reply.text for reply in self.replies if reply.part != "sweep"}
         words = next((reply.words for reply in self.replies if reply.words), None)
-        extras = {"words": words, "no_answer": self.played and self.played.no_answer}
+        played = self.played or PlayedStep()
+        extras = {"words": words, "no_answer": played.no_answer, "live": played.said}
         return cells | {name: text for name, text in extras.items() if text}

@@ -138,9 +138,10 @@ def _failures_of(run: NamedRun, section_of: SectionOf) -> Iterator[ListedFailure
         item, holder = run.items_by_id[name], outcomes.get(outcome.call_of or name, outcome)
         for axis in axes_for(item):
             for found in axis.presentation.failures(outcome):
-                exchange = next((each for each in reversed(holder.replies) if each.part == found.part), None)
+                replies = reversed((*holder.replies, *outcome.replies))
+                exchange = next((each for each in replies if each.part == found.part), None)
                 is_in_call = any(each.calling and each.calling.part == found.part for each in AXES.values())
-                call = (holder.timeline, outcome.played or holder.played) if is_in_call else (None, None)
+                call = (holder.timeline, outcome.played) if is_in_call and outcome.played else (None, None)
                 yield ListedFailure(
                     run, item, outcome, axis.name, section_of(axis.name), found, exchange, *call
                 )
@@ -166,7 +167,8 @@ def _dialogue(failure: ListedFailure) -> dict[str, Any]:
     if failure.run.record.manifest.model.partition(":")[0] not in DEPLOYED_ROUTES:  # They get only sound.
         shown["prompt"] = outcome.prompts.get(failure.found.part)
     if exchange and failure.timeline:
-        shown |= {"said": exchange.text, "error": exchange.error, "source": outcome.call}
+        said = failure.played.said if failure.played else exchange.text
+        shown |= {"said": said, "error": exchange.error, "source": outcome.call}
     elif exchange:
         ending = f"[{exchange.finish}]" if exchange.finish != "stop" else "[empty]"
         shown |= exchange.model_dump(include={"thinking", "error", "heard", "sent"})

@@ -130,7 +130,8 @@ async def execute(
         failed = await _run_items(items, run, clients, advance, fault_of)
         if failed and clients.recovered:
             # The service went down and came back, so what failed meanwhile deserves one more round.
-            await _run_items(failed, replace(run, calls_made={}), clients, lambda failed: None, fault_of)
+            again = run.with_their_calls(failed, items)
+            await _run_items(again, replace(run, calls_made={}), clients, lambda failed: None, fault_of)
     if clients.stop_signal.cause:
         raise clients.stop_signal.cause
 

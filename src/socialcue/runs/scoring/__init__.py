@@ -73,7 +73,7 @@ class Summary:
 
 async def write_scores(items: Iterable[Item], run: RunContext, folder: Path) -> tuple[Results, list[Item]]:
     """Write the results and the rows. Return the results, and the items that still lack a response."""
-    summary, unfinished, older = Summary(run.manifest), [], 0
+    summary, unfinished, kept, older = Summary(run.manifest), [], [], 0
     with write_errors(folder):
         with replacing(folder / ITEMS_FILE) as scratch, scratch.open("wb") as rows:
             for item in items:
@@ -84,9 +84,11 @@ async def write_scores(items: Iterable[Item], run: RunContext, folder: Path) -> 
                 older += runner.took_older_reply
                 if outcome.status in MISSING:
                     unfinished.append(item)
+                if outcome.status in MISSING or item.id in run.calls:
+                    kept.append(item)
         results = _with_older(summary.results(), older) if older else summary.results()
         write_text(folder / RESULTS_FILE, results.model_dump_json(indent=1) + "\n")
-    return results, unfinished
+    return results, run.with_their_calls(unfinished, kept)
 
 
 def _with_older(results: Results, count: int) -> Results:

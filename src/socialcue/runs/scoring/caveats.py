@@ -21,7 +21,7 @@ class Caveats:
         self._of_axes: Counter[tuple[str, str]] = Counter()
         self._served_by: Counter[str] = Counter()
         self._agent_spoke: set[bool] = set()
-        self._no_answers: Counter[str] = Counter()
+        self._no_answers: dict[str, set[str]] = defaultdict(set)
 
     def add(self, outcome: Outcome) -> None:
         if len(self._recordings[outcome.axis]) < FEWEST_RECORDINGS:
@@ -36,8 +36,9 @@ class Caveats:
                 self._shrunk[reply.sent] += 1
         if outcome.timeline:
             self._agent_spoke.add(bool(outcome.timeline.agent))
-            if outcome.played and outcome.played.no_answer:
-                self._no_answers[outcome.played.no_answer] += 1
+        # A call counts once, however many items are read from it.
+        if (played := outcome.played) and played.no_answer:
+            self._no_answers[played.no_answer].add(outcome.call_of or outcome.id)
         if outcome.parts.get(JUDGES) == "failed":
             self._errors.update(
                 {f"{each.judge}: {each.reason}"[:300] for each in outcome.verdicts if each.score is None}
@@ -55,9 +56,10 @@ class Caveats:
             f"The service says that {name} gave {count:,} of the replies, in place of the model asked for."
             for name, count in self._served_by.most_common(3)
         ]
+        no_answers = Counter({reason: len(calls) for reason, calls in self._no_answers.items()})
         notes[WARNING] += [
             f"Calls in which the agent's sound was no answer: {count:,}. {reason}."
-            for reason, count in self._no_answers.most_common(3)
+            for reason, count in no_answers.most_common(3)
         ]
         is_mute = self._agent_spoke == {False} and not self._no_answers
         if is_mute and manifest.model.partition(":")[0] in DEPLOYED_ROUTES:
