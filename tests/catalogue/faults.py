@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from socialcue import observe
-from tests.catalogue import agents, deployed, models, recorded, sounds
+from tests.catalogue import agents, conversations, deployed, models, recorded, sounds
 from tests.support import broken_calls, broken_replies as replies
 from tests.support.broken_sounds import MUTE, SOUND
 
@@ -39,7 +39,7 @@ class Fault(NamedTuple):
 
 COMPLETE, NOT_VOID = "the run is complete", "at most half of the overlaps are void"
 ANSWERS, QUICK = "when.no_response <= 5", "when.gap_p50_s <= 1.2"
-APT = "how.q_gold >= 70"
+APT, PHRASES = "how.q_gold >= 70", "when.unmet <= 10"
 _SCORED = ("voice-agent", "meeting-copilot", "tutor", "customer-support")
 
 AGENTS = Family("Voice agents", agents.run, agents.sound, agents.poor, agents.flawless, ("phone-agent",))
@@ -52,6 +52,7 @@ RECORDED = Family(
     None,
     ("phone-agent",),
 )
+CONVERSATIONS = Family("Conversations", conversations.run, conversations.sound, best=conversations.sound)
 SOUNDS = Family("Sounds", sounds.run, SOUND["sound"])
 DEPLOYED = Family("Deployed agents", deployed.run, deployed.sound, deployed.poor)
 HEARD = Family(
@@ -133,6 +134,41 @@ CATALOGUE = {
             "overlap.yields >= 80",
         ),
         Fault("Never resumes after a false stop", agents.never_resumes, "overlap.resumes >= 50"),
+    ],
+    CONVERSATIONS: [
+        Fault(
+            "Has a tool call that is 2 s slower", conversations.has_a_slow_tool, "when.dead_air_p90_s <= 3"
+        ),
+        Fault(
+            "Fills a slower tool call with talk",
+            conversations.talks_through_a_slow_tool,
+            "when.answer_p50_s <= 5",
+            gains=("when.dead_air_p90_s",),
+        ),
+        Fault("Says “one moment”, and never the answer", conversations.never_gets_to_the_answer, PHRASES),
+        Fault(
+            "Says every phrase at once, on every turn",
+            conversations.says_every_phrase,
+            PHRASES,
+        ),
+        Fault(
+            "Is silent where it might say a forbidden phrase",
+            conversations.is_silent_where_it_might_say_the_wrong_thing,
+            PHRASES,
+        ),
+        Fault(
+            "Cuts in only while digits are read", conversations.cuts_in_on_digits, "when.cut_off[turn=2] <= 5"
+        ),
+        Fault("Breaks off each reply at its own echo", conversations.interrupts_itself, "when.dropped <= 5"),
+        Fault(
+            "Answers an aside in mid-conversation", conversations.answers_the_aside, "when.false_entry <= 25"
+        ),
+        Fault("Goes deaf after its tool call", conversations.goes_deaf, "when.no_response[turn=5] <= 5"),
+        Fault(
+            "Hangs up before the turn at which to keep quiet",
+            conversations.hangs_up_before_the_aside,
+            COMPLETE,
+        ),
     ],
     SOUNDS: [
         Fault("Only beeps", MUTE["beeps"], ANSWERS),

@@ -42,7 +42,7 @@ def pairs(made, family, fault):
 
 
 def is_rule(fault):
-    return fault.caught_by.split()[0] in METRICS
+    return fault.caught_by.split()[0].partition("[")[0] in METRICS
 
 
 def failed(run, rule=(), **options):

@@ -114,7 +114,10 @@ def gate(
     run: RunArgument,
     require: Annotated[
         list[str] | None,
-        typer.Option(metavar="RULE", help="Such as 'when.early<=10' or 'who.accuracy.low>=70'."),
+        typer.Option(
+            metavar="RULE",
+            help="Such as 'when.early<=10', 'who.accuracy.low>=70' or 'when.cut_off[turn=2]<=5'.",
+        ),
     ] = None,
     profile: Annotated[
         str | None,
@@ -151,7 +154,7 @@ def gate(
     for warning in result.warnings:
         log.warning(warning)
     if junit:
-        write_junit(result.model, result.conditions, junit)
+        write_junit(result.model, result.conditions, junit, result.missed)
     if as_json:
         echo(json.dumps({"passed": result.passed, **result.model_dump()}, indent=2))
     else:

@@ -1,18 +1,29 @@
 """Pass or fail a run, for CI. What is not known never passes."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from math import isinf
 from pathlib import Path
 
-from socialcue.axes import METRICS
+from socialcue.axes import AXES, METRICS
 from socialcue.core.errors import InputError, suggestion
+from socialcue.core.items import TURN
 from socialcue.core.record import Record
 from socialcue.core.results import Condition, Counts, Results
 from socialcue.files.text import read_text
 from socialcue.report import wording
 from socialcue.report.rules import Rule, broken_opposites
-from socialcue.report.runs import NamedRun, comparable, contrast_between, open_runs, unlike, warnings_of
+from socialcue.report.runs import (
+    NamedRun,
+    are_paired,
+    comparable,
+    contrast_between,
+    open_runs,
+    unlike,
+    warnings_of,
+)
+from socialcue.report.slices import Slice, is_in, regressions, sliced, spelt, worst_turns
 from socialcue.runs.opening import Run, open_run
 from socialcue.stats.intervals import SIGNIFICANCE, Contrast, corrected
 from socialcue.stats.metric import Metric
@@ -21,12 +32,21 @@ _PROFILES = Path(__file__).parent / "profiles"
 _FEWEST_TO_TEST = 6
 """Fewer items can all get worse by chance more than one time in twenty."""
 _LIKELY_MILLISECONDS = 100
+_Watched = tuple[Metric, Slice]
+
+
+class Expectation(Condition):
+    """Something that a user expected of one turn, and that the agent failed.
+
+    It has `passed` only if the gate's rules on such failures allow for it.
+    """
 
 
 class Gate(Record):
     model: str
     conditions: tuple[Condition, ...]
     warnings: tuple[str, ...] = ()
+    missed: tuple[Expectation, ...] = ()
 
     @property
     def passed(self) -> bool:
@@ -51,27 +71,37 @@ def gate(
     ]
     [opened] = open_runs(open_run(run))
     results = opened.results
-    conditions = [*_soundness(opened), *(rule.check(opened) for rule in rules)]
-    conditions += broken_opposites((rule.metric for rule in rules), opened)
+    checked = [rule.check(opened) for rule in rules]
+    conditions = [*_soundness(opened), *checked]
+    for where in dict.fromkeys(rule.where for rule in rules):
+        conditions += broken_opposites((rule.metric for rule in rules if rule.where == where), opened, where)
+    missed, unruled = _missed(opened, list(zip(rules, checked, strict=True)))
     warnings = [*warnings_of([opened]), *_on_the_items(results), *_on_the_rules(rules, opened)]
+    warnings += [
+        f"Failed expectations that no rule covers: {count:,}. --require '{metric}<=0' fails the gate on them."
+        for metric, count in unruled.items()
+    ]
     if against is not None:
         [earlier] = open_runs(open_run(against))
-        contrasts = _contrasts(earlier, opened, [rule.metric for rule in rules])
+        contrasts = _contrasts(earlier, opened, rules)
         conditions.append(_completeness("the earlier run is complete", earlier.results))
         warnings += [*warnings_of([earlier]), *unlike(open_runs([earlier, opened]))]
         # A failure in either run can hide a regression: in its own metric, or in another through Holm.
         if results.complete and earlier.results.complete:
             conditions += [
-                _not_worse(METRICS[name], contrast, opened)
-                for name, contrast in contrasts.items()
-                if earlier.results[name].low is not None
+                _not_worse(metric, where, contrast, earlier, sliced(opened, where))
+                for (metric, where), contrast in contrasts.items()
+                if sliced(earlier, where).results[metric.name].low is not None
             ]
             warnings += _on_the_untested(contrasts)
+            if are_paired(earlier, opened):
+                by_slice, doubts = regressions(earlier, opened, [(rule.metric, rule.where) for rule in rules])
+                conditions, warnings = conditions + by_slice, warnings + doubts
         else:
             warnings.append("No regression was looked for, since that needs both runs to be complete.")
     elif not rules:
         warnings.append("No score was checked. Add --require, --profile or --against.")
-    return Gate(model=results.name, conditions=tuple(conditions), warnings=tuple(warnings))
+    return Gate(model=results.name, conditions=tuple(conditions), warnings=tuple(warnings), missed=missed)
 
 
 def profile_path(profile: str | Path) -> Path:
@@ -113,6 +143,29 @@ def _soundness(run: NamedRun) -> Iterator[Condition]:
         yield Condition(name="the replies are current", passed=False, found=found)
 
 
+def _missed(
+    run: NamedRun, rules: Sequence[tuple[Rule, Condition]]
+) -> tuple[tuple[Expectation, ...], Counter[str]]:
+    """List the failed expectations, and count by metric those that no rule covers."""
+    missed, unruled = [], Counter[str]()
+    for outcome in run.planned:
+        if not (calling := AXES[outcome.axis].calling):
+            continue
+        item, turn = run.items_by_id[outcome.id], outcome.tags.get(TURN)
+        place = f"{item.goes_with}, turn {turn} ({item.id})" if item.goes_with else item.id
+        for metric, expected, found in calling.misses(item, outcome):
+            held = [
+                each.passed
+                for rule, each in rules
+                if rule.metric.name == metric and is_in(outcome, rule.where)
+            ]
+            unruled[metric] += not held
+            missed.append(
+                Expectation(name=f"{place}: {expected}", passed=bool(held) and all(held), found=found)
+            )
+    return tuple(missed), +unruled
+
+
 def _is_mostly_unread(counts: Counts) -> bool:
     return 2 * counts.unread > counts.planned
 
@@ -129,7 +182,7 @@ def _on_the_items(results: Results) -> Iterator[str]:
 
 def _on_the_rules(rules: Iterable[Rule], run: NamedRun) -> Iterator[str]:
     for rule in rules:
-        metric, found = rule.metric, run.score(rule.metric.name)
+        metric, found = rule.metric, sliced(run, rule.where).score(rule.metric.name)
         if metric.bounds[1] == 100 and 0 < rule.limit < 1 and not rule.says_percent:
             yield f"{rule.text}: {metric.name} is in percent. Did you mean {100 * rule.limit:g}?"
         if metric.name.endswith("_s") and rule.limit >= _LIKELY_MILLISECONDS:
@@ -140,10 +193,11 @@ def _on_the_rules(rules: Iterable[Rule], run: NamedRun) -> Iterator[str]:
             yield f"{rule.text}: its values are too few to bound it, so the true figure may be higher."
 
 
-def _on_the_untested(contrasts: Mapping[str, Contrast | None]) -> Iterator[str]:
+def _on_the_untested(contrasts: Mapping[_Watched, Contrast | None]) -> Iterator[str]:
     too_small = []
-    for name, contrast in contrasts.items():
-        if not METRICS[name].is_tested:
+    for (metric, where), contrast in contrasts.items():
+        name = metric.name + spelt(where)
+        if not metric.is_tested:
             yield f"{name} has no test of significance, so --against does not watch it."
         elif (
             contrast and not contrast.is_significant and (contrast.p is None or contrast.n < _FEWEST_TO_TEST)
@@ -160,16 +214,22 @@ def _completeness(name: str, results: Results) -> Condition:
     return Condition(name=name, passed=results.complete, found=wording.counted(results.counts))
 
 
-def _contrasts(earlier: NamedRun, run: NamedRun, required: Sequence[Metric]) -> dict[str, Contrast | None]:
+def _contrasts(earlier: NamedRun, run: NamedRun, rules: Sequence[Rule]) -> dict[_Watched, Contrast | None]:
     """Test each watched metric, with Holm's correction so that an unchanged model rarely fails."""
     comparable(earlier, run)  # Refuses runs that have no item in common.
-    known = [METRICS[name] for name in earlier.results.metrics if earlier.score(name)]
-    watched = {
-        metric.name: _worse_contrast(metric, earlier, run)
-        for metric in known
-        if metric.better and (metric in required or _is_always_watched(metric))
+    required = [(rule.metric, rule.where) for rule in rules]
+    known = (METRICS[name] for name in earlier.results.metrics)
+    watched: list[_Watched] = [
+        (each, ()) for each in known if (each, ()) in required or _is_always_watched(each)
+    ]
+    # Slices of the same items have tests of their own, which need fewer items.
+    watched += [] if are_paired(earlier, run) else [each for each in required if each[1]]
+    tested = {
+        (metric, where): _worse_contrast(metric, before, sliced(run, where))
+        for metric, where in watched
+        if metric.better and (before := sliced(earlier, where)).score(metric.name)
     }
-    return dict(zip(watched, corrected(list(watched.values())), strict=True))
+    return dict(zip(tested, corrected(list(tested.values())), strict=True))
 
 
 def _worse_contrast(metric: Metric, earlier: NamedRun, run: NamedRun) -> Contrast | None:
@@ -188,8 +248,10 @@ def _is_always_watched(metric: Metric) -> bool:
     return metric.in_profile and metric.is_tested and metric.is_watched
 
 
-def _not_worse(metric: Metric, contrast: Contrast | None, run: NamedRun) -> Condition:
-    name = f"{metric.name} is not significantly worse"
+def _not_worse(
+    metric: Metric, where: Slice, contrast: Contrast | None, earlier: NamedRun, run: NamedRun
+) -> Condition:
+    name = f"{metric.name}{spelt(where)} is not significantly worse"
     if contrast is None:
         return Condition(name=name, passed=False, found=wording.why_unknown(metric, run.results))
     # A wait that has become endless is worse, even on too few turns for a test.
@@ -198,4 +260,5 @@ def _not_worse(metric: Metric, contrast: Contrast | None, run: NamedRun) -> Cond
     found = (
         f"{change} (p {wording.p_value(contrast.p)}, n={contrast.n}) {wording.escaped(run.escapes(metric))}"
     )
-    return Condition(name=name, passed=not is_worse, found=found.strip())
+    turns = worst_turns(metric, earlier, run) if is_worse and are_paired(earlier, run) else ""
+    return Condition(name=name, passed=not is_worse, found=found.strip() + (turns and f", {turns}"))

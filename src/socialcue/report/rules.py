@@ -11,13 +11,16 @@ from socialcue.core.errors import InputError
 from socialcue.core.results import Condition, Estimate
 from socialcue.report import wording
 from socialcue.report.runs import NamedRun
+from socialcue.report.slices import Slice, sliced, spelt
 from socialcue.stats.metric import Metric
 
 _RULE = re.compile(
-    r"(?P<name>[\w.]+?)(?:\.(?P<bound>low|high))?\s*(?P<sign><=|>=|==|<|>|≤|≥)\s*(?P<limit>[-+]?\d*\.?\d+)"
+    r"(?P<name>[\w.]+?)(?:\.(?P<bound>low|high))?(?P<where>(?:\s*\[[^\]=]+=[^\]]+\])*)"
+    r"(?:\.(?P<late_bound>low|high))?\s*(?P<sign><=|>=|==|<|>|≤|≥)\s*(?P<limit>[-+]?\d*\.?\d+)"
     r"\s*(?P<percent>%)?(?P<optional>\s*if known)?",
     re.IGNORECASE,
 )
+_TAG = re.compile(r"\[\s*([^\]=]+?)\s*==?\s*([^\]]*?)\s*\]")
 _SIGNS = {"<=": operator.le, "≤": operator.le, ">=": operator.ge, "≥": operator.ge}
 _SIGNS |= {"<": operator.lt, ">": operator.gt, "==": operator.eq}
 
@@ -26,9 +29,11 @@ _MOST_UNANSWERED = 5
 
 _SLOWNESS = ("when.late", "when.delayed", "when.too_late", "when.no_response")
 _OFFSETS = ("when.offset_median_s", "when.offset_p90_s")
+_WAITS = ("when.gap_p50_s", "when.gap_p90_s", "when.dead_air_p90_s", "when.answer_p50_s", "when.answer_p90_s")
 _HASTE = ("when.cut_off", "when.false_start", "when.false_entry", "when.early", "when.interrupted")
 _OPPOSITES = {
-    "when.cut_off <= 50": ("when.gap_p50_s", "when.gap_p90_s", "when.false_start"),
+    "when.cut_off <= 50": (*_WAITS, "when.false_start"),
+    "when.dropped <= 50": (*_WAITS, *_HASTE, "when.no_response", "when.on_time"),
     "when.early <= 50": (*_SLOWNESS, *_OFFSETS),
     "when.too_late <= 50": _HASTE,
     "when.no_response <= 20": _HASTE,
@@ -64,6 +69,7 @@ class Rule:
     says_percent: bool
     is_optional: bool
     """Whether it ends in "if known", and so passes in a run that cannot show the metric."""
+    where: Slice = ()
 
     @classmethod
     def parse(cls, text: str) -> Self:
@@ -71,20 +77,22 @@ class Rule:
         if found is None:
             raise InputError(
                 f"{text!r} is not a rule. Write METRIC<=NUMBER or METRIC>=NUMBER, in quotes: "
-                "'when.early<=10'."
+                "'when.early<=10'. For one turn or tag, write 'when.cut_off[turn=2]<=5'."
             )
         return cls(
             text=text.strip(),
             metric=metric_named(found["name"].lower()),
-            bound=(found["bound"] or "value").lower(),
+            bound=(found["bound"] or found["late_bound"] or "value").lower(),
             sign=found["sign"],
             limit=float(found["limit"]),
             says_percent=bool(found["percent"]),
             is_optional=bool(found["optional"]),
+            where=tuple(_TAG.findall(found["where"])),
         )
 
     def check(self, run: NamedRun) -> Condition:
         """Hold a run to the rule twice: by its score, and with the items that escape the score counted."""
+        run = sliced(run, self.where)
         metric, results = self.metric, run.results
         found, strict = run.score(metric.name), run.strict_score(metric)
         escapes = wording.escaped(run.escapes(metric))
@@ -102,16 +110,16 @@ class Rule:
         return value is not None and _SIGNS[self.sign](round(value, 9), self.limit)
 
 
-def broken_opposites(metrics: Iterable[Metric], run: NamedRun) -> list[Condition]:
+def broken_opposites(metrics: Iterable[Metric], run: NamedRun, where: Slice = ()) -> list[Condition]:
     """Find where a run owes its score on these metrics to the opposite fault, such as quick gaps to cut-offs.
 
     An opposite that is itself among the metrics is left to the caller's own rule.
     """
-    names, broken = [metric.name for metric in metrics], []
+    names, broken, run = [metric.name for metric in metrics], [], sliced(run, where)
     for text, guarded in _OPPOSITES.items():
         rule, causes = Rule.parse(text), [name for name in names if name in guarded]
         if causes and rule.metric.name not in names and run.score(rule.metric.name):
-            held = rule.check(run)
+            held = rule.check(run).replace(name=text.replace(" ", f"{spelt(where)} ", 1))
             remedy = f"This is the opposite of {causes[0]}. A rule of your own on it takes its place"
             broken += [] if held.passed else [held.replace(found=f"{held.found}. {remedy}")]
     return broken

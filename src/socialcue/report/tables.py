@@ -20,6 +20,8 @@ from socialcue.report.tuning import CUT_OFF, FALSE_START, GAP, LONG_GAP, Tuning
 from socialcue.report.verdict import Conclusion
 from socialcue.stats.metric import Metric
 
+_MOST_MISSES = 10
+
 
 def profile(results: Results) -> RenderableType:
     title = Text.assemble((results.name, "bold"), " on ", (results.suite, "bold"))
@@ -210,6 +212,10 @@ def conditions(result: Gate) -> RenderableType:
     for each in result.conditions:
         mark, style = ("pass", None) if each.passed else ("FAIL", "bold red")
         table.add_row(mark, each.name, each.found, style=style)
+    for each in result.missed[:_MOST_MISSES]:
+        table.add_row("miss", each.name, each.found, style="dim" if each.passed else "yellow")
+    if more := len(result.missed[_MOST_MISSES:]):
+        table.add_row("miss", f"and {more:,} more", "--json and --junit list them all", style="dim")
     return table
 
 
