@@ -141,7 +141,8 @@ def _failures_of(run: NamedRun, section_of: SectionOf) -> Iterator[ListedFailure
                 replies = reversed((*holder.replies, *outcome.replies))
                 exchange = next((each for each in replies if each.part == found.part), None)
                 is_in_call = any(each.calling and each.calling.part == found.part for each in AXES.values())
-                call = (holder.timeline, outcome.played) if is_in_call and outcome.played else (None, None)
+                is_in_call &= found.kind != FAILED
+                call = (holder.timeline, outcome.played or holder.played) if is_in_call else (None, None)
                 yield ListedFailure(
                     run, item, outcome, axis.name, section_of(axis.name), found, exchange, *call
                 )
