@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import fft
 
 from socialcue.core.impairments import Impairments
 from socialcue.media.sound import Samples
@@ -42,12 +41,13 @@ class Impairer:
         arrived: Samples = heard.clip(-1, 1).astype(np.float32)
         return arrived
 
-    def _pink_noise(self, length: int, dice: np.random.Generator) -> Samples:
+    def _pink_noise(self, length: int, dice: "np.random.Generator") -> Samples:
         """Return noise whose mean square is 1, and which loops without a seam."""
-        hertz = fft.rfftfreq(length, 1 / self.rate)
+        hertz = np.fft.rfftfreq(length, 1 / self.rate)
         shape = ((hertz >= _NOISE_HZ[0]) & (hertz <= _NOISE_HZ[1])) / np.sqrt(hertz.clip(1))
-        noise: Samples = fft.irfft(shape * np.exp(2j * np.pi * dice.random(len(shape))), length)
-        return noise / (noise.std() or 1)
+        noise = np.fft.irfft(shape * np.exp(2j * np.pi * dice.random(len(shape))), length)
+        scaled: Samples = (noise / (noise.std() or 1)).astype(np.float32)
+        return scaled
 
 
 def rms(sounds: Iterable[Samples]) -> float:

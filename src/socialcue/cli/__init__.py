@@ -2,6 +2,7 @@
 
 import logging
 import sys
+from collections.abc import Container
 from typing import Annotated
 
 import typer
@@ -20,19 +21,6 @@ _COMMANDS: dict[str, tuple[Handler, ...]] = {
     "Decide": (report, compare, gate, rate, export),
 }
 
-app = typer.Typer(
-    cls=Group,
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
-
-for _panel, _commands in _COMMANDS.items():
-    for _command in _commands:
-        _class = GateCommand if _command is gate else Command
-        app.command(_command.__name__.rstrip("_"), cls=_class, rich_help_panel=_panel)(_command)
-
 
 class _PlainHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
@@ -48,7 +36,6 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _socialcue(
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Show the version.")
@@ -62,8 +49,31 @@ def _socialcue(
     log.setLevel(logging.INFO)
 
 
+def _app(only: Container[str] | None = None) -> typer.Typer:
+    """Make the program with these commands, or with all of them."""
+    made = typer.Typer(
+        cls=Group,
+        callback=_socialcue,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    for panel, commands in _COMMANDS.items():
+        for command in commands:
+            name, kind = command.__name__.rstrip("_"), GateCommand if command is gate else Command
+            if only is None or name in only:
+                made.command(name, cls=kind, rich_help_panel=panel)(command)
+    return made
+
+
+app = _app()
+
+
 def main(arguments: list[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="replace")  # A name that the terminal cannot show must not end a run.
-    app(arguments, prog_name="socialcue")
+    # typer reads the options of every command that it has, so it is given only the one that is named.
+    named = _app((sys.argv[1:] if arguments is None else arguments)[:1])
+    (named if named.registered_commands else app)(arguments, prog_name="socialcue")

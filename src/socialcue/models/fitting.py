@@ -33,7 +33,7 @@ _STEPS = ((640, 5.0), (480, 2.0), (320, 2.0), (192, 1.0))
 """The longer side and the frame rate, tried in turn until a video fits."""
 _CRF, _FINE_CRF = 28, 18
 _MP3_BITS_PER_S = 32_000
-_BLANK_SIZE, _BLANK_FPS, _BLANK_FRAMES = (320, 180), 2.0, 30
+_BLANK_SIZE, _BLANK_FPS, _BLANK_FRAMES = (320, 180), 2.0, 10
 
 LEAST_VIDEO_BYTES_PER_S = 8000
 """About what the last step takes, with its sound."""

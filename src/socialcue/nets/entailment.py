@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import scipy
 
 from socialcue.media.cutter import cores
 from socialcue.nets.weights import loading, once, weights
@@ -17,12 +16,14 @@ _MOST_TOKENS = 256
 
 def contradiction(pairs: Sequence[tuple[str, str]]) -> list[float]:
     """Return, for each premise and claim, the probability that the claim contradicts the premise."""
+    from scipy.special import softmax
+
     tokenizer, encoder, head = _load(MODEL)
     if not pairs:
         return []
     ids = [tokenizer.encode(*pair).ids for pair in pairs]
     logits = np.array(encoder.forward_batch(ids).pooler_output, float) @ head["weight"].T + head["bias"]
-    return list(map(float, scipy.special.softmax(logits, axis=1)[:, head["contradiction"]]))
+    return list(map(float, softmax(logits, axis=1)[:, head["contradiction"]]))
 
 
 @once

@@ -8,7 +8,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-import scipy
 from numpy.typing import NDArray
 
 from socialcue.core.results import Estimate
@@ -70,7 +69,7 @@ class Contrast:
                 if contrast.is_significant or not self.value
                 else replace(contrast, low=None, high=None)
             )
-        half = float(scipy.special.stdtrit(self.freedom, 1 - SIGNIFICANCE / factor / 2)) * self.error
+        half = _quantile(self.freedom, 1 - SIGNIFICANCE / factor / 2) * self.error
         if half >= self.bounds[1] and not contrast.is_significant:
             # An interval as wide as the whole scale says nothing.
             return replace(contrast, low=None, high=None)
@@ -107,7 +106,7 @@ def estimate(metric: Metric, rows: Numbers, recordings: Groups) -> Estimate:
     elif np.isnan(variance):
         return Estimate(value=value, n=len(rows))
     else:
-        half = float(scipy.special.stdtrit(units.max(), 0.975)) * variance**0.5
+        half = _quantile(units.max(), 0.975) * variance**0.5
         low, high = max(value - half, metric.bounds[0]), min(value + half, metric.bounds[1])
     return Estimate(value=value, low=min(low, value), high=max(high, value), n=len(rows))
 
@@ -247,7 +246,9 @@ def _tested(metric: Metric, value: float, variance: float, freedom: float, count
     error = max(float(variance) ** 0.5, metric.resolution)
     if np.isnan(variance) or not error:
         return Contrast(value, None, None, None, count)
-    p = float(2 * scipy.special.stdtr(freedom, -abs(value) / error))
+    from scipy.special import stdtr
+
+    p = float(2 * stdtr(freedom, -abs(value) / error))
     return Contrast(value, None, None, p, count, error, freedom, metric.bounds).scaled(1)
 
 
@@ -261,7 +262,7 @@ def _jackknife(formula: Callable[[Numbers], Numbers], rows: Numbers, units: Grou
 def _critical(units: Groups) -> float:
     """Return the standard errors in half an interval: the normal's for lone items, or else Student's."""
     freedom = np.inf if units.max() + 1 == len(units) else units.max()
-    return float(scipy.special.stdtrit(freedom, 0.975))
+    return _quantile(freedom, 0.975)
 
 
 def _rate_interval(
@@ -333,3 +334,10 @@ def _resampled(values: Numbers, units: Groups, draws: Groups, level: float) -> N
             between = np.where(np.isinf(above), above, below + (above - below) * (place[:, 0] % 1))
         found.append(np.where(ranks[:, -1] > 0, between, np.nan))
     return np.concatenate(found)
+
+
+def _quantile(freedom: float, share: float) -> float:
+    """Give a quantile of Student's distribution."""
+    from scipy.special import stdtrit
+
+    return float(stdtrit(freedom, share))

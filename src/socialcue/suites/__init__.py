@@ -2,16 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from importlib import import_module
+from itertools import chain
 from pathlib import Path
+from types import ModuleType
 
 from socialcue.core.errors import InputError, suggestion
-from socialcue.files.grids import is_workbook
-from socialcue.files.tables import read_table
 from socialcue.files.text import read_json
-from socialcue.suites import social_genome, socialomni
-from socialcue.suites.output import write_exported
-from socialcue.suites.sheet import is_sheet, read_sheet
-from socialcue.suites.socialomni import leaderboard
 from socialcue.suites.suite import (
     SUITE_FILE,
     Fetched,
@@ -26,8 +23,12 @@ from socialcue.suites.suite import (
 BUNDLED = Path(__file__).parents[1] / "bundled"
 _BUNDLED_SUITES = ("demo", "phone", "meeting")
 
-BENCHMARKS = {module.NAME: module for module in (socialomni, leaderboard, social_genome)}
-"""The module of each benchmark, by name. It has the functions `read` and `fetch`."""
+BENCHMARKS = {
+    "socialomni": "socialomni",
+    "socialomni-results": "socialomni.leaderboard",
+    "social-genome": "social_genome",
+}
+"""Each benchmark's module, which has the functions `read` and `fetch`. It is imported when it is needed."""
 
 
 def read_suite(
@@ -45,12 +46,8 @@ def read_suite(
     labels = [answers] if isinstance(answers, str | Path) else answers
     source = SuiteSource(_locate(suite), tuple(map(Path, labels)), Path(media) if media else None, all_items)
     # Each reader returns None for a format that is not its own.
-    for read in (
-        _read_script,
-        _read_native,
-        *(benchmark.read for benchmark in BENCHMARKS.values()),
-        _read_sheet,
-    ):
+    of_benchmarks = (_benchmark(name).read for name in BENCHMARKS)
+    for read in chain([_read_script, _read_native], of_benchmarks, [_read_sheet]):
         if parsed := read(source):
             return parsed
     if source.path.is_dir():
@@ -58,6 +55,9 @@ def read_suite(
             f"The folder {source.path} holds no {SUITE_FILE} and no benchmark's files. "
             f"To make a suite from recordings, run: socialcue build {source.path} --out suite"
         )
+    from socialcue.files.grids import is_workbook
+    from socialcue.files.tables import read_table
+
     if source.path.suffix.lower() == ".json":
         read_json(source.path)  # Its error, if there is one, says where the file is broken.
     elif is_workbook(source.path):
@@ -84,6 +84,8 @@ def save_suite(suite: str | Path | Suite, out: str | Path) -> Path:
 
     A file that a person has edited is refused. A review is merged into the suite that was reviewed.
     """
+    from socialcue.suites.output import write_exported
+
     if isinstance(suite, Suite):
         return write_exported(suite, None, Path(out).expanduser())
     parsed = read_suite(suite)
@@ -108,8 +110,12 @@ def fetch(
     if folder.is_file():
         raise InputError(f"{folder} is a file. --out takes a folder.")
     options = {} if level is None else {"level": level}
-    fetched: Fetched = BENCHMARKS[benchmark].fetch(folder, first=first, **options)
+    fetched: Fetched = _benchmark(benchmark).fetch(folder, first=first, **options)
     return fetched
+
+
+def _benchmark(name: str) -> ModuleType:
+    return import_module(f"{__name__}.{BENCHMARKS[name]}")
 
 
 def _locate(suite: str | Path) -> Path:
@@ -149,6 +155,8 @@ def _read_native(source: SuiteSource) -> ParsedSuite | None:
 
 
 def _read_sheet(source: SuiteSource) -> ParsedSuite | None:
+    from socialcue.suites.sheet import is_sheet, read_sheet
+
     if not (source.path.is_file() and is_sheet(source.path)):
         return None
     source.refuse_answers()

@@ -95,11 +95,13 @@ def validate(
             f"{path} has {len(raw_items):,} items; the limit is {limits.SUITE_ITEMS:,}. Split it."
         )
 
+    folder = (media or path.parent).resolve()
+
     @cache
     def locate(name: str) -> str:
         if media is not None and Path(name).is_absolute() and not Path(name).exists():
             name = Path(name).name
-        return os.path.normpath((media or path.parent).resolve() / name)
+        return os.path.normpath(folder / name)
 
     items, problems = [], list[Problem]()
     ids = Counter(str(raw["id"]).strip() for raw in raw_items if isinstance(raw, dict) and "id" in raw)

@@ -9,8 +9,6 @@ from socialcue.models.base import Model
 from socialcue.routes.base import Route
 from socialcue.runs import upgrade
 from socialcue.store.manifest import Manifest
-from socialcue.suites import socialomni
-from socialcue.suites.socialomni.protocol import SAMPLING
 from socialcue.suites.suite import Suite
 
 
@@ -20,6 +18,9 @@ def under_protocol(
     """Return the run's settings and protocol. A run that is resumed keeps the protocol that it began with."""
     if settings.preset != "paper" or not isinstance(route, Model):
         return settings, None
+    from socialcue.suites import socialomni
+    from socialcue.suites.socialomni.protocol import SAMPLING
+
     if resumed and (as_it_began := upgrade.earlier_paper_settings(resumed, route, settings)):
         return as_it_began, None
     kept = resumed and resumed.protocol
