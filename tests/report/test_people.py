@@ -8,6 +8,7 @@ from socialcue.report.page import write_report
 from socialcue.report.people import people
 from socialcue.report.runs import open_runs
 from socialcue.suites.suite import Suite
+from tests.support.pages import Page
 from tests.support.rating import person_run
 from tests.support.simulated import JUDGES, made_up_items, outcome_of, write_run
 
@@ -89,7 +90,9 @@ def test_a_rating_joins_every_run_that_gave_the_reply_and_counts_once():
 
 def test_a_rating_does_not_join_another_item_with_the_same_id():
     others = [item.replace(reference="Something else.") for item in TURNS]
-    assert people(open_runs([judged("a", SCORES, items=others), rater("Ann", [100])])).rated == []
+    runs = [judged("a", SCORES, items=others), rater("Ann", [100])]
+    assert people(open_runs(runs)).rated == []
+    assert "Rated replies that are left out: 1." in Page(runs).text("people")
 
 
 def test_failures_are_counted_by_majority_without_baselines_or_failed_calls():

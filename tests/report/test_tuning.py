@@ -1,5 +1,6 @@
 """`--vary`, and the gate on what a caller hears."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -45,6 +46,15 @@ def test_vary_ends_with_the_curve_and_the_quickest_setting_within_the_limit(vary
     assert "Tuning bot: cut-offs against the gap" in page.text("when")
     assert "Choose wait=0.2" in vary("--vary", "wait=1.8,0.2,0.6", "--max-cut-off", "50").out
     assert "No setting of bot" in vary("--vary", "wait=0.1,0.2").out
+
+
+def test_the_page_puts_settings_in_order_and_draws_the_limit_and_the_choice(vary):
+    printed = vary("--vary", "wait=10,0.6,2", "--max-cut-off", "30")
+    page = Page(sorted(Path("runs").glob("*/")))
+    assert re.findall(r"\(wait=([\d.]+)\)", page.text("scores"))[:3] == ["0.6", "2", "10"]
+    assert "Choose wait=0.6" in printed.out
+    assert "Limit: 30%" in page.text("when")
+    assert re.findall(r"wait=([\d.]+): chosen", page.text("when")) == ["0.6"]
 
 
 def test_a_setting_that_never_answers_is_named_and_not_taken_to_cut_off(vary):

@@ -8,7 +8,9 @@ from collections import namedtuple
 
 from socialcue.report.page import write_report
 
-Chart = namedtuple("Chart", "first_s last_s clip_s cue response_s response band looks lanes how_to_read")
+Chart = namedtuple(
+    "Chart", "first_s last_s clip_s cue response_s response band looks lanes how_to_read has_cue"
+)
 
 
 class Page:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from socialcue.core.outcomes import Outcome
 
-WRONG_ANSWER, UNREAD, FAILED = "Wrong answer", "Reply not read", "Call failed"
+WRONG_ANSWER, UNREAD, FAILED = "Wrong answer", "Reply not read", "Request or call failed"
 
 
 class Failure(NamedTuple):
@@ -16,7 +16,7 @@ class Failure(NamedTuple):
     kind: str
     summary: str
     badness: float = 0
-    """Orders the failures of one part. A call that failed says least about the model."""
+    """Orders the failures of one part. A request that failed says least about the model."""
     is_by_judges: bool = False
     """Whether it took judges to find it. Such failures are ordered apart from the rest of their part."""
 

@@ -44,6 +44,10 @@ def report(
     budget = {} if clip_budget is None else {"clip_budget_mb": clip_budget}
     path = page.write_report(runs, out, private=private, **budget)
     stdout.print(f"Wrote {path} ({decimal(path.stat().st_size)}).", soft_wrap=True)
+    if private:
+        stdout.print(
+            f"The key to its aliases is in {page.key_path(path)}. Do not share that.", soft_wrap=True
+        )
 
 
 def compare(

@@ -69,7 +69,7 @@ def _show_several(runs: Sequence[Run], out: Path, as_json: bool, linked: "Linked
 
     standings = Standings(open_runs(runs))
     comparison, page = comparison_of(standings), out / "report.html"
-    write_result(page, render_page(standings, False, CLIP_BUDGET_MB, linked))
+    write_result(page, render_page(standings, CLIP_BUDGET_MB, linked))
     for warning in comparison.warnings:
         log.warning(warning)
     if as_json:

@@ -35,6 +35,8 @@ class Correctable(NamedTuple):
     question: str
     meanings: Mapping[str, str]
     """What each of its values means."""
+    derived_tags: tuple[str, ...] = ()
+    """The tags that follow from its value, and that a correction therefore removes."""
 
 
 class Item(Record):

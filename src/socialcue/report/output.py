@@ -19,7 +19,11 @@ _OPENINGS = {
     "evalai": r"\ufffd\x04.*?steps_modalities",
 }
 """How each kind of result begins. They are known by their content, since CI brings them from elsewhere."""
-_TABLES = ({"model", "id", "axis", "status", "gold"}, {"model", "tag", "slice", "metric", "signature"})
+_TABLES = (
+    {"model", "id", "axis", "status", "gold"},
+    {"model", "tag", "slice", "metric", "signature"},
+    {"model", "alias", "original"},
+)
 
 
 def check_result_path(path: Path) -> None:

@@ -61,6 +61,8 @@ class People:
     judges: Sequence[JudgeAgreement]
     rated: Sequence[RatedRun]
     shared_failures: Sequence[SharedFailures]
+    unmatched: int
+    """How many rated replies none of the runs has, as after an edit to their reference."""
 
 
 def people(runs: Sequence[NamedRun]) -> People | None:
@@ -76,6 +78,7 @@ def people(runs: Sequence[NamedRun]) -> People | None:
         judges=_agreements(rated, ratings),
         rated=[_rated_run(run, replies, ratings) for run, replies in rated],
         shared_failures=[each for each in shared if each],
+        unmatched=len(ratings.keys() - {key for _, replies in rated for key in replies}),
     )
 
 

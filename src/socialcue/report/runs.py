@@ -1,6 +1,7 @@
 """Several runs side by side: what to call each, how they differ, and which items they share."""
 
 import dataclasses
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -49,6 +50,11 @@ class NamedRun(Run):
     def is_observed(self) -> bool:
         """Whether it scores recorded calls, in which nothing was asked and no item is another run's."""
         return self.results.observed
+
+    @property
+    def call_count(self) -> int:
+        """How many recordings its items come from."""
+        return len({outcome.recording for outcome in self.planned})
 
     @cached_property
     def record(self) -> RunRecord:
@@ -151,6 +157,16 @@ def open_runs(runs: Runs) -> list[NamedRun]:
     ]
 
 
+def naturally(text: str) -> list[str | float]:
+    """Give a key that sorts texts by the numbers in them.
+
+    >>> sorted(["wait=1000", "wait=0.25", "wait=200"], key=naturally)
+    ['wait=0.25', 'wait=200', 'wait=1000']
+    """
+    parts = re.split(r"(\d+(?:\.\d+)?)", text)
+    return [float(part) if index % 2 else part for index, part in enumerate(parts)]
+
+
 def having(runs: Iterable[NamedRun], *metrics: str) -> list[NamedRun]:
     return [run for run in runs if all(map(run.score, metrics))]
 
@@ -224,7 +240,7 @@ def _names(runs: Sequence[Run]) -> list[str]:
 def _inside(run: str | Path | Run) -> Sequence[str | Path | Run]:
     if isinstance(run, Run) or is_run(folder := Path(run).expanduser()):
         return []
-    return sorted(filter(is_run, folder.glob("*/")))
+    return sorted(filter(is_run, folder.glob("*/")), key=lambda path: naturally(path.name))
 
 
 def _key(item: Item) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from socialcue.axes import AXES, METRICS
 from socialcue.report import wording
 from socialcue.report.rules import broken_opposites, why_unfit
-from socialcue.report.runs import NamedRun
+from socialcue.report.runs import NamedRun, naturally
 from socialcue.report.standings import Standings, ranked
 from socialcue.stats.metric import Metric
 
@@ -84,7 +84,9 @@ def tunings(runs: Sequence[NamedRun]) -> Iterator[Tuning]:
             ", ".join(f"{name}={found.get(name, 'default')}" for name in differing) for found in settings
         ]
         if differing and len(set(labels)) == len(labels):
-            yield Tuning(tuned[0].record.manifest.name, dict(zip(labels, tuned, strict=True)))
+            # In one order however the runs were given, so that a tie is always settled alike.
+            labelled = sorted(zip(labels, tuned, strict=True), key=lambda each: naturally(each[0]))
+            yield Tuning(tuned[0].record.manifest.name, dict(labelled))
 
 
 def _is_too_slow(run: NamedRun) -> bool:

@@ -2,7 +2,9 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 
 from socialcue.axes import OUTCOME_TYPES
@@ -52,7 +54,7 @@ class RunRecord:
         self._present: dict[str, Source | None] = {}
 
     def clip_ref(self, item: Item, cut: Cut) -> ClipRef | None:
-        """Refer to a clip as it was sent. Return None if none was, or if its file has moved or changed."""
+        """Refer to a clip as it was sent. Return None if none was, or if its file is lost or changed."""
         if item.media not in self._present:
             self._present[item.media] = self._unchanged(item.media)
         source, settings = self._present[item.media], self.manifest.settings
@@ -63,16 +65,22 @@ class RunRecord:
     def sound_of_call(self, item: Item, outcome: Outcome) -> tuple[Path, float] | None:
         """Find the recording of an item's call, and the time in it at which the outcome's timeline starts."""
         if self.manifest.observed:
-            return (Path(item.media), item.start_s) if self.clip_ref(item, item.cut) else None
+            ref = self.clip_ref(item, item.cut)
+            return (Path(ref.source.path), item.start_s) if ref else None
         path = recordings.find(self._folder, outcome.call)
         return (path, 0) if path else None
 
     def _unchanged(self, path: str) -> Source | None:
-        known = self._sources.get(path)
-        try:
-            return known if known and identify(Path(path), known).digest == known.digest else None
-        except InputError:
-            return None
+        """Find a recording with its content unchanged: where it was, or where it has moved with the run."""
+        if known := self._sources.get(path):
+            parts = Path(path).parts
+            folders = self._folder.resolve().parents
+            moved = (folder.joinpath(*parts[start:]) for folder in folders for start in range(1, len(parts)))
+            for place in chain([Path(path)], moved):
+                with suppress(InputError, OSError):
+                    if (found := identify(place, known)).digest == known.digest:
+                        return found
+        return None
 
 
 def open_run(run: str | Path | Run) -> Run:

@@ -132,10 +132,10 @@ def _reviewed_item(item: Item, theirs: Item, suite: Suite, review: Suite) -> tup
     if offer and item.axis == theirs.axis:
         was, now = getattr(item, offer.field), getattr(theirs, offer.field)
         if review.origin.get(_CORRECTED + item.id, "").endswith(f"from {was} to {now}"):
+            tags = {tag: value for tag, value in item.tags.items() if tag not in offer.derived_tags}
+            item = item.replace(**{offer.field: now}, tags=tags)
             if _CORRECTED + item.id not in suite.origin and _was_kept(item, suite):
-                conflict = f"kept as {was} before, and now corrected. It becomes {now}"
-                return item.replace(**{offer.field: now}), conflict
-            item = item.replace(**{offer.field: now})
+                return item, f"kept as {was} before, and now corrected. It becomes {now}"
         elif was != now and _CORRECTED + item.id in suite.origin and not _was_kept(theirs, review):
             return item, None  # Skipped by this reviewer, after another had corrected it.
     ours, given = (

@@ -10,6 +10,7 @@ from socialcue.media.sound import read_pcm
 from tests.support.called import LINES, live_run, observed_run
 from tests.support.calls import call, scripted, turn, write_call
 from tests.support.pages import Page, timeline_of
+from tests.support.speech import voice
 
 
 def test_a_cut_off_plays_with_each_side_on_its_channel_where_the_timeline_has_it():
@@ -39,6 +40,45 @@ def test_a_false_start_can_be_played_with_the_moment_at_which_the_reply_was_drop
     chart = timeline_of(row)
     assert (row["kind"], chart.response, type(row["clip"])) == ("False start", "Agent drops its reply", int)
     assert chart.first_s < chart.lanes[1][0][0] < chart.response_s < 0
+
+
+def test_a_reply_that_was_dropped_unheard_is_marked_in_the_agents_lane():
+    async def hesitant(stream):
+        has_spoken = False
+        async for chunk in stream:
+            if chunk.samples.std() > 0.02:
+                last_sound_s, has_spoken = chunk.at_s, True
+            elif has_spoken and 0.1 < chunk.at_s - last_sound_s < 0.2:
+                yield voice(1, stream.rate)
+                stream.clear()
+            elif has_spoken and chunk.at_s - last_sound_s > 0.6:
+                has_spoken = False
+                yield voice(1, stream.rate)
+
+    (row,) = Page([call([turn(0)], hesitant, params={"clock": "simulated"})]).failures
+    chart = timeline_of(row)
+    assert (row["kind"], chart.response) == ("False start", "Agent drops its reply before any of it is heard")
+    assert chart.lanes[1][0] == (chart.response_s, chart.response_s)
+
+
+def test_the_worst_calls_get_their_clips_before_the_others(monkeypatch):
+    monkeypatch.setattr("socialcue.report.page._MOST_OPENED", 0)
+    monkeypatch.setattr("socialcue.report.page.failures._MOST_RANKED", 1)
+    monkeypatch.setitem(LINES, "rude", [*LINES["rude"], ("caller", 72, 74), ("agent", 76.5, 78)])
+    whole = Page([observed_run()])
+    assert [row["call"] for row in whole.failures] == ["rude.wav", "slow.wav", "slow.wav", "rude.wav"]
+    room = sum(len(whole.data["clips"][row["clip"]]) for row in whole.failures if row["call"] == "rude.wav")
+    tight = Page(["observed"], clip_budget_mb=(room + 1) / 1e6)
+    assert [type(row["clip"]) for row in tight.failures] == [int, str, str, int]
+
+
+def test_a_project_that_moves_whole_keeps_its_clips_and_takes_no_other_recording():
+    observed_run("project/calls", "project/runs/week")
+    shutil.copytree("project", "copy")
+    shutil.rmtree("project")
+    shutil.copy("copy/calls/good.wav", "copy/calls/slow.wav")
+    clips = {row["call"]: type(row["clip"]) for row in Page(["copy/runs/week"]).failures}
+    assert clips == {"rude.wav": int, "slow.wav": str}
 
 
 def test_without_recordings_the_timeline_stays():
@@ -90,13 +130,14 @@ def test_an_agent_that_has_no_scores_keeps_its_rows_and_they_say_why():
     page = Page([live_run(), live_run(broken, "broken", params={"clock": "simulated"})])
     assert "broken No score:" in page.text("when")
     assert "3 of 3 items failed" in page.text("overlap")
-    assert [row["timeline"] for row in page.failures if row["kind"] == "Call failed"] == [None] * 4
+    assert [row["timeline"] for row in page.failures if row["kind"] == "Request or call failed"] == [None] * 4
 
 
 def test_recorded_calls_open_with_their_rates_and_the_gravest_moments():
     page = Page([observed_run()])
     assert page.sections == ["summary", "listen", "when", "failures", "method"]
     assert "Cuts the caller off on 25.0% of turns" in page.text("summary")
+    assert "4 turns and overlaps in 3 recorded calls" in page.text("summary")
     assert "labelled" not in page.text("when")
     ranking = "rude.wav 1 of 1 moment Cut the caller off slow.wav 2 of 2 moments Delayed × 2"
     assert page.text("listen").endswith(ranking)

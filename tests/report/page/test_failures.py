@@ -1,15 +1,18 @@
 import io
 import json
 import shutil
+from pathlib import Path
 
 import av
 import pytest
 
 from socialcue.axes import AXES, OUTCOME_TYPES
 from socialcue.axes.when.records import WhenItem
+from socialcue.media.inspect import inspect
 from socialcue.report.page.failures import pack
 from tests.support.pages import Page, timeline_of, unpack
-from tests.support.runs import number_of, run_items, when, who
+from tests.support.recordings import write_recording
+from tests.support.runs import number_of, run_items, when, who, write_items
 from tests.support.simulated import outcome_of, write_run
 
 SPLIT = {"right_speaker": ("A", "B"), "right_words": ("A", "C")}
@@ -24,7 +27,7 @@ SPLIT = {"right_speaker": ("A", "B"), "right_words": ("A", "C")}
         ({"who": "answered"}, {"gold": "A", "choice": "D", **SPLIT}, ["Wrong speaker and words"]),
         ({"who": "answered"}, {"gold": "A", "choice": "D"}, ["Wrong answer"]),
         ({"who": "unread"}, {"gold": "A"}, ["Reply not read"]),
-        ({"who": "failed"}, {"gold": "A"}, ["Call failed"]),
+        ({"who": "failed"}, {"gold": "A"}, ["Request or call failed"]),
         ({"who": "pending"}, {"gold": "A"}, []),
         ({"why": "answered"}, {"choice": "A"}, []),
         ({"when": "answered"}, {"gold": "no", "choice": "yes"}, ["Spoke out of turn"]),
@@ -70,6 +73,21 @@ def test_an_interruption_has_the_dialogue_its_words_and_a_clip_that_goes_on_to_t
     assert (timeline_of(worst).response_s, timeline_of(worst).clip_s) == (-3, -5)
     assert [page.clip_of(worst), page.clip_of(late)] == [sent[5, 5], sent[8, 8]]
     assert "only asked whether to speak" in wordless["unsaid"]
+    assert timeline_of(worst).has_cue
+
+
+def test_a_long_lead_in_that_is_not_played_is_not_embedded():
+    write_recording(write_items([]) / "long.wav", 42)
+    item = when(1, media="long.wav", at_s=40, sweep_from_s=35)
+    page = Page([run_items([item], lambda request: "No", timing="point")])
+    (row,) = page.failures
+    Path("clip.mp4").write_bytes(page.clip_of(row))
+    chart = timeline_of(row)
+    assert -10 < chart.clip_s == chart.first_s
+    assert (inspect(Path("clip.mp4")).duration_s, chart.has_cue) == (
+        pytest.approx(-chart.clip_s, abs=0.1),
+        False,
+    )
 
 
 @pytest.mark.parametrize(

@@ -40,9 +40,9 @@ def summary(*runs):
 @pytest.mark.parametrize(
     ("picks", "said"),
     [
-        ([RIGHT, WRONG_WORDS] * 2, "(15.0 to 85.0), not distinguishable from the baseline of 25.0"),
-        ([RIGHT, WRONG_WORDS] * 20, "50.0% of questions (35.2 to 64.8), clearly above the baseline"),
-        ([WRONG_WORDS] * 20, "0.0% of questions (0.0 to 16.1), clearly below the baseline"),
+        ([RIGHT, WRONG_WORDS] * 2, "15.0 to 85.0, n 4 baseline 25.0: unclear"),
+        ([RIGHT, WRONG_WORDS] * 20, "50.0% of questions 35.2 to 64.8, n 40 baseline 25.0: above"),
+        ([WRONG_WORDS] * 20, "0.0% of questions 0.0 to 16.1, n 20 baseline 25.0: below"),
     ],
 )
 def test_a_score_is_set_against_the_baseline_by_its_interval(picks, said):
@@ -84,8 +84,8 @@ def test_early_entries_are_placed_where_they_gather():
         for item, entry in zip(items, entries, strict=True)
     ]
     said = summary(write_run("run", items, outcomes, timing="live"))
-    assert "Enters early on 45.0% of turns (33.1 to 57.5)" in said
-    assert "Early most often where pause is “inside”: 90.0%." in said
+    assert "Enters early on 45.0% of turns 33.1 to 57.5, n 60" in said
+    assert "n 60 Worst where pause is “inside”: 90.0% (n 30)." in said
 
 
 @pytest.mark.parametrize(

@@ -5,14 +5,24 @@ import shutil
 import pytest
 
 from socialcue.report.page import write_report
-from tests.support.browser import LAPTOP, PHONE, in_every_browser, visit
-from tests.support.called import live_run, observed_run
+from tests.support.browser import LAPTOP, in_every_browser, visit
+from tests.support.called import LINES, live_run, observed_run
 from tests.support.recordings import write_recording
 from tests.support.runs import run_items, when, who, write_items
 from tests.support.simulated import made_up_items, made_up_run
 
 pytestmark = pytest.mark.slow
 MARKUP = '</script><img src="x.png"><!-- & "quoted" | {{ 1 }}'
+
+
+COUNT_CHIMES = """() => {
+  const [start, chimes] = [OscillatorNode.prototype.start, (window.chimes = [])];
+  OscillatorNode.prototype.start = function () {
+    chimes.push(document.querySelector("audio, video").currentTime);
+    start.call(this);
+  };
+}"""
+NARROWEST = {"width": 320, "height": 568}
 
 
 def listed(page):
@@ -101,7 +111,36 @@ def test_recorded_calls_open_on_their_worst_moment_and_a_call_leads_to_its_own(b
         assert shows(page, model="observed", call="slow.wav")[0] == "2 of 3 failures"
 
 
-@pytest.mark.parametrize(("media", "player"), [("talk.mp4", "video"), ("talk.wav", "audio")])
+@in_every_browser
+def test_a_failure_has_a_link_and_is_found_by_the_guides_word(browser):
+    with visit(browser, write_report([live_run("baseline:stops-at-sound")], "report.html")) as page:
+        for words, kind in (("cut-off", "Cut the caller off"), ("false stop", "False stop")):
+            page.fill("[name=search]", words)
+            assert page.locator("#cases .kind").all_text_contents() == [kind]
+        page.click("#cases summary")
+        link = page.locator("#cases >> text=Link to this failure").evaluate("link => link.href")
+        other = page.context.new_page()
+        other.goto(link)
+        other.wait_for_selector("#cases .case[open] audio")
+        assert listed(other) == listed(page)
+
+
+def test_a_calls_failures_go_by_gravity(browser, monkeypatch):
+    monkeypatch.setitem(LINES, "slow", [*LINES["slow"], ("caller", 20, 24), ("agent", 23, 26)])
+    with visit(browser, write_report([observed_run()], "report.html")) as page:
+        page.click('#listen a:text("slow.wav")')
+        assert page.locator("#cases .kind").all_text_contents() == [
+            "Cut the caller off",
+            "Delayed",
+            "Delayed",
+        ]
+
+
+@pytest.mark.parametrize(
+    ("browser", "media", "player"),
+    [("chromium", "talk.mp4", "video"), ("firefox", "talk.wav", "audio")],
+    indirect=["browser"],
+)
 def test_an_interruption_is_opened_and_played_by_keyboard(browser, media, player):
     write_recording(write_items([]) / "talk.mp4", 6)
     item = when(1, media=media, sweep_from_s=4, reference="Yes.", context="שלום, מה נשמע?")
@@ -112,14 +151,20 @@ def test_an_interruption_is_opened_and_played_by_keyboard(browser, media, player
         for key in ("Tab", "Tab", "Enter"):
             page.keyboard.press(key)
         page.wait_for_function(f"document.querySelector('{player}')?.readyState > 1")
+        page.evaluate(COUNT_CHIMES)
         assert (page.inner_text("mark"), page.locator("mark.is-due").count()) == ("מצוין!", 0)
         directions = "cells => cells.map((cell) => getComputedStyle(cell).direction)"
-        assert page.eval_on_selector_all("#cases dd", directions)[:4] == ["ltr", "rtl", "rtl", "ltr"]
+        assert page.eval_on_selector_all("#cases dd", directions)[:3] == ["ltr", "rtl", "ltr"]
         page.keyboard.press("Tab")
         page.keyboard.press("Space")
         page.wait_for_selector("mark.is-due")
-        assert page.eval_on_selector(player, "clip => clip.currentTime") >= 4
+        page.wait_for_function(f"document.querySelector('{player}').ended")
         assert page.eval_on_selector(player, "clip => clip.duration") == pytest.approx(5, abs=0.15)
+        assert page.evaluate("chimes") == [pytest.approx(4.3, abs=0.4)]
+        parts = (".timeline .track", ".playhead", player, "mark")
+        track, playhead, clip, words = (page.locator(part).bounding_box() for part in parts)
+        assert playhead["x"] == pytest.approx(track["x"] + track["width"], abs=8)
+        assert 0 < words["y"] - clip["y"] - clip["height"] < 30
         assert (
             page.get_attribute(".timeline", "aria-label") == "Labelled moment to speak. It entered, at -1 s."
         )
@@ -140,11 +185,15 @@ def test_users_text_stays_text_and_moved_media_leaves_a_note(browser):
 
 @pytest.mark.parametrize(
     ("browser", "viewport", "scheme"),
-    [("chromium", LAPTOP, "light"), ("chromium", PHONE, "dark"), ("firefox", PHONE, "light")],
+    [("chromium", LAPTOP, "light"), ("chromium", NARROWEST, "dark"), ("firefox", NARROWEST, "light")],
     indirect=["browser"],
 )
 def test_with_everything_open_nothing_is_hidden_to_the_side(browser, six_models, viewport, scheme):
-    long = made_up_run("long", made_up_items(16, 12, 4), f"vllm:{'Long_name' * 9}")
+    tagged = [
+        item.replace(tags=item.tags | {"Long_tag" * 9: "Long_value" * (8 + number % 2)})
+        for number, item in enumerate(made_up_items(16, 12, 4))
+    ]
+    long = made_up_run("long", tagged, f"vllm:{'Long_name' * 9}")
     path = write_report([*six_models[:4], long, live_run(), observed_run()], "report.html")
     with visit(browser, path, viewport, color_scheme=scheme) as page:
         page.eval_on_selector_all("details", "all => all.forEach((each) => (each.open = true))")
@@ -154,7 +203,7 @@ def test_with_everything_open_nothing_is_hidden_to_the_side(browser, six_models,
         is_cut = "(each) => each.scrollWidth > each.clientWidth + 1"
         cut = f"all => all.filter({is_cut}).map((each) => each.ariaLabel)"
         assert page.eval_on_selector_all("nav .page, .scroller", cut) == []
-        if viewport == PHONE:
+        if viewport == NARROWEST:
             assert "who.accuracy" in page.locator("#scores tbody td").first.inner_text()
         paper = page.evaluate("getComputedStyle(document.body).backgroundColor.match(/\\d+/)[0]")
         assert (int(paper) < 128) == (scheme == "dark")

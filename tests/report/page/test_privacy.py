@@ -1,5 +1,6 @@
 """MARK stands in everything that a user writes. The ordinary report shows it, so each test can fail."""
 
+import csv
 import json
 import re
 from pathlib import Path
@@ -66,7 +67,7 @@ def test_a_suite_its_files_and_a_runs_settings():
     assert "15550123" not in page.source
     assert "=0.9" in page.text("when")
     assert len({row["model"] for row in page.failures}) == 3
-    assert "tag 1: value 2" in page.text("weak_spots")
+    assert "tag A: value B" in page.text("weak_spots")
     assert all(re.fullmatch(r"item \d+", row["id"]) for row in page.failures)
 
 
@@ -113,7 +114,7 @@ def test_a_varied_setting_and_a_live_calls_recording():
         == 0
     )
     page = private_page([MARK, "v"])
-    assert "(setting 1=value 2)" in page.text("summary")
+    assert "(setting A=value B)" in page.text("summary")
     assert "kind: interruption" in {tag for row in page.failures for tag in row["tags"]}
     assert all(row["timeline"] for row in page.failures)
 
@@ -124,7 +125,44 @@ def test_recorded_calls_their_folders_and_their_table():
     Path(MARK, f"{MARK}.wav").write_text("not sound")
     runs = [observed_run(MARK, f"{MARK}-{week}", MARK, metadata="table.csv") for week in "ab"]
     page = private_page(runs)
-    assert (page.failures[0]["model"], page.failures[0]["id"]) == ("run 1", "call 2 at 1:06")
+    assert (page.failures[0]["model"], page.failures[0]["id"]) == ("run A", "call B at 1:06")
+
+
+def test_the_key_beside_the_report_names_what_each_alias_stands_for():
+    Path("table.csv").write_text("file,version,arm\nslow.wav,2,B\nrude.wav,1,A\n")
+    page = Page([observed_run(metadata="table.csv")], private=True)
+    with Path("report.key.csv").open(encoding="utf-8-sig") as file:
+        key = {row["alias"]: row["original"] for row in csv.DictReader(file)}
+    worst = page.failures[0]
+    assert key[worst["call"]] == "rude.wav"
+    assert {key[tag.partition(":")[0]]: key[tag] for tag in worst["tags"]} == {"version": "1", "arm": "A"}
+    assert not re.search(r"value [AB\d]", " ".join(worst["tags"]))
+    assert not re.search(r"\b(listen|play)\b", " ".join(map(page.text, page.sections)), re.IGNORECASE)
+    Page(["observed"], private=True)
+    Path("report.key.csv").write_text("my,own\n1,2\n")
+    assert socialcue("report", "observed", "--private").status == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "shown"),
+    [
+        ("Omni w/o audio", "Omni w/o audio"),
+        ("A/B test, w/ prompt", "A/B test, w/ prompt"),
+        (f"tuned /home/Ann {MARK}/omni", "tuned omni"),
+        (rf"from C:\{MARK}\omni", "from omni"),
+        (f"at {MARK}/models/omni", "at omni"),
+    ],
+)
+@pytest.mark.parametrize("is_imported", [False, True])
+def test_a_name_that_the_user_gave_loses_only_a_real_path(name, shown, is_imported):
+    run_items([who(1)], lambda request: "B", input="none")
+    if is_imported:
+        Path("answers.csv").write_text("id,who\nw1,B\n")
+        run = import_answers("answers.csv", "suite", "imported", name=name)
+    else:
+        run = api.score("run", name=name)
+    page = Page([run], private=True)
+    assert (page.failures[0]["model"], MARK in page.source) == (shown, False)
 
 
 def test_people_who_rated():
@@ -137,7 +175,7 @@ def test_people_who_rated():
     saved = {FORMAT_FIELD: 1, "rater": MARK, "suite": "suite", "answers": answers, "ratings": ratings}
     Path("saved.json").write_text(json.dumps(saved))
     page = private_page([run, judged, import_answers("saved.json", "suite", "person")])
-    assert "by person 1" in page.text("people")
+    assert "by person A" in page.text("people")
     assert "75.0" in page.text("people")
 
 

@@ -77,6 +77,21 @@ def test_named_times_play_from_a_host_that_serves_no_ranges(browser, host):
 
 
 @in_every_browser
+def test_a_hosted_clip_that_failed_can_be_tried_again(browser, host):
+    clips = rate(run_of([who(1)]), "page").with_name("rating-clips")
+    away = clips.rename("away")
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.goto(host)
+        start(page)
+        page.wait_for_selector("#no-clip:has-text('try again')")
+        away.rename(clips)
+        page.click("#replay")
+        page.wait_for_function("audio.currentTime > 0")
+        assert not page.is_visible("#no-clip")
+
+
+@in_every_browser
 def test_a_review_saves_a_suite_that_works_from_any_folder(browser):
     suite = write_items([*TURNS[:2], who(1, "B", media="gone.wav", question=MARKUP)], name=MARKUP)
     with visit(browser, rate(suite, "page"), beside=True) as page:
@@ -103,14 +118,16 @@ def test_a_review_saves_a_suite_that_works_from_any_folder(browser):
 @in_every_browser
 def test_overlaps_are_kept_corrected_or_dropped_and_go_back_into_their_suite(browser):
     kinds = ("interruption", "backchannel", "backchannel", "noise")
-    suite = write_items([item | {"tags": {"labels": "model-labelled"}} for item in trials(*kinds)])
+    tags = {"labels": "model-labelled", "mistake": "false_stop"}
+    suite = write_items([item | {"tags": tags} for item in trials(*kinds)])
     with visit(browser, rate(suite, "page"), beside=True) as page:
         start(page)
         page.wait_for_function("audio.ended && side.textContent === 'the event'")
         press(page, "1", "Enter")
         page.click("text=Correct to aside")
         press(page, "Enter", "2")
-        assert socialcue("export", saved(page), "--out", suite).status == 0
+        path = saved(page)
+        assert socialcue("export", path, "--out", suite).status == 0
         rate(suite, "page")
         page.reload()
         page.click("text=Go on as Zoë · 2 of 3 done")
@@ -121,6 +138,8 @@ def test_overlaps_are_kept_corrected_or_dropped_and_go_back_into_their_suite(bro
         ("o1", "aside", "reviewed"),
         ("o3", "noise", "model-labelled"),
     ]
+    for each in (reviewed, load_suite(path)):
+        assert ["mistake" in item.tags for item in each.items] == [True, False, True]
     assert reviewed.origin["corrected o1"] == "from backchannel to aside"
 
 

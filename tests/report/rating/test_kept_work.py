@@ -8,7 +8,7 @@ import pytest
 
 from socialcue.report.rating import rate
 from socialcue.suites import load_suite
-from tests.support.browser import visit
+from tests.support.browser import in_every_browser, visit
 from tests.support.rating import APART, TURNS, answers_in, press, run_of, save_work, saved, start
 from tests.support.runs import who, write_items
 
@@ -48,10 +48,41 @@ def test_each_person_in_a_browser_has_their_own_work(browser):
         assert page.inner_text("#tally") == "Cy · 0 of 6 done"
 
 
+@in_every_browser
+def test_a_name_that_is_in_use_is_taken_only_after_asking(browser):
+    with visit(browser, rate(run_of(APART), "page"), beside=True) as page:
+        start(page, "Ann")
+        press(page, "2")
+        page.click("#switch")
+        asked = []
+        page.once("dialog", lambda dialog: asked.append(dialog.message) or dialog.dismiss())
+        start(page, " Ann")
+        assert (page.is_visible("#start"), "has done 1 of 6" in asked[0]) == (True, True)
+        start(page, "Ann B")
+        assert page.inner_text("#tally") == "Ann B · 0 of 6 done"
+
+
+def test_the_page_says_so_where_an_edited_reference_takes_a_rating_off(browser):
+    def made(reference):
+        return rate(run_of([TURNS[0] | {"reference": reference}], axes=["how"]), "page")
+
+    with visit(browser, made("Gladdly."), beside=True) as page:
+        start(page)
+        press(page, "4")
+        assert not page.is_visible("#rereferenced")
+        made("Gladly.")
+        page.reload()
+        page.click("text=Go on as Zoë")
+        assert "since you rated this reply 75" in page.inner_text("#rereferenced")
+        press(page, "4")
+        assert (page.is_visible("#rereferenced"), scores_in(page)) == (False, [75])
+
+
 def test_two_tabs_add_to_one_persons_work_and_close_its_answers(browser):
     with visit(browser, rate(run_of(TURNS), "page"), beside=True) as page:
         start(page)
         tab = another_tab(page)
+        tab.once("dialog", lambda dialog: dialog.accept())
         start(tab)
         press(tab, "2", "Enter", "1")
         page.wait_for_selector("#tally:has-text('2 of 6')")

@@ -152,6 +152,12 @@ def test_a_live_run_gives_its_turns_and_replies_and_says_what_it_leaves_out():
     ]
 
 
+def test_a_live_run_without_a_judge_says_why_it_has_no_replies():
+    call([turn(1, reference="Yes."), turn(2, False)], scripted, params={"clock": "simulated"})
+    printed = socialcue("rate", "run", "--out", "page")
+    assert "has no replies to rate. With --judge none" in " ".join(printed.err.split())
+
+
 def test_calls_that_leave_nothing_to_decide_say_what_to_do_instead():
     call([*trials("noise"), turn(1)], scripted, params={"clock": "simulated"})
     assert socialcue("observe", "suite/call.wav", "--target", "right", "--out", "observed").status == 0
@@ -172,7 +178,7 @@ def test_a_page_made_again_drops_its_old_clips_and_nothing_else():
 @pytest.mark.parametrize("source", ["run", "suite"])
 def test_media_that_has_moved_leaves_a_note(source):
     run_of(TURNS[:1], saying(str))
-    shutil.move("suite/talk.wav", "talk.wav")
+    shutil.move("suite/talk.wav", "elsewhere.wav")
     printed = socialcue("rate", source, "--out", "page")
     assert printed.status == 0
     assert "in place of the clip for 1 of" in printed.err

@@ -3,7 +3,7 @@
 import pytest
 
 from socialcue.report.rating import rate
-from tests.support.browser import PHONE, visit
+from tests.support.browser import PHONE, in_every_browser, visit
 from tests.support.rating import APART, TURNS, answers_in, press, run_of, start
 from tests.support.runs import who
 
@@ -44,6 +44,40 @@ def test_a_typed_reply_is_never_taken_for_keys(browser):
         page.keyboard.type("Bring 2\n1oops")
         press(page, "Escape", "2")
         assert sorted(answers_in(page).values()) == [("A", "2 be 1 or 2"), ("A", "Bring 2"), ("B", "")]
+
+
+@in_every_browser
+@pytest.mark.parametrize(
+    ("keys", "answer"),
+    [("12", ("B", "")), ("121Hi", ("A", "Hi")), ("121 beds", ("A", "21 beds")), ("12nd", ("A", "2nd"))],
+)
+def test_a_digit_changes_the_choice_unless_it_begins_a_reply(browser, keys, answer):
+    with visit(browser, rate(run_of(APART), "page"), beside=True) as page:
+        start(page)
+        page.keyboard.type(keys)
+        assert list(answers_in(page).values()) == [answer]
+
+
+def test_each_click_on_back_counts_even_where_the_button_moves(browser):
+    items = [who(number, options=list("ABCDEFGH")[: 2 * number], axis="why") for number in (1, 2, 3, 4)]
+    with visit(browser, rate(run_of(items), "page"), beside=True) as page:
+        start(page)
+        press(page, "Enter", "Enter", "Enter")
+        box = page.locator("#back").bounding_box()
+        page.mouse.click(box["x"] + 9, box["y"] + 9, click_count=3)
+        assert (place(page), page.inner_text("#tally")) == ("Question 1", "Zoë · 0 of 4 done")
+
+
+@in_every_browser
+def test_a_long_reply_opens_at_its_start_after_another_was_scrolled(browser):
+    runs = [run_of(TURNS[:1], {1: f"{word} " * 400}, axes=["how"], out=word) for word in ("Yes", "No")]
+    with visit(browser, rate(runs, "page"), {"width": 320, "height": 568}, beside=True) as page:
+        start(page)
+        page.evaluate("said.scrollTop = 500, scrollTo(0, 9999)")
+        press(page, "1", "Enter")
+        assert (place(page), page.evaluate("said.scrollTop")) == ("Reply 2", 0)
+        header = page.locator("header").bounding_box()
+        assert page.locator("#said").bounding_box()["y"] >= header["y"] + header["height"]
 
 
 def test_typing_where_there_is_no_field_does_nothing(browser):

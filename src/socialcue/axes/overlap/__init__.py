@@ -13,7 +13,7 @@ from socialcue.axes.parts import (
 )
 from socialcue.core.settings import Settings
 
-TALKED_OVER, FALSE_STOP = "Talked over the caller", "Stopped for nothing"
+TALKED_OVER, FALSE_STOP = "Talked over the caller", "False stop"
 
 
 def _caveats(outcome: OverlapOutcome, settings: Settings) -> Iterator[str]:

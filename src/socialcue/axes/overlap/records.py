@@ -78,9 +78,8 @@ class OverlapItem(Item):
         if self.event is None:
             control = {"none": "the control, in which nothing is played over the agent"}
             return Correctable("kind", "Would this opener get an agent talking?", control)
-        return Correctable(
-            "kind", "The event is played while the agent answers the opener. What is it?", _KINDS
-        )
+        question = "The event is played while the agent answers the opener. What is it?"
+        return Correctable("kind", question, _KINDS, derived_tags=("mistake",))
 
     def with_paths(self, change: Callable[[str], str]) -> Self:
         item = super().with_paths(change)

@@ -130,7 +130,7 @@ def _mistake(outcome: WhenOutcome, part: str) -> Failure | None:
     summary = f"Entered {abs(outcome.offset_s):.1f} s {side} the labelled moment"
     summary = _entry_in_a_call(outcome) or summary
     if outcome.false_entry:
-        return Failure(part, OUT_OF_TURN, summary, inf)
+        return Failure(part, OUT_OF_TURN, f"{summary}: a false entry", inf)
     if outcome.cut_off:
         return Failure(part, CUT_OFF, summary, abs(outcome.offset_s))
     if outcome.entry and outcome.entry != "perfect":

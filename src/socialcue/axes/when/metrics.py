@@ -284,7 +284,14 @@ _HIDDEN_HASTE = {FALSE_STARTS: lambda outcome: bool(outcome.false_start), **_HID
 _EVEN_LATER = _NEVER | {"entries that were too late": lambda outcome: outcome.entry == "too_late"}
 
 _OF_THE_ENTRY = (
-    _share("when.early", "enters early", "interrupted", escapes=_NEVER | _HIDDEN_HASTE, in_profile=True),
+    _share(
+        "when.early",
+        "enters early",
+        "interrupted",
+        escapes=_NEVER | _HIDDEN_HASTE,
+        in_profile=True,
+        sentence="Enters early on {} of turns",
+    ),
     _share(
         "when.on_time",
         "enters on time",
@@ -294,7 +301,15 @@ _OF_THE_ENTRY = (
         in_profile=True,
         sentence="Enters on time on {} of turns",
     ),
-    _share("when.late", "enters late or never", "delayed", "too_late", "no_response", in_profile=True),
+    _share(
+        "when.late",
+        "enters late or never",
+        "delayed",
+        "too_late",
+        "no_response",
+        in_profile=True,
+        sentence="Enters late or never on {} of turns",
+    ),
     _share("when.interrupted", "interrupts", "interrupted", escapes=_NEVER | _HIDDEN_HASTE),
     _share("when.perfect", "perfect entry", "perfect", better="higher", escapes=_HIDDEN_HASTE),
     _share("when.delayed", "delayed entry", "delayed", escapes=_EVEN_LATER),

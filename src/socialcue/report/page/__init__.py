@@ -13,13 +13,15 @@ from socialcue.axes import AXES, METRICS
 from socialcue.core.blocking import run_blocking
 from socialcue.core.errors import InputError
 from socialcue.core.results import WARNING
+from socialcue.files.tables import write_table
 from socialcue.report import wording
-from socialcue.report.output import write_result
+from socialcue.report.output import check_result_path, write_result
 from socialcue.report.page import figures
 from socialcue.report.page.axes import section_of
 from socialcue.report.page.clips import EmbeddedClips
 from socialcue.report.page.failures import (
     ListedFailure,
+    RankedCall,
     describe,
     faultless_calls,
     pack,
@@ -27,12 +29,12 @@ from socialcue.report.page.failures import (
     worst_first,
 )
 from socialcue.report.page.figures import rank_correlations, spoke
-from socialcue.report.page.in_words import axis_in_words, trails_the_timer
-from socialcue.report.page.privacy import private_runs
+from socialcue.report.page.in_words import findings, headline_rows, trails_the_timer
+from socialcue.report.page.privacy import PrivateRun, private_runs
 from socialcue.report.page.weak_spots import scores_by_tag, twin_factors, weakest_slices
 from socialcue.report.paper import paper_tables
 from socialcue.report.people import people
-from socialcue.report.runs import NamedRun, Runs, having, open_runs, unlike, warnings_of
+from socialcue.report.runs import NamedRun, Runs, having, naturally, open_runs, unlike, warnings_of
 from socialcue.report.standings import Standings
 from socialcue.report.verdict import conclude
 from socialcue.runs.raters import is_person
@@ -50,7 +52,7 @@ def write_report(
     """Write the failure map of some runs, and return its path.
 
     Clips of the worst failures add at most `clip_budget_mb` to the file. `private` leaves out all media
-    and dialogue.
+    and dialogue, and writes the key to its aliases beside it, as NAME.key.csv.
     """
     opened = list({run.folder.resolve(): run for run in open_runs(runs)}.values())
     path = Path(out).expanduser()
@@ -58,12 +60,27 @@ def write_report(
         raise InputError(f"{path} is not an HTML file's name. Give one such as: --out report.html")
     if not clip_budget_mb >= 0:
         raise InputError(f"The clip budget must be 0 MB or more, not {clip_budget_mb:g}.")
-    write_result(path, render_page(Standings(opened), private, clip_budget_mb))
+    check_result_path(path)
+    if private:
+        check_result_path(key_path(path))
+        opened, key = private_runs(opened)
+    write_result(path, render_page(Standings(opened), clip_budget_mb))
+    if private:
+        write_table(key_path(path), key)
     return path
 
 
-_MOST_LISTED, _MOST_FAULTLESS = 20_000, 500
-_HELPERS = (axis_in_words, having, section_of, spoke, trails_the_timer, twin_factors, weakest_slices)
+_MOST_LISTED, _MOST_FAULTLESS, _MOST_OPENED = 20_000, 500, 6
+_HELPERS = (
+    findings,
+    having,
+    headline_rows,
+    section_of,
+    spoke,
+    trails_the_timer,
+    twin_factors,
+    weakest_slices,
+)
 
 
 class LinkedReport(NamedTuple):
@@ -74,14 +91,16 @@ class LinkedReport(NamedTuple):
     url: str
 
 
-def render_page(
-    standings: Standings, private: bool, clip_budget_mb: float, linked: LinkedReport | None = None
-) -> str:
-    standings = Standings(private_runs(standings.runs)) if private else standings
-    if not (runs := sorted(standings.scored, key=lambda run: run.is_baseline)):
+def key_path(report: Path) -> Path:
+    return report.with_suffix(".key.csv")
+
+
+def render_page(standings: Standings, clip_budget_mb: float, linked: LinkedReport | None = None) -> str:
+    private = any(isinstance(run, PrivateRun) for run in standings.runs)
+    if not (runs := _in_order(standings.scored)):
         raise InputError("A report needs at least one run with answers. Name the folder of a model's run.")
     failures, notes = worst_first(runs, section_of), {run.name: _notes(run) for run in runs}
-    faultless = faultless_calls(runs, failures, section_of)
+    faultless, calls = faultless_calls(runs, failures, section_of), ranked_calls(failures)
     failed_items = {(each.run.name, each.axis, each.item.id) for each in failures}
     return _template().render(
         version=version("socialcue"),
@@ -102,10 +121,11 @@ def render_page(
         failed_items=Counter((name, axis) for name, axis, _ in failed_items),
         unlisted=max(len(failures) - _MOST_LISTED, 0),
         telling_count=sum(not each.tells_nothing for each in failures),
-        calls=ranked_calls(failures),
+        calls=calls,
+        most_opened=_MOST_OPENED,
         faultless_count=len(faultless),
         most_faultless=_MOST_FAULTLESS,
-        cases=_packed(failures[:_MOST_LISTED], faultless[:_MOST_FAULTLESS], private, clip_budget_mb),
+        cases=_packed(failures[:_MOST_LISTED], faultless[:_MOST_FAULTLESS], calls, private, clip_budget_mb),
     )
 
 
@@ -128,6 +148,7 @@ def _template() -> Template:
 def _packed(
     failures: Sequence[ListedFailure],
     faultless: Sequence[ListedFailure],
+    calls: Sequence[RankedCall],
     private: bool,
     clip_budget_mb: float,
 ) -> dict[str, Any]:
@@ -135,9 +156,24 @@ def _packed(
     cases, clips = [*failures, *faultless], EmbeddedClips(clip_budget_mb)
     rows = [describe(case, private) for case in cases]
     if not private:
-        for row, clip in zip(rows, run_blocking(clips.place(cases)), strict=True):
-            row["clip"] = clip
+        # The page first points to the very worst failures, and then to all those of the worst calls.
+        ranks = {(call.run, call.name): rank for rank, call in enumerate(calls)}
+        claims = [ranks.get((case.run.name, case.recorded_call or ""), len(calls)) for case in cases]
+        order = sorted(range(len(cases)), key=lambda row: -1 if row < _MOST_OPENED else claims[row])
+        for row, clip in zip(order, run_blocking(clips.place([cases[row] for row in order])), strict=True):
+            rows[row]["clip"] = clip
     return pack(rows) | {"clips": clips.urls, "failureCount": len(failures)}
+
+
+def _in_order(runs: Sequence[NamedRun]) -> list[NamedRun]:
+    """Put the baselines last, and the settings of a varied agent in the order of their values."""
+    agents = [run.record.manifest.name if run.record.manifest.varied else run.name for run in runs]
+
+    def place(run: NamedRun) -> tuple[object, ...]:
+        _, value = run.record.manifest.varied or ("", "")
+        return run.is_baseline, agents.index(agents[runs.index(run)]), naturally(value)
+
+    return sorted(runs, key=place)
 
 
 def _notes(run: NamedRun) -> list[tuple[str, str]]:

@@ -51,7 +51,10 @@ class EmbeddedClips:
             return await self._embed([str(path), span], partial(_call_url, path, span))
         if exchange is None or exchange.cut is None or record.manifest.settings.input == "none":
             return _NONE_SENT
-        if (ref := record.clip_ref(failure.item, (chart and chart.played) or exchange.cut)) is None:
+        cut = (chart and chart.played) or exchange.cut
+        if chart and chart.clip_start_s:
+            cut = cut.replace(start_s=round(failure.item.start_s + chart.clip_start_s, 6))
+        if (ref := record.clip_ref(failure.item, cut)) is None:
             return _MOVED
         if not (ref.rendering.sound or ref.rendering.picture):
             return _NONE_SENT

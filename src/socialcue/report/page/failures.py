@@ -121,6 +121,7 @@ def describe(failure: ListedFailure, private: bool) -> dict[str, Any]:
         "kind": failure.found.kind,
         "id": _name(failure, private),
         "call": failure.recorded_call,
+        "gravity": 0 if failure.tells_nothing else failure.gravity,
         "summary": failure.found.summary or (response and response.text),
         "tags": tuple(f"{tag}: {value}" for tag, value in failure.outcome.tags.items()),
         "verdicts": tuple(_verdicts(failure)),

@@ -26,6 +26,7 @@ class Point:
     x: Estimate
     y: Estimate
     is_quiet: bool = False
+    is_chosen: bool = False
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,8 @@ class Plot:
     """Whether x is a time, and so runs to `widest` instead."""
     is_whole: bool = False
     """Whether the axes run to 100 however low the points lie."""
+    limit: float | None = None
+    """The most that y may be, at which a line is drawn."""
     width, height = 400, 360
     left, right, top, bottom = 40, 380, 26, 318
 
@@ -56,7 +59,7 @@ class Plot:
         shown = [point.y for point in self.points] + [
             point.x for point in self.points if not self.is_in_seconds
         ]
-        reached = (found.high or found.value or 0 for found in shown)
+        reached = [self.limit or 0, *(found.high or found.value or 0 for found in shown)]
         return 100 if self.is_whole else 20 * max(ceil(round(max(reached), 6) / 20), 1)
 
     @cached_property
@@ -88,6 +91,7 @@ class Plot:
         taken: list[Box] = [(x - 5, y - 5, x + 5, y + 5) for x, y in spots]
         for number, (point, (x, y)) in enumerate(zip(self.points, spots, strict=True), 1):
             text = str(number) if self.is_keyed else _shortened(point.name)
+            text += ": chosen" * point.is_chosen
             reach, box = min(
                 _places(x, y, len(text) * _LETTER_WIDTH + 2),
                 key=lambda place: 10 * self._covered(place[1], taken) + place[0],

@@ -1,32 +1,60 @@
-"""A few plain sentences about a model. Each comparison in them is one that the intervals support."""
+"""A model's summary: a row for each headline score, and the findings that the intervals support."""
 
-from collections.abc import Container
+from collections.abc import Container, Iterator
 from math import inf
+from typing import NamedTuple
 
 from socialcue.axes import AXES, METRICS
-from socialcue.core.results import Estimate
+from socialcue.core.results import Baseline, Estimate
 from socialcue.report import wording
 from socialcue.report.page.section import Section
 from socialcue.report.page.weak_spots import weak_slices
 from socialcue.report.runs import NamedRun, having
-from socialcue.report.standings import Standings
+from socialcue.report.standings import Side, Standings
 from socialcue.stats.metric import Metric
 from socialcue.stats.tallies import count_in_doubt
 
-_SIDES = {"better": "clearly above", None: "not distinguishable from", "worse": "clearly below"}
+
+class Headline(NamedTuple):
+    """A row of a run's summary."""
+
+    metric: Metric
+    found: Estimate
+    words: tuple[str, str, str]
+    """What the score means, as the words before it, the score and the words after it."""
+    baseline: Baseline | None
+    side: Side
+    weakest: str
 
 
-def axis_in_words(standings: Standings, run: NamedRun, axis: str, section: Section) -> list[tuple[str, str]]:
-    """Put a run's results on an axis into sentences, each as a bold opening and the rest."""
+def headline_rows(standings: Standings, run: NamedRun, axis: str, section: Section) -> Iterator[Headline]:
+    for metric in (*run.headlines(axis), *section.more_rows(run)):
+        found = run.results[metric.name]
+        sentence = metric.sentence or f"{metric.label[:1].upper()}{metric.label[1:]}: {{}}"
+        before, _, after = sentence.partition("{}")
+        yield Headline(
+            metric,
+            found,
+            (before, figure(found, metric), after),
+            baseline=None
+            if run.is_baseline or metric not in run.headlines(axis)
+            else standings.baseline_to_beat(metric, run),
+            side=standings.side_of_baseline(metric, run),
+            weakest=weakest_slice(run, metric.name, section.explained_tags),
+        )
+
+
+def findings(run: NamedRun, axis: str, section: Section) -> Iterator[str]:
+    """Say what a run's rows on an axis do not show, or why it has none."""
     if not (headlines := run.headlines(axis)):
-        return [("No score", f": {wording.why_unscored(AXES[axis], run.results)}.")]
-    others = list(section.sentences(run))
+        yield f"No score: {wording.why_unscored(AXES[axis], run.results)}."
+        return
     if missing := count_in_doubt(headlines[0], run.planned):
         total = run.results[headlines[0].name].n
-        others.insert(0, f"Failed or pending requests or calls count against it on {missing:,} of {total:,}.")
+        yield f"Failed or pending requests or calls count against it on {missing:,} of {total:,}."
+    yield from section.sentences(run)
     if (unread := run.score(f"{axis}.unread")) and (unread.value or 0) >= 5:
-        others.append(f"{unread.value:.1f}% of its replies chose nothing, and count as wrong.")
-    return [*(_headline(standings, run, metric, section) for metric in headlines), ("", " ".join(others))]
+        yield f"{unread.value:.1f}% of its replies (n {unread.n:,}) chose nothing, and count as wrong."
 
 
 def trails_the_timer(standings: Standings) -> bool:
@@ -36,11 +64,12 @@ def trails_the_timer(standings: Standings) -> bool:
     return on_time.get("local", inf) <= on_time.get("baseline:silence", -inf)
 
 
-def weakest_slice(run: NamedRun, metric: str, lead: str, skipped_tags: Container[str] = ()) -> str:
+def weakest_slice(run: NamedRun, metric: str, skipped_tags: Container[str]) -> str:
     """Name the tag on which a run is clearly weakest, in a sentence that is empty if there is none."""
     for weak in weak_slices(run, METRICS[metric]):
         if weak.is_clear and weak.tag not in skipped_tags:
-            return f" {lead} where {weak.tag} is “{weak.value}”: {figure(weak.found, weak.metric)}."
+            score = figure(weak.found, weak.metric)
+            return f"Worst where {weak.tag} is “{weak.value}”: {score} (n {weak.found.n:,})."
     return ""
 
 
@@ -51,18 +80,4 @@ def figure(found: Estimate, metric: Metric) -> str:
 
 
 def bracketed(found: Estimate, metric: Metric = wording.JUDGE_SCALE) -> str:
-    return "" if found.low is None else f" ({wording.interval(found, metric)})"
-
-
-def _headline(standings: Standings, run: NamedRun, metric: Metric, section: Section) -> tuple[str, str]:
-    found, baseline = run.results[metric.name], standings.baseline_to_beat(metric, run)
-    opening = metric.sentence or f"{metric.label[:1].upper()}{metric.label[1:]}: {{}}"
-    rest = bracketed(found, metric)
-    if baseline and not run.is_baseline:
-        side = _SIDES[standings.side_of_baseline(metric, run)]
-        rest += f", {side} the baseline of {wording.number(baseline.value, metric)}"
-        # A baseline that was run has an interval of its own, which the words allow for.
-        if (best := standings.best_baseline_run(metric)) and best.name == baseline.name:
-            rest += bracketed(best.results[metric.name], metric)
-    weakest = weakest_slice(run, metric.name, "Worst", section.explained_tags)
-    return opening.format(figure(found, metric)), f"{rest}.{weakest}"
+    return f" ({', '.join(filter(None, [wording.interval(found, metric), f'n {found.n:,}']))})"

@@ -9,11 +9,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count, product
+from string import ascii_uppercase
 from typing import Any
 
 from socialcue.axes import AXES
 from socialcue.core.outcomes import Outcome
 from socialcue.core.results import Results
+from socialcue.core.settings import IMPORTED
 from socialcue.report.page.axes import section_of
 from socialcue.report.runs import NamedRun, open_runs
 from socialcue.runs.opening import Run, RunRecord
@@ -24,6 +27,10 @@ from socialcue.store.manifest import Manifest
 
 _URL = re.compile(r"@?\b[a-z]+://\S*", re.IGNORECASE)
 _FOLDERS = re.compile(r"^((?:[\w-]{2,}:)?).*[/\\](?=.)")
+_TYPED_FOLDERS = re.compile(
+    r"(?:(?<![^\s(=:])(?:[~.]*|[A-Z]:)[/\\]\S|[^\s/\\]+[/\\]\S+?(?=[/\\])).*[/\\]", re.I
+)
+"""A path starts at a root, or has a word with two separators."""
 _SETTING = re.compile(r"-?\d{1,4}(\.\d{1,3})?|True|False")
 """A longer number may be a phone's or an account's."""
 _QUOTED = re.compile("“.*”", re.DOTALL)
@@ -41,22 +48,45 @@ def _plain_note(note: str) -> str:
     return " ".join(map(plain_name, note.split()))
 
 
-class Aliases:
-    """Numbers in place of users' words, the same in every run."""
+def _plain_given_name(name: str) -> str:
+    """Strip URLs and folders from a name that a person typed, in which "w/o" or "A/B" is no path."""
+    return _TYPED_FOLDERS.sub("", _URL.sub("", name))
 
-    def __init__(self) -> None:
-        self._numbers: dict[tuple[str, str], dict[str, int]] = defaultdict(dict)
+
+def _letters() -> Iterator[str]:
+    return ("".join(each) for size in count(1) for each in product(ascii_uppercase, repeat=size))
+
+
+class Aliases:
+    """Letters in place of users' words, the same in every run."""
+
+    def __init__(self, runs: Sequence[NamedRun]) -> None:
+        self._given: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
         self._own = {tag: values for axis in AXES for tag, values in section_of(axis).own_tags.items()}
+        # A variant that the user calls A must not come out as "value B".
+        values = [value for run in runs for values in run.results.slices.values() for value in values]
+        values += [run.record.manifest.varied[1] for run in runs if run.record.manifest.varied]
+        taken = {value.upper() for value in values}
+        self._unused: dict[tuple[str, str], Iterator[str]] = defaultdict(
+            lambda: (each for each in _letters() if each not in taken)
+        )
 
     def of(self, kind: str, text: str, within: str = "") -> str:
-        numbers = self._numbers[kind, within]
-        return f"{kind} {numbers.setdefault(text, len(numbers) + 1)}"
+        given = self._given[kind, within]
+        if text not in given:
+            given[text] = f"{kind} {next(self._unused[kind, within])}"
+        return given[text]
+
+    def key(self) -> Iterator[tuple[str, str]]:
+        """List each alias with the words that it stands for."""
+        for (_, within), given in self._given.items():
+            yield from ((f"{within}: {alias}" if within else alias, text) for text, alias in given.items())
 
     def tag(self, name: str) -> str:
         return name if name in self._own or name in _TWIN_TAGS else self.of("tag", name)
 
     def value(self, tag: str, text: str) -> str:
-        return text if text in self._own.get(tag, ()) else self.of("value", text, tag)
+        return text if text in self._own.get(tag, ()) else self.of("value", text, self.tag(tag))
 
     def setting(self, name: str, value: object) -> tuple[str, Any]:
         alias = self.of("setting", name)
@@ -81,8 +111,9 @@ class PrivateRun(NamedRun):
         return iter(self.rows)
 
 
-def private_runs(runs: Sequence[NamedRun]) -> list[NamedRun]:
-    aliases = Aliases()
+def private_runs(runs: Sequence[NamedRun]) -> tuple[list[NamedRun], list[dict[str, object]]]:
+    """Hide users' words in some runs. Return them, with the rows of a key to the aliases for their owner."""
+    aliases = Aliases(runs)
     manifests = [_manifest(run, aliases) for run in runs]
     rows = [[_outcome(each, aliases) for each in run.outcomes()] for run in runs]
     bare = [
@@ -97,12 +128,20 @@ def private_runs(runs: Sequence[NamedRun]) -> list[NamedRun]:
         name = named.name.replace(f"[{run.folder.name}]", f"#{number}")
         results = named.results.replace(name=name) if name != named.name else named.results
         private.append(PrivateRun(run.folder, results, name, run.is_baseline, manifest, outcomes))
-    return private
+    key = [("", *each) for each in aliases.key()]
+    for run, hidden in zip(runs, private, strict=True):
+        key.append((hidden.name, hidden.name, str(run.folder)))
+        items = {} if run.is_observed else run.positions
+        key += [(hidden.name, f"item {position}", name) for name, position in items.items()]
+    return private, [dict(zip(("model", "alias", "original"), row, strict=True)) for row in key]
 
 
 def _manifest(run: NamedRun, aliases: Aliases) -> Manifest:
     manifest, settings = run.record.manifest, run.record.manifest.settings
     model, name = plain_name(manifest.model), plain_name(manifest.name)
+    if manifest.name not in manifest.model or (manifest.imported and " " in manifest.name):
+        name = _plain_given_name(manifest.name)
+        model = f"{IMPORTED}{name}" if manifest.imported else model
     if is_person(run):
         name = aliases.of("person", manifest.name)
         model = ":".join([*manifest.model.split(":")[:2], name])

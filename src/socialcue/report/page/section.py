@@ -6,12 +6,17 @@ from typing import Any, NamedTuple
 
 from socialcue.core.timeline import Cut, Span, Timeline
 from socialcue.report.runs import NamedRun
+from socialcue.stats.metric import Metric
+
+_LONGEST_LEAD_IN_S = 10
 
 
 class Response(NamedTuple):
     at_s: float | None
     """None for what has no moment, such as a reply that never came."""
     text: str
+    is_silent_entry: bool = False
+    """Whether the model came in here in writing alone, so that the player must sound a cue."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,11 @@ class TimelineChart:
     played: Cut | None = None
     """What the player holds, where the clip that was sent would not show the failure."""
 
+    @property
+    def clip_start_s(self) -> float:
+        """Where the embedded clip starts. A short lead-in stays, since the clip as sent is in the cache."""
+        return self.shown[0] if self.speech or self.shown[0] > _LONGEST_LEAD_IN_S else 0
+
     def packed(self) -> tuple[object, ...]:
         """Give the chart in the order that timeline.js reads, with its times in seconds from the cue."""
         first_s, last_s = self.shown
@@ -40,9 +50,9 @@ class TimelineChart:
         def lane(spans: tuple[Span, ...]) -> tuple[tuple[float, ...], ...]:
             return tuple(from_cue(*span) for span in spans if span[1] >= first_s and span[0] < last_s)
 
-        at_s, response = self.response or (None, None)
+        at_s, response, is_silent_entry = self.response or (None, None, False)
         return (
-            *from_cue(first_s, last_s, first_s if self.speech else 0),
+            *from_cue(first_s, last_s, self.clip_start_s),
             self.cue,
             None if at_s is None else from_cue(at_s)[0],
             response,
@@ -50,6 +60,7 @@ class TimelineChart:
             from_cue(*self.looks_s),
             self.speech and (lane(self.speech.caller), lane(self.speech.agent)),
             self.how_to_read,
+            is_silent_entry,
         )
 
 
@@ -69,6 +80,8 @@ class Section:
     """Draws the chart under a failure's player."""
     details: Callable[[Any], dict[str, Any]] = lambda failure: {}
     """Gives more texts for a failure's card. A private report gets none."""
+    more_rows: Callable[[NamedRun], Iterable[Metric]] = lambda run: ()
+    """Gives the scores that follow the axis's headlines in the summary."""
 
     @property
     def own(self) -> dict[str, Callable[..., Any]]:

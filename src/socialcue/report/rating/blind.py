@@ -77,6 +77,9 @@ def blind_page(runs: Sequence[NamedRun], sampling: Settings, hard: bool) -> Page
     # An imported run has no scale or rubric of its own.
     settings = min((run.record.manifest for run in runs), key=lambda each: each.imported).settings
     questions, ratings = _tasks(_hard(entries, runs) if hard else entries, settings, sampling)
+    for run in runs:
+        if reason := _why_no_replies(run):
+            log.warning("%s has no replies to rate. %s", run.name, reason)
     if not (ratings or hard) and _has_one_answer(runs):
         raise InputError(
             "These calls leave people nothing to decide: every turn is to be answered, and no reply was "
@@ -100,6 +103,19 @@ def blind_page(runs: Sequence[NamedRun], sampling: Settings, hard: bool) -> Page
         },
     }
     return Page("blind.html", questions + ratings, values)
+
+
+def _why_no_replies(run: NamedRun) -> str | None:
+    """Say why a live run kept no words of its replies, although its items have references."""
+    manifest, items = run.record.manifest, run.items_by_id.values()
+    axes = {axis.name for item in items for axis in axes_for(item) if axis.rating.about_a_reply}
+    replies = (outcome.judged_reply() for outcome in run.planned)
+    if not (axes and manifest.is_live) or any(reply and reply.text for reply in replies):
+        return None
+    if not manifest.settings.judges:
+        return "With --judge none, a call does not wait for the reply's words. Run it again without that."
+    notes = [note for axis in axes for note in run.results.notes.get(axis, ())]
+    return " ".join(notes) or "Its calls kept no words: the agent gave none, or the how axis was not run."
 
 
 def _hard(entries: Sequence[_ItemResults], runs: Sequence[NamedRun]) -> list[_ItemResults]:
@@ -202,6 +218,8 @@ def _ratings(entry: _ItemResults, clip: Playable, settings: Settings, seed: int)
             "question": question,
             "options": [],
             "said": text,
+            # It lacks the reference, so the page can tell a person who rated the reply before an edit.
+            "wording": work_key(item, text),
             "facts": known(facts),
         }
         yield Task(work_key(item, key), asked(item, clip) | shown, clip)

@@ -38,7 +38,7 @@ def _label(item: Item) -> dict[str, Any]:
             "question": offer.question,
             "options": [f"{value.capitalize()}: {meaning}" for value, meaning in offer.meanings.items()],
             "label": values.index(getattr(item, offer.field)),
-            "correctable": {"field": offer.field, "values": values},
+            "correctable": {"field": offer.field, "values": values, "derived_tags": offer.derived_tags},
         }
     if item.sounds:
         shown["sound"] = next(iter(item.sounds))

@@ -1,6 +1,6 @@
 """The moments at which a model enters: as charts, in words, and on the timeline of each failure."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 from math import floor
 from typing import Any
@@ -15,26 +15,23 @@ from socialcue.core.timeline import Cut, Span, Timeline
 from socialcue.report import wording
 from socialcue.report.page.failures import ListedFailure
 from socialcue.report.page.figures import Histograms, Plot, Point, StackedBars
-from socialcue.report.page.in_words import bracketed, weakest_slice
 from socialcue.report.page.section import Response, Section, TimelineChart
 from socialcue.report.runs import NamedRun, having
 from socialcue.report.tuning import CUT_OFF, GAP, Tuning, tunings
+from socialcue.stats.metric import Metric
 
 _FURTHEST_S = 10
 _GAP_STEP_S, _LONGEST_GAP_S = 0.25, 5
 
 
-def sentences(run: NamedRun) -> Iterator[str]:
-    early, late = run.score("when.early"), run.score("when.late")
+def more_rows(run: NamedRun) -> list[Metric]:
     # The five classes are too wide for a call, and would seem to contradict its cut-offs.
-    if early and late and not run.score(CUT_OFF.name):
-        yield (
-            f"Enters early on {early.value:.1f}% of turns{bracketed(early)}, "
-            f"and late or never on {late.value:.1f}%{bracketed(late)}."
-            f"{weakest_slice(run, 'when.early', 'Early most often')}"
-            f"{weakest_slice(run, 'when.late', 'Late most often')}"
-        )
-    elif reason := wording.why_incomplete(METRICS["when.early"], run.results):
+    names = () if run.score(CUT_OFF.name) else ("when.early", "when.late")
+    return [METRICS[name] for name in names if run.score(name)]
+
+
+def sentences(run: NamedRun) -> Iterator[str]:
+    if reason := wording.why_incomplete(METRICS["when.early"], run.results):
         yield f"How often it enters early is unknown: {reason}."
 
 
@@ -94,13 +91,19 @@ def perfect_window_s(run: NamedRun) -> tuple[float, float]:
     return max(first_s, -_FURTHEST_S), min(last_s, _FURTHEST_S)
 
 
-def tuning_plots(runs: Sequence[NamedRun]) -> Iterator[tuple[Tuning, Plot]]:
+def tuning_plots(runs: Sequence[NamedRun], chosen: Container[str]) -> Iterator[tuple[Tuning, Plot]]:
     """Plot each agent that was run at several settings: cut-offs against the gap, or early against late."""
     for tuning in tunings(having(runs, "when.early", "when.late")):
-        across, up = (GAP.name, CUT_OFF.name) if tuning.curve else ("when.late", "when.early")
-        scored = ((name, run) for name, run in (tuning.curve or tuning.runs).items() if run.score(up))
-        if points := [Point(name, run.results[across], run.results[up]) for name, run in scored]:
-            yield tuning, Plot(points, is_in_seconds=bool(tuning.curve))
+        across, up = (GAP, CUT_OFF) if tuning.curve else (METRICS["when.late"], METRICS["when.early"])
+        limit = tuning.limit if tuning.curve else None
+        points = [
+            Point(name, run.results[across.name], found, is_chosen=run.name in chosen)
+            for name, run in (tuning.curve or tuning.runs).items()
+            # The limit is on the strict score, so that is what must be drawn against it.
+            if run.score(up.name) and (found := run.score(up.name) if limit is None else run.strict_score(up))
+        ]
+        if points:
+            yield tuning, Plot(points, is_in_seconds=bool(tuning.curve), limit=limit)
 
 
 def _timed(run: NamedRun) -> Iterator[WhenOutcome]:
@@ -124,20 +127,26 @@ def timeline(failure: ListedFailure) -> TimelineChart | None:
             return chart
         dropped_s = next(at_s for at_s in speech.cleared_s if at_s > turn[0])
         shown = min(chart.shown[0], max(dropped_s - _AROUND_S, turn[0])), chart.shown[1]
-        return replace(chart, shown=shown, response=Response(dropped_s, "Agent drops its reply"))
+        words = "Agent drops its reply"
+        if not any(start_s < dropped_s and end_s > turn[0] for start_s, end_s in speech.agent):
+            words += " before any of it is heard"
+            agent = tuple(sorted([*speech.agent, (dropped_s, dropped_s)]))
+            chart = replace(chart, speech=speech.model_copy(update={"agent": agent}))
+        return replace(chart, shown=shown, response=Response(dropped_s, words))
     return _at_the_point(item, outcome) if failure.found.part == "when" else _entry(failure, item, outcome)
 
 
 def _at_the_point(item: WhenItem, outcome: WhenOutcome) -> TimelineChart:
     cue_s, after_s = item.at_s - item.start_s, 0 if item.should_speak else _AROUND_S
     how_to_read = "The model was asked once, at the end of its clip, whether to speak now."
+    answer = _ANSWERS.get(outcome.choice or "", "Its answer could not be read")
     if after_s:
         how_to_read += " The player goes on past that point, to what it would have spoken over."
     return TimelineChart(
         shown=(min(listen_from_s(item) - item.start_s, max(cue_s - 1, 0)), cue_s + (after_s or 1)),
         cue_s=cue_s,
         cue=_label(item),
-        response=Response(cue_s, _ANSWERS.get(outcome.choice or "", "Its answer could not be read")),
+        response=Response(cue_s, answer, is_silent_entry=outcome.choice == "yes"),
         how_to_read=how_to_read,
         played=Cut(start_s=item.start_s, end_s=item.at_s + after_s) if after_s else None,
     )
@@ -162,7 +171,7 @@ def _entry(failure: ListedFailure, item: WhenItem, outcome: WhenOutcome) -> Time
     last_s = cue_s + wait_s(settings) if offset_s is None else max(perfect[1], cue_s + offset_s) + 1
     response = Response(None, "It never entered")
     if offset_s is not None:
-        response = Response(cue_s + offset_s, "It entered")
+        response = Response(cue_s + offset_s, "It entered", is_silent_entry=True)
     return TimelineChart(
         shown=(first_s, last_s),
         cue_s=cue_s,
@@ -183,7 +192,8 @@ def _in_a_call(outcome: WhenOutcome, speech: Timeline, turn: Span) -> TimelineCh
         entry_s = cue_s + outcome.offset_s
         words = "Agent cuts in" if outcome.gap_s is None else f"Agent replies after {outcome.gap_s:.1f} s"
         last_s = min(max(cue_s, entry_s) + _AROUND_S, entry_s + _MOST_AROUND_S)
-        response, shown = Response(entry_s, words), (min(cue_s, entry_s) - _MOST_AROUND_S, last_s)
+        is_silent = all(start_s == end_s for start_s, end_s in speech.agent)
+        response, shown = Response(entry_s, words, is_silent), (min(cue_s, entry_s) - _MOST_AROUND_S, last_s)
     return TimelineChart(
         shown=(max(shown[0], turn[0] - 0.5, 0), min(shown[1], speech.duration_s)),
         cue_s=cue_s,
@@ -204,4 +214,5 @@ SECTION = Section(
     gravity={CUT_IN: 4, OUT_OF_TURN: 4, ENTRIES["no_response"]: 3, ENTRIES["too_late"]: 2},
     timeline=timeline,
     details=failure_details,
+    more_rows=more_rows,
 )

@@ -20,12 +20,16 @@ function body(found) {
   // Its words light up when the player reaches its entry.
   const said = found.said ? html("mark", {}, found.said) : null;
   const chart = found.timeline && timeline(found.timeline, clip, said);
+  const words = chart && said && html("p", { class: "words" }, html("span", { class: "eyebrow" }, "It said "), html("bdi", {}, said));
+  const address = `#failures?${new URLSearchParams({ model: found.model, axis: found.axis, kind: found.kind, id: found.id })}`;
+  const link = found.row < failureCount && html("a", { href: address, class: "small" }, "Link to this failure");
+  const about = html("p", {}, found.tags.map((tag) => pill(tag)), " ", link);
   const facts = [
     ["Question", found.question],
     ["Options", found.options && options(found)],
     ["Its role", found.target],
     ["Dialogue", found.context],
-    ["It said", said ?? (found.unsaid && html("span", { class: "muted" }, found.unsaid))],
+    ["It said", (!chart && said) || (found.unsaid && html("span", { class: "muted" }, found.unsaid))],
     ["Really said", found.reference],
     ["Raw reply", raw(found.reply)],
     ["Error", raw(found.error)],
@@ -39,7 +43,7 @@ function body(found) {
   return html(
     "div",
     { class: "body" },
-    html("div", { class: "evidence" }, clip ?? (found.clip && html("p", { class: "no-clip" }, found.clip)), chart, html("p", {}, found.tags.map((tag) => pill(tag)))),
+    html("div", { class: "evidence" }, clip ?? (found.clip && html("p", { class: "no-clip" }, found.clip)), words, chart, about),
     html("dl", { class: "facts" }, facts.map(([name, value]) => [html("dt", {}, name), html("dd", { dir: "auto" }, value)])),
     found.steps?.length && steps(found.steps),
   );

@@ -25,17 +25,26 @@ function passing(test) {
 
 function rowsFor(filters) {
   let rows = everyRow;
-  for (const { name } of selects.filter((select) => filters.get(select.name))) {
+  for (const name of [...selects.map((select) => select.name), "id"].filter((name) => filters.get(name))) {
     const wanted = filters.get(name);
     const passed = passing((value) => value === wanted);
     rows = rows.filter((row) => passed[columns[name][row]]);
   }
   const searched = Object.keys(columns).filter((name) => !UNSEARCHED.includes(name)).map((name) => columns[name]);
   for (const word of (filters.get("search") ?? "").toLowerCase().split(/\s+/).filter(Boolean)) {
-    const passed = passing((_, index) => lowered[index].includes(word));
+    const isKind = kindsNamed(word);
+    const passed = passing((_, index) => lowered[index].includes(word) || isKind.has(index));
     rows = rows.filter((row) => searched.some((column) => passed[column[row]]));
   }
-  return rows;
+  // The whole list gives each kind of failure a turn. Those of one call go by gravity alone.
+  const gravity = (row) => values[columns.gravity[row]];
+  return filters.get("call") ? rows.toSorted((one, other) => gravity(other) - gravity(one)) : rows;
+}
+
+// A metric's name finds its kind of failure, as "cut-off" and "cut_off" find "Cut the caller off".
+function kindsNamed(word) {
+  const parts = word.split(/[-_]/).filter(Boolean);
+  return new Set([...new Set(columns.kind)].filter((index) => parts.length && parts.every((part) => lowered[index].includes(part))));
 }
 
 function apply(filters) {
@@ -56,7 +65,7 @@ function apply(filters) {
 
 function showMore() {
   const shown = list.childElementCount;
-  list.append(...matching.slice(shown, shown + PAGE).map((row) => card(caseAt(row))));
+  list.append(...matching.slice(shown, shown + PAGE).map((row) => card(caseAt(row), applied.has("id"))));
   more.hidden = list.childElementCount === matching.length;
   return list.children[shown];
 }

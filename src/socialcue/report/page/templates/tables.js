@@ -22,3 +22,8 @@ for (const scroller of document.querySelectorAll(".scroller")) {
   }
   resizing.observe(scroller);
 }
+
+// A caption that stands beside its plot has room to be open.
+for (const caption of document.querySelectorAll("figure:has(> .scatter) figcaption details")) {
+  caption.open = getComputedStyle(caption.closest("figure")).display === "grid";
+}

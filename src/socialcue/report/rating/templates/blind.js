@@ -81,6 +81,11 @@ function goOnFrom(text) {
     else work.adopt(task.key, entryOf(task));
   }
   closeFor(tasks.indexOf(found.at(-1)));
+  const ids = new Set(tasks.filter((task) => isRating(task) && !isDone(task)).map((task) => task.id));
+  const unfit = ratings.filter((entry) => ids.has(entry.id) && !found.some((task) => identity(task) === identity(entry)));
+  if (unfit.length) {
+    alert(`This page has no place for ${counted(unfit.length, "rating")} in the file: the reply or what was really said has changed.`);
+  }
   signIn(work);
 }
 
@@ -132,7 +137,16 @@ begin({
     $("to-ratings").hidden = isRating(task) || questions === tasks.length;
   },
 
+  /** A reply is read from its start, however far the one before was scrolled. */
+  settle(task) {
+    $("said").scrollTop = 0;
+    if (isRating(task) && scrollY) $("said").scrollIntoView({ block: "nearest" });
+  },
+
   showWarnings(task) {
+    const before = task.wording && !isDone(task) ? work.get(task.wording).value : undefined;
+    $("rereferenced").textContent = `What was really said has been edited since you rated this reply ${before}. Rate it again.`;
+    $("rereferenced").hidden = before === undefined;
     const closing = at + 1 < questions ? closingAt(at + 1) : [];
     const which = closing.length === 1 && closing[0] === task ? "this answer" : numbered(closing);
     $("closing").textContent = `Going on closes ${which} for good, since the next clip shows what followed.`;

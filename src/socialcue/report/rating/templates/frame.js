@@ -1,7 +1,7 @@
 // What both pages do: step one person through the tasks, and save a file. `begin` takes what differs.
 
 const { key: pageKey, tasks, earlier } = JSON.parse($("data").textContent);
-const workKeys = [pageKey, ...tasks.map((task) => task.key)];
+const workKeys = [pageKey, ...tasks.flatMap((task) => [task.key, task.wording ?? []].flat())];
 let mode;
 /** The work of the person at this tab, if one has started. */
 let work = null;
@@ -46,6 +46,15 @@ function signIn(chosen) {
   else showStart();
 }
 
+function startAs(named) {
+  const isInUse = Work.under(workKeys).some(({ rater }) => rater === named.rater);
+  const question =
+    `${named.rater} has already started in this browser, and has done ${done(named).length} of ${tasks.length}. ` +
+    "Choose OK if that is you, or Cancel to give another name.";
+  if (!isInUse || confirm(question)) signIn(named);
+  else $("rater").select();
+}
+
 function go(index) {
   if (index < tasks.length && !mode.admits(index)) return;
   at = index;
@@ -56,6 +65,7 @@ function go(index) {
 
 function record(changes) {
   if (!isClosed(tasks[at])) work.update(tasks[at].key, changes);
+  if (tasks[at].wording) work.update(tasks[at].wording, changes);
   hasUnsaved = true;
   showResponse();
   showTally();
@@ -96,6 +106,7 @@ function showTask(task) {
   // The replies to one item share its clip, which is played once.
   if (player.load(task.clip) || !("reply" in task)) playWhole(task);
   else scrollTo(0, scrolled);
+  mode.settle?.(task);
 }
 
 const playWhole = (task) => player.play(task.clip, { next: task.sound && task.sequel });
@@ -167,7 +178,7 @@ function onSubmit(id, act) {
 
 function begin(chosen) {
   mode = chosen;
-  onSubmit("start", () => signIn(new Work($("rater").value)));
+  onSubmit("start", () => startAs(new Work($("rater").value)));
   onSubmit("task", () => go(at + 1));
   onSubmit("end", save);
   $("words").oninput = () => record({ words: $("words").value });

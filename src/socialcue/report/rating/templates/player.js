@@ -1,6 +1,8 @@
 // The clip of the task on show, or a note in its place.
 
 const $ = (id) => document.getElementById(id);
+const UNPLAYABLE =
+  "The clip did not load. Press “Play from the start” to try again. It needs the folder rating-clips beside this page.";
 
 /** A browser cannot seek in a file from a host that serves no ranges, so a hosted clip is fetched whole. */
 async function seekable(src) {
@@ -22,7 +24,7 @@ const player = {
 
   /** Returns whether the clip is another than before. */
   load(clip) {
-    if (clip.src && clip.src === this.clip.src) return false;
+    if (clip.src && clip.src === this.clip.src && !this.media.error) return false;
     this.pause();
     URL.revokeObjectURL(this.media.src);
     this.media.removeAttribute("src");
@@ -66,6 +68,6 @@ for (const media of [$("video"), $("audio")]) {
   media.addEventListener("playing", () => player.watch());
   media.addEventListener("ended", () => player.request?.next && player.play(player.request.next));
   media.addEventListener("error", () => {
-    if (media === player.media) player.explain("The clip cannot be played. Keep the folder rating-clips beside this page.");
+    if (media === player.media) player.explain(UNPLAYABLE);
   });
 }

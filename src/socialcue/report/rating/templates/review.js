@@ -19,7 +19,9 @@ function choices(task) {
 }
 
 function reviewed(item, { task, value }) {
-  const tags = Object.entries(item.tags ?? {}).map(([tag, text]) => [tag, text === "model-labelled" ? "reviewed" : text]);
+  const tags = Object.entries(item.tags ?? {})
+    .filter(([tag]) => !(isCorrection(value) && task.correctable.derived_tags.includes(tag)))
+    .map(([tag, text]) => [tag, text === "model-labelled" ? "reviewed" : text]);
   const correction = isCorrection(value) && { [task.correctable.field]: value };
   return { ...item, ...correction, ...(item.tags && { tags: Object.fromEntries(tags) }) };
 }
