@@ -101,7 +101,8 @@ def test_the_listener_tells_a_reply_from_a_greeting_long_past(size):
     samples = track(16, (0, voice(2)), (12, voice(3)))
     listener = listen(samples, size=size)
     assert np.ravel(listener.spans) == pytest.approx([0, 2, 12, 15], abs=0.021)
-    assert listener.exact_spans(samples) == spoken_spans(samples, RATE)
+    exact = listener.exact_spans(lambda first, last: samples[first:last], len(samples))
+    assert exact == spoken_spans(samples, RATE)
 
 
 def test_the_listener_knows_of_a_reply_within_half_a_second():

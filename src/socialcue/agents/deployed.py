@@ -36,7 +36,6 @@ from socialcue.core.errors import (
 from socialcue.core.masking import secrets_in
 from socialcue.core.responses import Usage
 from socialcue.core.spec import WHICH_ROUTE, Spec
-from socialcue.media.sound import pcm_bytes
 from socialcue.routes.base import Access, Needs
 from socialcue.routes.keys import Credentials, Vendor, optional_key
 from socialcue.routes.vendor import tls
@@ -222,7 +221,7 @@ class _WireConnection(SocketConnection):
             raise
 
     async def transmit(self, chunk: Chunk) -> None:
-        await self.socket.send(self._wire.encode(pcm_bytes(chunk.samples)))
+        await self.write(self._wire.encode(chunk.pcm))
 
     async def take(self, message: Message, playout: Playout) -> None:
         for event in self._wire.decode(message):

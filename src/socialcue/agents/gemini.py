@@ -97,9 +97,7 @@ class _GeminiConnection(ServiceConnection):
     async def transmit(self, chunk: Chunk) -> None:
         if chunk.jpeg:
             await self.socket.send(json.dumps({"realtime_input": {"video": _blob(chunk.jpeg, "image/jpeg")}}))
-        await self.socket.send(
-            json.dumps({"realtime_input": {"audio": _blob(pcm_bytes(chunk.samples), _PCM)}})
-        )
+        await self.socket.send(json.dumps({"realtime_input": {"audio": _blob(chunk.pcm, _PCM)}}))
 
     async def take_event(self, event: dict[str, Any], playout: Playout) -> None:
         _raise_any_error(event)

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 import numpy as np
 from av import AudioFrame, AudioResampler
@@ -11,7 +11,8 @@ from socialcue.agents.wires import Audio, Mark
 from socialcue.agents.wires.samples import from_mulaw, to_mulaw
 from socialcue.core import limits
 from socialcue.core.errors import CallError
-from socialcue.media.sound import Samples, to_samples
+from socialcue.core.spool import Spool
+from socialcue.media.sound import Samples, from_bytes
 from socialcue.speech.audible import spoken_spans
 from socialcue.speech.garbled import true_format
 
@@ -31,13 +32,15 @@ _RESAMPLED_AT_ONCE = 2048
 class Playout:
     def __init__(self, rate: int, now_s: Callable[[], float]) -> None:
         self._rate, self._now_s = rate, now_s
-        self._pcm = bytearray()
+        self._pcm = Spool()
         """From the start of the call to the end of the queue."""
         self._marks: deque[tuple[float, Mark]] = deque()
         self._resampler: tuple[int, AudioResampler] | None = None
         self._speech_until_s = self._halted_until_s = 0.0
         self._characters = 0
         self._received, self._received_rate = bytearray(), rate
+        self._formats: list[str | None] = []
+        """What `wrong_format` found, until more sound is kept."""
         self.has_sound = False
         self.words: list[tuple[float, str]] = []
         """Pieces of text, each with the time at which it came."""
@@ -55,14 +58,15 @@ class Playout:
             raise CallError(
                 f"The agent flooded the call: it sent over {_LONGEST_QUEUE_S} s of sound ahead of time."
             )
-        if self._now_s() < self._halted_until_s:
+        if (now_s := self._now_s()) < self._halted_until_s:
             self.cleared_s.pop()  # It dropped nothing after all.
         self.has_sound, self._halted_until_s = True, 0.0
-        self._pcm += bytes(max(self._place(self._now_s()) - len(self._pcm), 0))
-        self._pcm += self._resampled(audio)
+        while (quiet := self._place(now_s) - len(self._pcm)) > 0:
+            self._pcm.append(bytes(min(quiet, _KEPT_BYTES)))
+        self._pcm.append(self._resampled(audio))
         if len(self._received) < _KEPT_BYTES and audio.pcm.strip(b"\0"):
             self._received += audio.pcm[: min(len(audio.pcm) // 2 * 2, _KEPT_BYTES)]
-            self._received_rate = audio.rate
+            self._received_rate, self._formats = audio.rate, []
 
     def write(self, text: str) -> None:
         self._characters += len(text)
@@ -89,15 +93,15 @@ class Playout:
             # An agent that sends at the pace of speech keeps the queue on its own side.
             self.cleared_s.append(round(now_s, 3))
             self._halted_until_s = now_s + _JITTER_S
-        del self._pcm[self._place(now_s) :]
+        self._pcm.truncate(self._place(now_s))
         late = bisect_right(self.voiced_s, now_s)
         self.voiced_s[late:] = [now_s] * (len(self.voiced_s) - late)
         self._marks = deque((0.0, mark) for _, mark in self._marks)
         self._resampler, self._speech_until_s = None, 0.0
 
-    def reached_marks(self) -> Iterator[Mark]:
-        while self._marks and self._marks[0][0] <= self._now_s():
-            yield self._marks.popleft()[1]
+    def reached_mark(self) -> Mark | None:
+        """Take the next mark from the queue, if it has been played or cleared."""
+        return self._marks.popleft()[1] if self._marks and self._marks[0][0] <= self._now_s() else None
 
     def holds_speech(self) -> bool:
         """Return whether speech is queued. Some agents keep the queue filled with silence or music."""
@@ -110,21 +114,34 @@ class Playout:
 
     def forget_received(self) -> None:
         """Leave what has come so far out of `wrong_format`, since a greeting may be made in another way."""
-        self._received.clear()
+        self._received, self._formats = bytearray(), []
 
-    def wrong_format(self) -> str | None:
-        """Say how the agent's sound seems to be encoded, if that is not how it was played."""
+    def wrong_format(self, has_speech: bool = False) -> str | None:
+        """Say how the agent's sound seems to be encoded, if that is not how it was played.
+
+        `has_speech` says that speech has been found in it as it was played.
+        """
+        self._formats = self._formats or [self._wrong_format(has_speech)]
+        return self._formats[0]
+
+    def samples(self, start_s: float, end_s: float) -> Samples:
+        return self.between(round(start_s * self._rate), round(end_s * self._rate))
+
+    def between(self, first: int, last: int) -> Samples:
+        """Return the samples from one index up to another. Silence stands where none was played."""
+        return from_bytes(self.pcm(first, last))
+
+    def pcm(self, first: int, last: int) -> bytes:
+        return self._pcm.read(2 * first, 2 * last).ljust(2 * (last - first), b"\0")
+
+    def _wrong_format(self, has_speech: bool) -> str | None:
         readings, rate = _readings(bytes(self._received), self._received_rate), self._received_rate
-        if not self._received or (found := true_format(readings, rate)) is None:
+        if not self._received or (found := true_format(readings, rate, has_speech)) is None:
             return None
         return (
             f"Its sound seems to be {found[0]} at {found[1] / 1000:g} kHz, "
             f"but the line takes {next(iter(readings))} at {rate / 1000:g} kHz"
         )
-
-    def samples(self, start_s: float, end_s: float) -> Samples:
-        first, last = self._place(start_s), self._place(end_s)
-        return to_samples(np.frombuffer(self._pcm[first:last].ljust(last - first, b"\0"), "<i2"))
 
     def _is_streaming_speech(self) -> bool:
         """Return whether sound is still coming, and has lately held speech."""

@@ -89,7 +89,7 @@ class _RealtimeConnection(ServiceConnection):
     async def transmit(self, chunk: Chunk) -> None:
         if chunk.jpeg:
             await self._send_message([_image(chunk.jpeg)])
-        audio = b64encode_as_string(pcm_bytes(chunk.samples))
+        audio = b64encode_as_string(chunk.pcm)
         await self._send_event("input_audio_buffer.append", audio=audio)
 
     async def take_event(self, event: dict[str, Any], playout: Playout) -> None:

@@ -3,11 +3,11 @@
 import asyncio
 from abc import abstractmethod
 from collections.abc import Awaitable, Mapping
-from contextlib import suppress
 from urllib.parse import urlsplit
 
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, ConnectionClosedOK
+from websockets.protocol import State
 
 from socialcue.agents.base import Connection
 from socialcue.agents.playout import Playout
@@ -69,11 +69,24 @@ class SocketConnection(Connection):
     async def send(self, chunk: Chunk) -> None:
         await self.sending(self.transmit(chunk))
 
+    async def write(self, message: Message) -> None:
+        """Send a message. While nothing is waiting to go, that needs none of the socket's own bookkeeping."""
+        protocol, transport = self.socket.protocol, self.socket.transport
+        if protocol.state is not State.OPEN or transport.is_closing() or transport.get_write_buffer_size():
+            await self.socket.send(message)
+            return
+        if isinstance(message, str):
+            protocol.send_text(message.encode())
+        else:
+            protocol.send_binary(message)
+        transport.write(b"".join(protocol.data_to_send()))
+
     async def sending(self, work: Awaitable[None]) -> None:
         """Carry out a send. A closed socket is ignored here, since `listen` reports it."""
         try:
-            with suppress(ConnectionClosed):
-                await work
+            await work
+        except ConnectionClosed:
+            pass
         except SocialcueError:
             raise
         except Exception as error:

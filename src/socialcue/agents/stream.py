@@ -3,9 +3,10 @@
 import io
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from socialcue.media.sound import Samples
+from socialcue.media.sound import Samples, from_bytes
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -32,16 +33,21 @@ class Setup:
         return "\n\n".join(filter(None, [self.system, self.prompt]))
 
 
-@dataclass(frozen=True)
+@dataclass
 class Chunk:
     """What has just been heard and seen."""
 
     at_s: float
     """Where it ends, on the clip's clock. The wait for a greeting moves that clock on."""
-    samples: Samples = field(repr=False)
-    """Mono floats from -1 to 1, at the stream's rate."""
+    pcm: bytes = field(repr=False)
+    """Mono, 16 bits, little-endian."""
     jpeg: bytes | None = field(default=None, repr=False)
     """The newest picture, where one has come since the last chunk."""
+
+    @cached_property
+    def samples(self) -> Samples:
+        """Mono floats from -1 to 1, at the stream's rate."""
+        return from_bytes(self.pcm)
 
     @property
     def frame(self) -> "Image | None":

@@ -106,7 +106,7 @@ class SilentCall:
             sounds = [
                 playout.samples(prompt.start_s, prompt.end_s) for prompt in self.prompts[:_MOST_TIMES_SHOWN]
             ]
-            self.sound = Original(np.concatenate(sounds), line.rate)
+            self.sound = Original(lambda: np.concatenate(sounds), line.rate)
 
 
 class Sifted(NamedTuple):

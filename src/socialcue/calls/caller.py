@@ -176,7 +176,7 @@ class _StepPlayer:
 
     async def play(self, transcriber: Transcriber) -> None:
         line, planned = self._line, self._step.planned
-        line.room_tone = self._step.room_tone
+        line.set_room_tone(self._step.room_tone)
         await line.say(self._step.turn, self._step.frames)
         if planned.ends_after_s is None:
             await self._await_reply()
@@ -216,7 +216,8 @@ class _StepPlayer:
             return [*earlier, *((at_s, at_s) for at_s in self._written)], None
         is_loud = line.playout.samples(start_s, until_s).max(initial=0) > _FAINT
         is_doubtful = is_loud and line.heard.confidence(start_s, until_s) < _PLAINLY_SPEECH
-        if is_doubtful and (wrong_format := line.playout.wrong_format()):
+        has_speech = any(last_s > start_s for _, last_s in heard)
+        if is_doubtful and (wrong_format := line.playout.wrong_format(has_speech)):
             return earlier, wrong_format
         own, unprompted, has_echo = self._sieve.sift(heard)
         if any(last_s > end_s for _, last_s in own):

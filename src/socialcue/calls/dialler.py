@@ -9,6 +9,7 @@ from socialcue.calls.answer import REPLAY_DELAY_S, SilentCall
 from socialcue.calls.caller import Caller, Report
 from socialcue.calls.feed import Feed
 from socialcue.calls.line import Line
+from socialcue.calls.metronome import Metronome
 from socialcue.calls.transcribing import Transcriber, text_of
 from socialcue.core.calls import CallRecord, PlayedStep
 from socialcue.core.errors import CallError, TransientError
@@ -20,6 +21,7 @@ _SLACK_S = 15.0
 class Dialler:
     def __init__(self, agent: Agent) -> None:
         self.agent = agent
+        self._metronome = Metronome()
         self._silent: asyncio.Task[SilentCall] | None = None
         self._transcribing = asyncio.Lock()
 
@@ -84,7 +86,8 @@ class Dialler:
         async with self.agent.connect(feed.setup) as connection:
             try:
                 async with limit:
-                    yield Line(connection, feed.abilities, feed.steps[0].room_tone, feed.call.line.echo)
+                    tone, echo_db = feed.steps[0].room_tone, feed.call.line.echo
+                    yield Line(connection, feed.abilities, self._metronome, tone, echo_db)
             except TimeoutError:
                 if not limit.expired():
                     raise

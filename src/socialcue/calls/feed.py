@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from socialcue.agents.stream import Setup
 from socialcue.calls.impairing import Impairer, rms
 from socialcue.core.calls import Script, ScriptStep
 from socialcue.core.impairments import Impairments
+from socialcue.core.spool import Spool
 from socialcue.core.timeline import Channel, Span, TurnRules
 from socialcue.media import sound
 from socialcue.media.clip import Clip, ClipRef
@@ -62,49 +64,78 @@ class Call:
         )
 
 
+class _Kept(NamedTuple):
+    """Where a sound lies in a feed's spool."""
+
+    first: int
+    last: int
+
+    @classmethod
+    def of(cls, samples: Samples, spool: Spool) -> Self:
+        first = len(spool)
+        spool.append(sound.pcm_bytes(samples))
+        return cls(first, len(spool))
+
+
 @dataclass(frozen=True)
 class FeedStep:
-    """The sound and pictures of one step."""
+    """The sound and pictures of one step. Its sound is read when it is needed, since a call can be long."""
 
     planned: ScriptStep
-    turn: Samples
     speech: tuple[Span, ...]
     """When the caller speaks, from the start of the turn."""
     speech_end_s: float
-    room_tone: Samples
-    """The line's own noise, which loops without a seam."""
-    event: Samples
     frames: Frames
-    original: "Original"
-    """The turn and the event, by which their echo is known."""
+    rate: int
+    spool: Spool
+    sounds: tuple[_Kept, ...]
+    """The turn, the event and the room tone, one after another."""
 
     @classmethod
-    def of(cls, step: ScriptStep, ref: ClipRef, event: ClipRef | None, rate: int, frames: Frames) -> Self:
-        from socialcue.speech.copies import Original
-
-        start_s = min(step.turn_start_s, ref.end_s)
-        from_s = max(start_s - _BACKGROUND_S, ref.cut.start_s)
-        heard = _read(ref, from_s, ref.end_s, rate, ref.cut.channel)
-        turn = heard[round((start_s - from_s) * rate) :]
-        speech, end_s = _speech(heard, rate, start_s - from_s), len(turn) / rate
+    def of(
+        cls, step: ScriptStep, ref: ClipRef, event: ClipRef | None, rate: int, frames: Frames, spool: Spool
+    ) -> Self:
+        turn, speech, tone = _decoded_turn(ref, min(step.turn_start_s, ref.end_s), rate)
+        end_s = len(turn) / rate
         if step.speech_end_s is not None:
             end_s = min(step.speech_end_s - step.turn_start_s, end_s)
         elif speech:
             end_s = speech[-1][1]
-        tone = sound.to_samples(
-            sound.room_tone(sound.to_pcm(heard)[:, None], _ROOM_TONE_S * rate, rate)[:, 0]
-        )
         over = _read(event, event.cut.start_s, event.end_s, rate, event.cut.channel) if event else _NOTHING
-        return cls(
-            step, turn, speech, end_s, tone, over, frames, Original(np.concatenate([turn, over]), rate)
-        )
+        sounds = tuple(_Kept.of(each, spool) for each in (turn, over, tone))
+        return cls(step, speech, end_s, frames, rate, spool, sounds)
 
-    def impaired(self, impairer: Impairer) -> Self:
+    @property
+    def turn(self) -> Samples:
+        return self._samples(*self.sounds[0])
+
+    @property
+    def event(self) -> Samples:
+        return self._samples(*self.sounds[1])
+
+    @property
+    def room_tone(self) -> Samples:
+        """The line's own noise, which loops without a seam."""
+        return self._samples(*self.sounds[2])
+
+    @property
+    def original(self) -> "Original":
+        """The turn and the event, by which their echo is known."""
         from socialcue.speech.copies import Original
 
-        turn, tone, event = map(impairer.impaired, (self.turn, self.room_tone, self.event))
-        original = Original(np.concatenate([turn, event]), impairer.rate)
-        return replace(self, turn=turn, room_tone=tone, event=event, original=original)
+        return Original(lambda: self._samples(self.sounds[0].first, self.sounds[1].last), self.rate)
+
+    def spoken(self) -> list[Samples]:
+        """Return the stretches of the turn in which the caller speaks."""
+        turn = self.turn
+        return [turn[round(start_s * self.rate) : round(end_s * self.rate)] for start_s, end_s in self.speech]
+
+    def impaired(self, impairer: Impairer, spool: Spool) -> Self:
+        sounds = tuple(_Kept.of(impairer.impaired(self._samples(*each)), spool) for each in self.sounds)
+        return replace(self, spool=spool, sounds=sounds)
+
+    def _samples(self, first: int, last: int) -> Samples:
+        return sound.from_bytes(self.spool.read(first, last))
 
 
 @dataclass(frozen=True)
@@ -142,20 +173,31 @@ class Feed:
             starts_mid_turn=first.speech_end_s is None,
             has_later_turns=len(steps) > 1,
         )
+        clean, impaired = Spool(), Spool()
         fed = [
-            FeedStep.of(step, ref, event, rate, [frame for frame in own if frame[0] >= 0])
+            FeedStep.of(step, ref, event, rate, [frame for frame in own if frame[0] >= 0], clean)
             for step, ref, event, own in zip(steps, call.clips, call.events, frames, strict=True)
         ]
         if call.line.to_data():
-            speech = (step.turn[round(a * rate) : round(b * rate)] for step in fed for a, b in step.speech)
-            impairer = Impairer(call.line, call.seed, rate, rms(speech))
-            fed = [step.impaired(impairer) for step in fed]
+            impairer = Impairer(
+                call.line, call.seed, rate, rms(part for step in fed for part in step.spoken())
+            )
+            fed = [step.impaired(impairer, impaired) for step in fed]
             setup = replace(setup, context=impairer.impaired(setup.context))
         return cls(call, abilities, setup, fed)
 
     def silent(self) -> Self:
         """Return the feed of a call in which nothing is said."""
         return replace(self, setup=replace(self.setup, context=_NOTHING, context_frames=()))
+
+
+@lru_cache(2)
+def _decoded_turn(ref: ClipRef, start_s: float, rate: int) -> tuple[Samples, tuple[Span, ...], Samples]:
+    """Return a turn's sound, its speech and its room tone. Overlap items in a row often share an opener."""
+    from_s = max(start_s - _BACKGROUND_S, ref.cut.start_s)
+    heard = _read(ref, from_s, ref.end_s, rate, ref.cut.channel)
+    tone = sound.to_samples(sound.room_tone(sound.to_pcm(heard)[:, None], _ROOM_TONE_S * rate, rate)[:, 0])
+    return heard[round((start_s - from_s) * rate) :], _speech(heard, rate, start_s - from_s), tone
 
 
 def _read(ref: ClipRef, start_s: float, end_s: float, rate: int, channel: Channel | None) -> Samples:

@@ -12,6 +12,8 @@ from socialcue.agents.base import Abilities, Connection
 from socialcue.agents.playout import Playout
 from socialcue.agents.stream import Chunk
 from socialcue.calls.feed import Frames
+from socialcue.calls.metronome import Metronome
+from socialcue.core.spool import Spool
 from socialcue.core.timeline import Span
 from socialcue.media import sound
 from socialcue.media.sound import Samples
@@ -19,6 +21,8 @@ from socialcue.speech.audible import STEP_S, Listener
 
 _AUDIBLE_RANGE_DB, _QUIETEST_DB = 30.0, -60.0
 _ECHO_DELAY_S = 0.15
+_WRITTEN_AT_ONCE = 1 << 16
+"""The samples of a recording that are in memory at a time."""
 
 
 class _Clock:
@@ -28,37 +32,47 @@ class _Clock:
     zero_s: float | None = None
     """None where time passes only as sound is sent."""
 
+    def __init__(self) -> None:
+        self.loop = asyncio.get_running_loop()
+
     def now_s(self) -> float:
-        return self.sent_s if self.zero_s is None else asyncio.get_running_loop().time() - self.zero_s
+        return self.sent_s if self.zero_s is None else self.loop.time() - self.zero_s
 
 
 class Line:
     """Carries one call. Its times count from the start of that call."""
 
     def __init__(
-        self, connection: Connection, abilities: Abilities, room_tone: Samples, echo_db: float | None
+        self,
+        connection: Connection,
+        abilities: Abilities,
+        metronome: Metronome,
+        room_tone: Samples,
+        echo_db: float | None,
     ) -> None:
         self.connection = connection
-        self._clock = _Clock()
+        self._clock, self._metronome = _Clock(), metronome
         self.playout = Playout(abilities.rate, self._clock.now_s)
+        self.sent_s = 0.0
         self.ended_s: float | None = None
         """When the agent hung up or finished. From then on nothing can change, so no time is spent."""
-        self.room_tone = room_tone
-        """What the agent hears while the caller is silent."""
         self.rate, self._is_simulated = abilities.rate, abilities.is_simulated
         self._size = round(abilities.chunk_s * self.rate)
+        self.set_room_tone(room_tone)
         # Flat buffers, since collecting an object for each chunk of past calls would stall the open ones.
-        self._sent = bytearray()
-        self._lags_s = array("d")
+        self._sent = Spool()
+        self._lags_s = array("f")
         self._chunks = 0
         self.heard = Listener(abilities.rate)
         """Follows the agent's speech, a little behind."""
         self._origin_s = self._followed_s = 0.0
+        self._follows_at_s = STEP_S
         self._echo_db, self._echo_gain = echo_db, 0.0
 
-    @property
-    def sent_s(self) -> float:
-        return self._clock.sent_s
+    def set_room_tone(self, samples: Samples) -> None:
+        """Set what the agent hears while the caller is silent, which is played as a loop."""
+        self._tone_size = len(samples)
+        self._tone = sound.pcm_bytes(np.resize(samples, len(samples) + self._size))
 
     @asynccontextmanager
     async def opened(self, origin_s: float) -> AsyncIterator[None]:
@@ -68,7 +82,7 @@ class Line:
         try:
             await self.connection.ready()
             if not self._is_simulated:
-                self._clock.zero_s = asyncio.get_running_loop().time()
+                self._clock.zero_s = self._metronome.last_beat_s(self._clock.loop.time())
             yield
             self._note_end()
         finally:
@@ -80,13 +94,13 @@ class Line:
         if self._echo_db is not None:
             # Not before, or an agent that answers its own greeting would never let the caller begin.
             self._echo_gain = 10 ** (self._echo_db / 20)
-        coming = deque(frames)
+        coming, pcm = deque(frames), sound.pcm_bytes(samples)
         for first in range(0, len(samples), self._size):
             jpeg = None
             while coming and coming[0][0] * self.rate < first + self._size:
                 jpeg = coming.popleft()[1]
-            part = samples[first : first + self._size]
-            await self._send(np.concatenate([part, self._quiet_chunk()[len(part) :]]), jpeg)
+            part = pcm[2 * first : 2 * (first + self._size)]
+            await self._send(part + self._quiet_chunk()[len(part) :], jpeg)
 
     async def wait(self, until: Callable[[], bool]) -> None:
         while not until():
@@ -98,7 +112,7 @@ class Line:
 
     def speech(self) -> tuple[Span, ...]:
         """Return the agent's speech up to this moment, which costs more than `heard` and is exact."""
-        return self.heard.exact_spans(self.playout.samples(0, self.sent_s))
+        return self.heard.exact_spans(self.playout.between, self._chunks * self._size)
 
     def has_been_quiet(self, seconds: float) -> bool:
         """Return whether the agent has not spoken for this long, and has no speech queued."""
@@ -115,50 +129,59 @@ class Line:
         first, last = (int(round(at_s * self.rate / self._size, 4)) for at_s in (start_s, end_s))
         return max(self._lags_s[first:last], default=0.0)
 
-    def wav(self) -> bytes:
-        caller = np.frombuffer(self._sent, np.float32)
-        sides = np.stack([caller, self.playout.samples(0, self.sent_s)], axis=1)
-        return sound.wav_bytes(sound.to_pcm(sides), self.rate)
+    def wav(self) -> Spool:
+        """Return the call's recording: what the agent heard on the left, and what it said on the right."""
+        length = self._chunks * self._size
+        wav = Spool(sound.wav_header(length, 2, self.rate))
+        for first in range(0, length, _WRITTEN_AT_ONCE):
+            last = min(first + _WRITTEN_AT_ONCE, length)
+            sides = self._sent.read(2 * first, 2 * last), self.playout.pcm(first, last)
+            wav.append(np.stack([np.frombuffer(side, "<i2") for side in sides], axis=1).tobytes())
+        return wav
 
-    def _end_s(self, chunks: int) -> float:
-        return round(chunks * self._size / self.rate, 6)
+    def _quiet_chunk(self) -> bytes:
+        first = self._chunks * self._size % self._tone_size
+        return self._tone[2 * first : 2 * (first + self._size)]
 
-    def _quiet_chunk(self) -> Samples:
-        first = self._chunks * self._size
-        return self.room_tone.take(np.arange(first, first + self._size), mode="wrap")
-
-    async def _send(self, samples: Samples, jpeg: bytes | None = None) -> None:
+    async def _send(self, pcm: bytes, jpeg: bytes | None = None) -> None:
         """Send a chunk once it has ended, as a microphone would."""
-        due_s = self._end_s(self._chunks + 1)
-        await asyncio.sleep(0 if self._clock.zero_s is None else due_s - self._clock.now_s())
+        clock, due_s = self._clock, _to_a_microsecond((self._chunks + 1) * self._size / self.rate)
+        await (
+            asyncio.sleep(0) if clock.zero_s is None else self._metronome.at(clock.loop, clock.zero_s + due_s)
+        )
         self._note_end()
         if self._echo_gain:
-            samples = np.clip(samples + self._echo_gain * self._played_before(due_s - _ECHO_DELAY_S), -1, 1)
-        self._sent += samples.astype(np.float32, copy=False).tobytes()
-        self._chunks, self._clock.sent_s = self._chunks + 1, due_s
+            pcm = self._with_echo(pcm)
+        self._sent.append(pcm)
+        self._chunks += 1
+        self.sent_s = clock.sent_s = due_s
         if self.ended_s is None:
-            # A copy, since an agent may change it.
-            await self.connection.send(Chunk(round(self._origin_s + due_s, 6), samples.copy(), jpeg))
-            self._lags_s.append(self._clock.now_s() - due_s)
-            for mark in self.playout.reached_marks():
+            await self.connection.send(Chunk(_to_a_microsecond(self._origin_s + due_s), pcm, jpeg))
+            self._lags_s.append(clock.now_s() - due_s)
+            while mark := self.playout.reached_mark():
                 await self.connection.echo(mark)
             self._note_end()
-        if due_s >= round(self.heard.heard_s + STEP_S, 6):
+        if due_s >= self._follows_at_s:
+            if clock.zero_s is not None:
+                await asyncio.sleep(0)  # The other calls' chunks of this beat go first.
             self._follow()
 
-    def _played_before(self, end_s: float) -> Samples:
-        """Return a chunk's length of the agent's sound, which ends at this time."""
-        played = self.playout.samples(max(end_s - 2 * self._size / self.rate, 0), max(end_s, 0))[
-            -self._size :
-        ]
-        return np.concatenate([np.zeros(self._size - len(played), np.float32), played])
+    def _with_echo(self, pcm: bytes) -> bytes:
+        first = self._chunks * self._size - round(_ECHO_DELAY_S * self.rate)
+        own = self.playout.pcm(max(first, 0), max(first + self._size, 0)).rjust(len(pcm), b"\0")
+        return sound.pcm_bytes(sound.from_bytes(pcm) + self._echo_gain * sound.from_bytes(own))
 
     def _follow(self) -> None:
         self.heard.feed(self.playout.samples(self._followed_s, self.sent_s))
-        self._followed_s = self.sent_s
+        self._followed_s, self._follows_at_s = self.sent_s, round(self.heard.heard_s + STEP_S, 6)
 
     def _note_end(self) -> None:
         """Note when the agent has hung up or finished, and raise whatever broke the connection."""
         if self.ended_s is None and self._listening.done():
             self._listening.result()
             self.ended_s, self._clock.zero_s = self._clock.now_s(), None
+
+
+def _to_a_microsecond(seconds: float) -> float:
+    """Round as `round(seconds, 6)` does, which goes by way of text and is several times slower."""
+    return round(seconds * 1e6) / 1e6

@@ -5,11 +5,12 @@ from math import inf
 from operator import itemgetter
 from typing import NamedTuple
 
-from pydantic import Field
+from pydantic import Field, InstanceOf
 
 from socialcue.core import limits
 from socialcue.core.record import Record
 from socialcue.core.responses import Response
+from socialcue.core.spool import Spool
 from socialcue.core.timeline import Cut, Span, Timeline
 
 
@@ -116,7 +117,7 @@ class CallRecord(Response):
     """The furthest that our own sending fell behind real time."""
     file: str | None = None
     """The path of its recording, inside the run folder."""
-    wav: bytes | None = Field(None, exclude=True, repr=False)
+    wav: InstanceOf[Spool] | None = Field(None, exclude=True, repr=False)
     """That recording, on its way to the folder."""
 
     @property

@@ -101,6 +101,10 @@ def to_samples(pcm: Pcm) -> Samples:
     return pcm.astype(np.float32) / np.float32(32768)
 
 
+def from_bytes(pcm: bytes) -> Samples:
+    return to_samples(np.frombuffer(pcm, "<i2"))
+
+
 def to_pcm(samples: NDArray[np.floating]) -> Pcm:
     return np.clip(np.rint(samples * 32768), -32768, 32767).astype(np.int16)
 
@@ -110,11 +114,16 @@ def pcm_bytes(samples: NDArray[np.floating]) -> bytes:
 
 
 def wav_bytes(pcm: Pcm, rate: int) -> bytes:
+    return wav_header(len(pcm), pcm.shape[1], rate) + pcm.astype("<i2").tobytes()
+
+
+def wav_header(length: int, channels: int, rate: int) -> bytes:
+    """Return what comes before the samples in a 16-bit WAV file of this many instants."""
     buffer = io.BytesIO()
     with wave.open(buffer, "wb") as file:
-        file.setparams((pcm.shape[1], 2, rate, len(pcm), "NONE", ""))
-        file.writeframes(pcm.astype("<i2").tobytes())
-    return buffer.getvalue()
+        file.setparams((channels, 2, rate, length, "NONE", ""))
+        file.writeframesraw(b"")
+        return buffer.getvalue()  # Closing would set the length to what was written.
 
 
 def room_tone(pcm: Pcm, length: int, rate: int) -> Pcm:

@@ -4,6 +4,7 @@ Silero says which sounds are speech, and levels give their exact edges. Tones, m
 speech, and nor is a voice that does not stand out from the background.
 """
 
+from collections.abc import Callable
 from copy import copy
 from typing import NamedTuple
 
@@ -95,11 +96,8 @@ class Listener:
         """The level of its loudest speech."""
         self.spans: list[Span] = []
         """The speech so far, in seconds from the first sample fed."""
-
-    @property
-    def heard_s(self) -> float:
+        self.heard_s = 0.0
         """The seconds of sound that the listener has taken in, which make a whole number of steps."""
-        return self._seconds(self._frames)
 
     def confidence(self, start_s: float = 0.0, end_s: float | None = None) -> float:
         """Return Silero's mean probability over the louder frames from `start_s` on, or up to `end_s`."""
@@ -114,19 +112,22 @@ class Listener:
         if count and self._features(self._frames - count - _REACH_FRAMES).probability.max() >= _POSSIBLE:
             self._revise(self._frames - count - _MEMORY_FRAMES)
 
-    def exact_spans(self, samples: Samples) -> tuple[Span, ...]:
-        """Return the speech in all the sound so far, to the millisecond. It may go beyond what was fed."""
-        if not len(samples):
+    def exact_spans(self, read: Callable[[int, int], Samples], length: int) -> tuple[Span, ...]:
+        """Return the speech in all the sound so far, to the millisecond. It may go beyond what was fed.
+
+        That sound has `length` samples, and `read` gives those from one index up to another.
+        """
+        if not length:
             return ()
         whole = copy(self)
         whole._rows, whole._silero = self._rows.copy(), copy(self._silero)
         fed = (self._frames - _NOTE_FRAMES - 1) * self._width + len(self._pending)
-        whole._take(np.pad(samples[fed:], (0, -len(samples) % (_STEP_FRAMES * self._width))))
+        whole._take(np.pad(read(fed, length), (0, -length % (_STEP_FRAMES * self._width))))
         found = []
         for first, last in runs(_speech(whole._features(0), SILENCE_DB)[0]):
-            if len(sound := samples[first * self._width : last * self._width]):
-                edges = first * self._width + np.array([_onset(sound[: self._width]), len(sound)])
-                found.append((round(float(edges[0]) / self._rate, 3), round(float(edges[1]) / self._rate, 3)))
+            if (start := first * self._width) < (end := min(last * self._width, length)):
+                start += _onset(read(start, min(start + self._width, end)))
+                found.append((round(start / self._rate, 3), round(end / self._rate, 3)))
         return tuple(found)
 
     def _take(self, samples: Samples) -> int:
@@ -137,12 +138,17 @@ class Listener:
             frames = pending[first * self._width :][: (known + _STEP_FRAMES) * self._width]
             self._rows += self._measure(frames.reshape(-1, self._width)).tobytes()
         self._pending, self._frames = pending[count * self._width :].copy(), self._frames + count
+        self.heard_s = self._seconds(self._frames)
         return count
 
     def _measure(self, frames: Samples) -> Values:
         """Return a row of features for each frame of a step, which ends `frames`."""
         rows, new = np.zeros((_STEP_FRAMES, len(_Features._fields)), np.float32), frames[-_STEP_FRAMES:]
-        levels = levels_db(frames) if frames.any() else np.full(len(frames), SILENCE_DB)
+        if not frames.any():
+            self._silero.rest()
+            rows[:, 0] = SILENCE_DB
+            return rows
+        levels = levels_db(frames)
         rows[:, 0] = levels[-_STEP_FRAMES:]
         # Silence, comfort noise and a held tone need no closer look.
         if levels.max() <= _QUIETEST_DB or np.ptp(levels) < _FLAT_DB:
@@ -181,7 +187,7 @@ class Listener:
 
 def spoken_spans(samples: Samples, rate: int) -> tuple[Span, ...]:
     """Find the speech in a whole sound."""
-    return Listener(rate).exact_spans(samples)
+    return Listener(rate).exact_spans(lambda first, last: samples[first:last], len(samples))
 
 
 def sound_spans(samples: Samples, rate: int) -> tuple[Span, ...]:

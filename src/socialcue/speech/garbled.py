@@ -32,13 +32,20 @@ class _Reading(NamedTuple):
     speech_s: float
 
 
-def true_format(readings: Mapping[str, Samples], rate: int) -> tuple[str, int] | None:
+def true_format(readings: Mapping[str, Samples], rate: int, has_speech: bool) -> tuple[str, int] | None:
     """Return the encoding and rate in which the bytes are speech, unless that is how they were played.
 
     `readings` has their samples in each encoding, starting with the one that was played at `rate`.
+    `has_speech` says that speech was already found in that one, which spares most calls a second listen.
     """
     played = next(iter(readings))
     encoding = max(readings, key=lambda name: _smoothness(readings[name]))
+    if (
+        has_speech
+        and encoding == played
+        and abs(_octaves(_loudest(readings[played], rate), rate)) < _ODD_OCTAVES
+    ):
+        return None
     heard = _read(readings[played], rate)
     if encoding == played and heard.confidence and abs(heard.octaves) < _ODD_OCTAVES:
         return None
@@ -62,13 +69,17 @@ def _smoothness(samples: Samples) -> float:
     return float(1 - np.diff(samples).var() / power / 2)
 
 
+def _loudest(samples: Samples, rate: int) -> Samples:
+    """Return the loudest few seconds."""
+    if len(samples) <= (size := _EXCERPT_S * rate):
+        return samples
+    middle = int(uniform_filter1d(np.abs(np.diff(samples)), size, mode="constant").argmax())
+    return samples[max(middle - size // 2, 0) :][:size]
+
+
 def _read(samples: Samples, rate: int) -> _Reading:
     """Play the loudest few seconds at this rate, and judge how like speech they are."""
-    size = _EXCERPT_S * rate
-    if len(samples) > size:
-        middle = int(uniform_filter1d(np.abs(np.diff(samples)), size, mode="constant").argmax())
-        samples = samples[max(middle - size // 2, 0) :][:size]
-    listener = Listener(rate)
+    samples, listener = _loudest(samples, rate), Listener(rate)
     listener.feed(np.pad(samples, (0, round(STEP_S * rate))))
     if not listener.spans:
         return _Reading(0.0, 0.0, 0.0)

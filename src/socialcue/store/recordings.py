@@ -8,19 +8,21 @@ from pathlib import Path
 from socialcue.core.errors import write_errors
 from socialcue.core.paths import replacing
 from socialcue.core.record import fingerprint
+from socialcue.core.spool import Spool
 
 _FOLDER = "recordings"
 _NAME = re.compile(rf"{_FOLDER}(-\d+)?/[\w-]+\.wav")
 
 
 @contextmanager
-def keeping(run: Path, item: str, key: str, generation: int, wav: bytes) -> Iterator[str]:
+def keeping(run: Path, item: str, key: str, generation: int, wav: Spool) -> Iterator[str]:
     """Write a recording, and yield its path inside the run. It appears once the block stores its reply."""
     folder = f"{_FOLDER}-{generation + 1}" if generation else _FOLDER
     plain = re.sub(r"\W+", "-", item, flags=re.ASCII)[:60].strip("-")
     name = f"{folder}/{plain or 'call'}-{fingerprint([item, key])[:8]}.wav"
     with write_errors(run / name), replacing(run / name) as scratch:
-        scratch.write_bytes(wav)
+        with scratch.open("wb") as file:
+            file.writelines(wav.blocks())
         yield name
 
 

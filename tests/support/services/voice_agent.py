@@ -7,6 +7,7 @@ import asyncio
 import base64
 import json
 import threading
+from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass, field
 from urllib.parse import parse_qsl, urlencode, urlsplit
@@ -32,6 +33,8 @@ class Script(BaseModel):
     """Seconds of silence before that sound."""
     hiss: float = 0
     """The level of noise in the padding."""
+    piece: float = 0
+    """If given, it streams its sound at the pace of speech, in messages of this many seconds."""
     greeting: float = 0
     yields: bool = False
     """Whether it drops its queue when the caller speaks."""
@@ -168,9 +171,18 @@ class VoiceAgent:
 
     async def _converse(self, socket, side, script, call):
         async def say(*sound):
-            for message in side.sound(to_pcm(voice(sound[0], side.reply_rate, *sound[1:])).tobytes()):
+            pcm = to_pcm(voice(sound[0], side.reply_rate, *sound[1:])).tobytes()
+            if size := 2 * round(script.piece * side.reply_rate):
+                starts = range(0, len(pcm), size)
+                # It keeps two pieces ahead, so that the caller's queue does not run dry.
+                coming.extend(
+                    (call.heard_s + (at / size - 2) * script.piece, pcm[at : at + size]) for at in starts
+                )
+                return
+            for message in side.sound(pcm):
                 await socket.send(message)
 
+        coming = deque()
         last_sound_s, has_greeted, spoken_s, replies = None, False, 0.0, script.replies
         async for message in socket:
             pcm = side.read(message)
@@ -199,6 +211,8 @@ class VoiceAgent:
                 await say(script.reply, script.padding, script.hiss)
                 if script.fault == "goodbye":
                     await socket.close()
+            while coming and coming[0][0] <= call.heard_s:
+                await socket.send(side.sound(coming.popleft()[1])[0])
 
     async def _react(self, socket, side, script):
         """To the start of the caller's speech."""

@@ -88,11 +88,11 @@ def _format(chunk: bytes) -> Format:
 
 
 def from_mulaw(data: bytes) -> bytes:
-    return bytes(_levels()[np.frombuffer(data, np.uint8)])
+    return _levels().take(np.frombuffer(data, np.uint8)).tobytes()
 
 
 def to_mulaw(pcm16: bytes) -> bytes:
-    return bytes(_codes()[np.frombuffer(pcm16, "<u2")])
+    return _codes().take(np.frombuffer(pcm16, "<u2")).tobytes()
 
 
 @cache

@@ -6,6 +6,8 @@ import secrets
 from collections.abc import Mapping
 from typing import Any
 
+from pybase64 import b64encode_as_string
+
 from socialcue.agents.wires import Clear, Event, Mark, Message, Wire, WireError
 from socialcue.agents.wires.messages import json_object, route_of
 from socialcue.agents.wires.samples import Format, SampleReader, to_mulaw, without_header
@@ -46,9 +48,12 @@ class TwilioWire(Wire):
         start_ms = self._samples * 1000 // self.rate
         self._chunks += 1
         self._samples += len(pcm16) // 2
-        payload = base64.b64encode(to_mulaw(pcm16)).decode()
-        return self._message(
-            "media", track="inbound", chunk=str(self._chunks), timestamp=str(start_ms), payload=payload
+        self._messages += 1
+        # Written out, since it is sent 50 times a second and holds nothing that needs escaping.
+        return (
+            f'{{"event": "media", "sequenceNumber": "{self._messages}", "media": {{"track": "inbound", '
+            f'"chunk": "{self._chunks}", "timestamp": "{start_ms}", '
+            f'"payload": "{b64encode_as_string(to_mulaw(pcm16))}"}}, "streamSid": "{self.stream_sid}"}}'
         )
 
     def decode(self, message: Message) -> list[Event]:
