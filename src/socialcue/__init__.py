@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 _HOMES = {
-    "api": ("dry_run", "probe", "run", "score", "show"),
+    "api": ("export_clips", "dry_run", "probe", "run", "score", "show"),
     "core.errors": ("InputError", "ProbeError", "ServiceError", "SocialcueError", "StoppedError"),
     "suites.suite": (
         "Fetched",
@@ -42,7 +42,14 @@ _HOMES = {
 
 if TYPE_CHECKING:
     from socialcue.agents.stream import Chunk as Chunk, Stream as Stream
-    from socialcue.api import dry_run as dry_run, probe as probe, run as run, score as score, show as show
+    from socialcue.api import (
+        dry_run as dry_run,
+        export_clips as export_clips,
+        probe as probe,
+        run as run,
+        score as score,
+        show as show,
+    )
     from socialcue.core.audit import Audit as Audit
     from socialcue.core.errors import (
         InputError as InputError,

@@ -7,6 +7,7 @@ from typing import Any
 from socialcue.core.blocking import run_blocking
 from socialcue.core.console import stdout
 from socialcue.core.settings import Execution, Settings
+from socialcue.runs.clips import write_clips
 from socialcue.runs.dry_run import Destination, destinations
 from socialcue.runs.opening import Run, open_run
 from socialcue.runs.planning.candidates import Candidate, ModelLike, opened, plan_runs
@@ -47,6 +48,11 @@ def dry_run(
     return dry_run_all(
         read_suite(suite), [Candidate(model)], Path(out), settings or Settings(), execution or Execution()
     )
+
+
+def export_clips(suite: str | Path | Suite, out: str | Path, settings: Settings | None = None) -> Path:
+    """Write a suite's exact cuts, with their prompts and answers, as a Hugging Face data set's folder."""
+    return write_clips(read_suite(suite), Path(out).expanduser(), settings or Settings())
 
 
 def score(

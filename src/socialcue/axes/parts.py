@@ -8,7 +8,7 @@ from socialcue.axes.failures import Failure
 from socialcue.calls.moments import Moments
 from socialcue.calls.recorded import RecordedCall
 from socialcue.core.calls import CallRecord, PlannedCall, PlayedStep
-from socialcue.core.items import Item
+from socialcue.core.items import LETTERS, Item
 from socialcue.core.outcomes import Outcome
 from socialcue.core.questions import Question, Reply
 from socialcue.core.results import Condition, Results
@@ -55,6 +55,10 @@ def _nothing(*_: object) -> tuple[()]:
     return ()
 
 
+def _letter_of_label(item: Item) -> str | None:
+    return LETTERS[item.labels.index(item.label)] if item.label else None
+
+
 @dataclass(frozen=True)
 class Asking:
     """How an axis questions a model."""
@@ -64,6 +68,8 @@ class Asking:
     """Names the questions that a run puts about an item. By default there is one, named as the axis is."""
     clip_ends_s: Callable[[Any, Settings], Sequence[float]] = _nothing
     """Lists where each clip ends, for an item that is asked about ever longer ones until the model agrees."""
+    right_reply: Callable[[Any], str | None] = _letter_of_label
+    """Gives the reply that an item's question should get, if that is known."""
     reply_tokens: int = 10
     """The usual length of a reply, for the price."""
     is_free_text: bool = False

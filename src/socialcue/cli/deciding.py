@@ -11,12 +11,16 @@ import typer
 
 from socialcue.cli.command import Command
 from socialcue.cli.flags import (
+    GROUPS,
     AsJson,
     RunArgument,
     RunsOrSuite,
+    fill,
     takes,
 )
 from socialcue.core.console import echo, log, stdout
+
+_OF_CLIPS = ("axes", "limit", "seed", "paper", "input", "quality", "fps", "max_side", "who_clip", "prompts")
 
 
 def report(
@@ -205,17 +209,22 @@ def rate(
     echo(f"Wrote {page}\n{then}")
 
 
+@takes("Suite", *_OF_CLIPS)
 def export(
     sources: RunsOrSuite,
     out: Annotated[
-        Path, typer.Option(metavar="FILE", help="The file to write. .xlsx makes a table an Excel file.")
+        Path,
+        typer.Option(
+            metavar="FILE", help="The file to write, or a folder for clips. .xlsx makes an Excel file."
+        ),
     ],
     format: Annotated[
-        Literal["csv", "scores", "markdown", "latex", "method", "bibtex", "evalai"] | None,
+        Literal["csv", "scores", "markdown", "latex", "method", "bibtex", "evalai", "clips"] | None,
         typer.Option(
             help="csv: a row for each item. scores: a row for each metric and slice. "
             "markdown, latex: a table for a paper. method: a paragraph that it can quote. "
-            "bibtex: what it should cite. evalai: a Social Genome submission.",
+            "bibtex: what it should cite. evalai: a Social Genome submission. "
+            "clips: a suite's cuts, prompts and answers, as the options below shape them.",
             show_default="by the name of --out",
         ),
     ] = None,
@@ -227,8 +236,9 @@ def export(
     standalone: Annotated[
         bool, typer.Option("--standalone", help="Make the LaTeX a whole document.")
     ] = False,
+    **flags: Any,
 ) -> None:
-    """Write results for other tools, or a suite as a sheet.
+    """Write results for other tools, or a suite as a sheet or as clips.
 
     A suite goes to a .csv or .xlsx sheet for corrections. Run the sheet, or export it to a folder.
 
@@ -243,13 +253,26 @@ def export(
         "published": published_in or published,
         "standalone": standalone,
     }
-    if (
-        any(additions.values())
-        or len(sources) > 1
-        or holds_runs(Path(sources[0]))
-        or format not in (None, "csv")
-    ):
+    is_of_runs = any(additions.values()) or len(sources) > 1 or holds_runs(Path(sources[0]))
+    if format == "clips":
+        if is_of_runs:
+            raise typer.BadParameter(
+                "clips are of one suite, with no option of a table.", param_hint="--format"
+            )
+        written = _export_clips(sources[0], out, flags)
+    elif flags:
+        raise typer.BadParameter("the options that shape a suite's clips need clips.", param_hint="--format")
+    elif is_of_runs or format not in (None, "csv"):
         written = export_runs(sources, out, format, **additions)
     else:
         written = save_suite(sources[0], out)
     echo(f"Wrote {written}")
+
+
+def _export_clips(suite: str, out: Path, flags: dict[str, Any]) -> Path:
+    from socialcue.api import export_clips
+    from socialcue.core.settings import Settings
+    from socialcue.suites import load_suite
+
+    loaded = load_suite(suite, **{name: flags[name] for name in GROUPS["Suite"] if name in flags})
+    return export_clips(loaded, out, fill(Settings, flags, preset="paper" if "paper" in flags else None))

@@ -253,7 +253,8 @@ def import_(
     """Make a run from answers produced elsewhere. Needs no media, and sends nothing.
 
     The table has a row for each item: its id, the raw reply under who, when, how or why, and any scores
-    already given under judge:NAME. With a column for the model, it can hold several.
+    already given under judge:NAME. With a column for the model, it can hold several. Or it has a row for
+    each question, with id, axis and reply.
 
     Example: socialcue import answers.csv --suite suite --out runs/theirs
     """

@@ -1,19 +1,20 @@
-"""Read answers that were produced elsewhere from a table, which has a column for each axis."""
+"""Read answers that were produced elsewhere from a table, with a row for each item or question."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from socialcue.axes import AXES
 from socialcue.core.console import log
-from socialcue.core.errors import InputError, listing
+from socialcue.core.errors import InputError, listing, suggestion
 from socialcue.core.questions import Reply
 from socialcue.files.tables import Row, read_table
-from socialcue.files.values import parse_number
+from socialcue.files.values import folded, parse_number
 
 MODEL = "model"
 
 _JUDGE = "judge:"
+_AXIS, _REPLY = "axis", "reply"
 _ALIASES = {"item_id": "id", "video_id": "id"}
 
 
@@ -62,11 +63,14 @@ def read_answers(path: Path, rows: Sequence[Row]) -> list[AnswerSet]:
     """Read each model's answers. A table holds several if it has a model column and repeats an item."""
     columns = list(dict.fromkeys(name for row in rows for name in row.cells))
     judges = [name.removeprefix(_JUDGE) for name in columns if name.startswith(_JUDGE)]
+    if {_AXIS, _REPLY} <= {*columns}:
+        groups = by_model(path, rows).items() if MODEL in columns else [(None, rows)]
+        return [_by_question(path, own, judges, model) for model, own in groups]
     axes = [axis for axis in AXES if axis in columns or (_is_free_text(axis) and judges)]
     if not axes:
         raise InputError(
-            f"{path} has no column of replies. Name one {', '.join(AXES)} or judge:NAME. "
-            f"It has: {', '.join(columns):.200}."
+            f"{path} has no column of replies. Name one {', '.join(AXES)} or judge:NAME, or have "
+            f"{_AXIS} and {_REPLY}. It has: {', '.join(columns):.200}."
         )
     has_models = MODEL in columns and len({row.cells["id"] for row in rows}) < len(rows)
     used = {"id", *AXES, *([MODEL] if has_models else [])}
@@ -80,6 +84,28 @@ def read_answers(path: Path, rows: Sequence[Row]) -> list[AnswerSet]:
         for model, own in (by_model(path, rows).items() if has_models else [(None, rows)])
     ]
     return [checked(each, problems) for each in found]
+
+
+def _by_question(path: Path, rows: Sequence[Row], judges: Sequence[str], model: str | None) -> AnswerSet:
+    """Read a row for each question, as a folder of clips has. An empty reply is one that said nothing."""
+    problems: list[str] = []
+    found: dict[str, ItemAnswers] = {}
+    for row in rows:
+        name, axis = row.cells["id"], folded(row.cells.get(_AXIS, ""))
+        known = found.get(name, ItemAnswers(name, {}, place=row.place))
+        if axis not in AXES:
+            problems.append(f"{row.place}: there is no axis {axis!r:.40}. {suggestion(axis, AXES)}")
+        elif axis in known.replies:
+            problems.append(f"{row.place} repeats the {axis} reply to {name!r}. Keep one row for it.")
+        elif _REPLY in row.cells:
+            scores = read_scores(
+                {judge: row.cells.get(_JUDGE + judge) for judge in judges}, row.place, problems
+            )
+            replies = {**known.replies, axis: Reply(text=row.cells[_REPLY])}
+            found[name] = replace(known, replies=replies, scores={**known.scores, **scores})
+    asked = {folded(row.cells.get(_AXIS, "")) for row in rows}
+    axes = [axis for axis in AXES if axis in asked]
+    return checked(AnswerSet(str(path), axes, list(found.values()), judges, model=model), problems)
 
 
 def by_model(path: Path, rows: Sequence[Row]) -> dict[str, list[Row]]:

@@ -102,4 +102,5 @@ class GeminiService(StandIn):
         state = self.states.pop(0) if len(self.states) > 1 else self.states[0]
         if state == "ACTIVE":
             self._active.add(name)
-        return Response(body={"name": name, "uri": name, "state": state})
+        mime_type = "audio/wav" if self.files[name].startswith(b"RIFF") else "video/mp4"
+        return Response(body={"name": name, "uri": name, "state": state, "mimeType": mime_type})

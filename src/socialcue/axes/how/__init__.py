@@ -139,7 +139,7 @@ AXIS = Axis(
         f'"{STOCK_REPLY}" on the same turns': _stock_reply_on_its_turns,
     },
     audit=_audit,
-    asking=Asking(asking.ask, reply_tokens=40, is_free_text=True),
+    asking=Asking(asking.ask, right_reply=lambda item: item.reference, reply_tokens=40, is_free_text=True),
     judging=Judging(asking.judge, load=_load, mean_of_judge=mean_of_judge),
     rating=Rating(
         hint="A different reply that fits the moment earns as much as a paraphrase of what was really said.",
