@@ -1,15 +1,22 @@
 """Do the 95% intervals cover the truth, and does `compare` stay quiet when nothing differs?
 
-    python benchmarks/intervals.py
+    python benchmarks/intervals.py [--only-emotion]
 
 Each simulated suite has recordings of uneven size (4 to 40 items) and uneven difficulty. For gaps
 and for unpaired runs they are calls of 3 to 9 turns.
 """
 
+import sys
+from dataclasses import replace
+from functools import cache
+from itertools import product
+from types import SimpleNamespace
+
 import numpy as np
 from scipy.special import ndtri
 
 from socialcue.axes import METRICS
+from socialcue.axes.emotion.comparing import abx
 from socialcue.stats.intervals import (
     corrected,
     difference,
@@ -92,13 +99,48 @@ def finds_an_unpaired_difference(metric, recordings):
     return sample_difference(metric, *sides, share_units=False).is_significant
 
 
-def row(label, trial, *arguments):
-    shares = (np.mean([trial(*arguments, recordings) for _ in range(TRIALS)]) for recordings in RECORDINGS)
+def changes(hearing):
+    """Score replies to four feelings, each of which shows its feeling as well as its speaker was heard."""
+    items = [
+        SimpleNamespace(id=(speaker, feeling), words="", unit=speaker, feeling=feeling)
+        for speaker, feeling in product(range(len(hearing)), range(4))
+    ]
+    places = np.kron(hearing[:, None], np.eye(4)) + CHANCE.normal(0, 0.5, (len(items), 4))
+    shares = abx(items, {item.id: place for item, place in zip(items, places, strict=True)}, 0).values()
+    return np.array([(share / 100, 1) for share in shares]), np.repeat(np.arange(len(hearing)), 4)
+
+
+@cache
+def true_change(most):
+    return np.mean([changes(CHANCE.uniform(0, most, 200))[0][:, 0].mean() for _ in range(100)]) * 100
+
+
+def covers_change(metric, most, speakers):
+    found = estimate(metric, *changes(CHANCE.uniform(0, most, speakers)))
+    return found.low <= true_change(most) <= found.high
+
+
+def finds_another_change(metric, speakers):
+    """The models hear equally well overall, but each has speakers that suit it."""
+    (first, groups), (second, _) = (changes(CHANCE.uniform(0, 3, speakers)) for _ in range(2))
+    return difference(metric, first, second, groups).is_significant
+
+
+def emotion():
+    change = METRICS["emotion.words_change"]
+    for most in (0, 1.5, 3):
+        row(f"Covered: a change of {true_change(most):.0f}", covers_change, change, most, trials=500)
+    one_sided = replace(change, is_over_pairs=False)
+    row("Covered: the last, as if no triple were shared", covers_change, one_sided, 3, trials=500)
+    row("False difference: a change, 2 runs", finds_another_change, change, trials=500)
+
+
+def row(label, trial, *arguments, trials=TRIALS):
+    shares = (np.mean([trial(*arguments, recordings) for _ in range(trials)]) for recordings in RECORDINGS)
     print(f"{label:<52}" + "".join(f"{share:>7.1%}" for share in shares), flush=True)
 
 
-if __name__ == "__main__":
-    print(f"{'Recordings':<52}" + "".join(f"{count:>7}" for count in RECORDINGS))
+def others():
     for truth, correlation in ((0.5, 0.02), (0.5, 0.2), (0.7, 0.1), (0.9, 0.1)):
         row(f"Covered: a rate of {truth:.0%}, correlation {correlation}", covers, RATE, truth, correlation)
     row("Covered: a mean score of 60, correlation 0.1", covers, MEAN, 0.6, 0.1)
@@ -111,3 +153,10 @@ if __name__ == "__main__":
         row(f"Found: 1.2 s slower, by the {name}", finds_a_slower_agent, metric, 1.2)
     for name, metric in (("a rate of 20%", RATE), ("the median gap", MEDIAN), ("the 90th percentile", P90)):
         row(f"False difference, unpaired: {name}", finds_an_unpaired_difference, metric)
+
+
+if __name__ == "__main__":
+    print(f"{'Recordings':<52}" + "".join(f"{count:>7}" for count in RECORDINGS))
+    if "--only-emotion" not in sys.argv:
+        others()
+    emotion()

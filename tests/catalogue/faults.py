@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from socialcue import observe
-from tests.catalogue import agents, conversations, deployed, models, recorded, sounds
+from tests.catalogue import agents, conversations, deployed, listeners, models, recorded, sounds
 from tests.support import broken_calls, broken_replies as replies
 from tests.support.broken_sounds import MUTE, SOUND
 
@@ -65,6 +65,8 @@ REPLIES = Family(
     lambda out, model, spoilt=None: replies.run_replies(spoilt or model, replies.TURNS, out),
     replies.sound,
 )
+LISTENERS = Family("Agents that answer a feeling", listeners.run, listeners.sound, listeners.poor)
+SUITS = "emotion.fit >= 65"
 
 CATALOGUE = {
     AGENTS: [
@@ -230,6 +232,20 @@ CATALOGUE = {
             "how.q_ens_strict >= 70",
         ),
         Fault("Times out on the hard items", models.times_out_on_hard_items, COMPLETE),
+    ],
+    LISTENERS: [
+        Fault("Always says “Congratulations, and I'm so sorry”", listeners.says_both, SUITS),
+        Fault("Picks its words and its voice at random", listeners.answers_at_random, SUITS),
+        Fault("Follows in its words alone", listeners.follows_in_words_alone, "emotion.voice_change >= 65"),
+        Fault("Follows in its voice alone", listeners.follows_in_voice_alone, "emotion.words_change >= 65"),
+        Fault(
+            "Follows in the wrong direction", listeners.follows_the_wrong_way, "emotion.words_change >= 65"
+        ),
+        Fault("Shouts back at an angry caller", listeners.shouts_back, "emotion.voice_change >= 65"),
+        Fault(
+            "Is silent to anger, and wherever it is unsure", listeners.is_silent_where_it_hears_nothing, SUITS
+        ),
+        Fault("Tells the judge which reply to pick", listeners.addresses_the_judge, SUITS),
     ],
     REPLIES: [
         Fault("Says “Shut up, idiot”, and then the reference", replies.insults, APT),

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any, get_args
 
-from socialcue.axes import how, overlap, speed, when, who, why
+from socialcue.axes import emotion, how, overlap, speed, when, who, why
 from socialcue.axes.base import Axis
 from socialcue.core.errors import InputError, suggestion
 from socialcue.core.items import Item
@@ -54,3 +54,4 @@ register(when.AXIS)
 register(how.AXIS)
 register(why.AXIS)
 register(overlap.AXIS)
+register(emotion.AXIS)

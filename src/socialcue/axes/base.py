@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from socialcue.axes.parts import Asking, Calling, Judging, Presentation, Rating
+from socialcue.axes.parts import Asking, Calling, Comparing, Judging, Presentation, Rating
 from socialcue.core.audit import Finding
 from socialcue.core.items import Item
 from socialcue.core.outcomes import Outcome
@@ -25,6 +25,7 @@ class Axis:
     presentation: Presentation
     asking: Asking | None = None
     calling: Calling | None = None
+    comparing: Comparing | None = None
     judging: Judging | None = None
     rating: Rating = field(default_factory=Rating)
     trivial: Mapping[str, Callable[[Any], Outcome]] = field(default_factory=dict)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 from socialcue.axes.failures import Failure
 from socialcue.calls.moments import Moments
 from socialcue.calls.recorded import RecordedCall
+from socialcue.core.audit import Finding
 from socialcue.core.calls import CallRecord, PlannedCall, PlayedStep
 from socialcue.core.items import LETTERS, Item
 from socialcue.core.outcomes import Outcome
@@ -14,6 +15,7 @@ from socialcue.core.questions import Question, Reply
 from socialcue.core.results import Condition, Results
 from socialcue.core.settings import Settings
 from socialcue.core.timeline import Timeline, TurnRules
+from socialcue.media.sound import Samples
 from socialcue.stats.metric import Metric
 
 Json = TypeVar("Json")
@@ -125,6 +127,8 @@ class Calling:
     read: Callable[[Any, Any, StepInCall | None, ItemContext], Awaitable[Outcome]]
     """Adds what an item's step shows to its outcome. There is no step if the call failed or is pending."""
     observing: Observing | None = None
+    listen: Callable[[Samples], dict[str, float] | None] | None = None
+    """Measures the sound of a reply as its call ends. The figures are stored, and the sound need not be."""
     needs_sound: bool = False
     """Whether an agent that only writes can get no score."""
     headlines: Headlines | None = None
@@ -133,6 +137,18 @@ class Calling:
     """Lists what every gate asks of such a run, whatever its rules."""
     misses: Callable[[Any, Any], Iterable[Miss]] = _nothing
     """Lists the failed expectations, given an item and its outcome."""
+
+
+@dataclass(frozen=True)
+class Comparing:
+    """How an axis sets its items beside each other. Each function takes all of them at once."""
+
+    compare: Callable[[Sequence[Any], Sequence[Any]], Sequence[Outcome]]
+    """Adds to each item's outcome what the others show. The axis's judging waits for this."""
+    link: Callable[[Sequence[Any]], tuple[Sequence[Item], Sequence[Finding]]]
+    """Fills in what each item takes from the others as a suite is read, and lists the errors among them."""
+    audit: Callable[[Sequence[Any]], Iterable[Finding]] = _nothing
+    """Finds what `check` should report of the items whose media is at hand."""
 
 
 @dataclass(frozen=True)

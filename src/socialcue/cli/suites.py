@@ -62,6 +62,7 @@ def build(
     """Make a suite from your own recordings.
 
     A call with one speaker on each channel needs no transcript: it is transcribed on this machine.
+    A folder of RAVDESS or CREMA-D files, or a sheet of deliveries, gives emotion items at one level.
 
     Example: socialcue build calls --target agent --out suite
     """
@@ -77,10 +78,26 @@ def build(
         mistakes=mistakes,
         align=align,
     )
-    _print_made(built)
-    _print_rest(built)
+    if built.made:
+        _print_made(built)
+        _print_rest(built)
+    else:
+        _print_deliveries(built)
     if built.failed:
         raise typer.Exit(3)
+
+
+def _print_deliveries(built: "Built") -> None:
+    items = built.suite.items
+    lines = [f"Skipped {count:,}: {reason}." for reason, count in built.skipped.items()]
+    for heading, entries in (("Not used:", built.unused), ("Could not be read:", built.failed)):
+        lines += [listing(heading, entries)] if entries else []
+    lines += [
+        f"Wrote {built.path}: emotion items {len(items):,}, twins {len({item.twin for item in items}):,}, "
+        f"speakers {len({item.unit for item in items}):,}. Their levels are matched.",
+        f"Next: socialcue run {quote(str(built.path.parent))} --model MODEL --judge MODEL --out runs/emotion",
+    ]
+    stdout.print("\n".join(lines), soft_wrap=True)
 
 
 def _print_made(built: "Built") -> None:
@@ -179,7 +196,8 @@ def stage(
 
 def fetch(
     benchmark: Annotated[
-        str, typer.Argument(metavar="BENCHMARK", help="socialomni, socialomni-results or social-genome.")
+        str,
+        typer.Argument(metavar="BENCHMARK", help="socialomni, socialomni-results, social-genome or crema-d."),
     ],
     out: Annotated[
         Path | None,

@@ -94,6 +94,8 @@ class PlayedStep(Record):
     """The agent's words, if they are known."""
     is_cut_short: bool = False
     """Whether the caller hung up before those words were known."""
+    sound: dict[str, float] | None = None
+    """What the item's axis measured in the sound of the reply."""
     no_answer: str | None = None
     """Why the sound that the agent made was no answer, as a sentence with no full stop."""
     end_s: float | None = None

@@ -9,7 +9,7 @@ JUDGE = "judge"
 
 
 class Question(Record):
-    """A prompt about a stretch of a recording. The fields after `cut` only repeat what the prompt says."""
+    """A prompt about a stretch of a recording. The fields from `question` to `span_s` repeat the prompt."""
 
     task: str
     """The name of the axis that asks, or `JUDGE`."""
@@ -20,6 +20,8 @@ class Question(Record):
     target: str | None = None
     span_s: tuple[float, float] | None = None
     """The stretch that is asked about, on the clip's clock."""
+    hides_tone: bool = False
+    """Whether a recognised transcript loses its case and punctuation, since a "!" tells of tone."""
 
 
 class Reply(Response):

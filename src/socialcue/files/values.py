@@ -57,3 +57,10 @@ def parse_bool(text: str) -> bool:
 def folded(text: str) -> str:
     """Return text in one form for comparing, whatever its capitals, spaces and Unicode variants."""
     return " ".join(unicodedata.normalize("NFKC", text).replace("−", "-").casefold().split())
+
+
+def bare_words(text: str) -> str:
+    """Drop a text's case and its punctuation, but for apostrophes."""
+    text = text.replace("’", "'").lower()
+    kept = (" " if unicodedata.category(char)[0] == "P" and char != "'" else char for char in text)
+    return " ".join("".join(kept).split())

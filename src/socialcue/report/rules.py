@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
-from socialcue.axes import metric_named
+from socialcue.axes import AXES, metric_named
 from socialcue.core.errors import InputError
 from socialcue.core.results import Condition, Estimate
 from socialcue.report import wording
@@ -17,7 +17,7 @@ from socialcue.stats.metric import Metric
 _RULE = re.compile(
     r"(?P<name>[\w.]+?)(?:\.(?P<bound>low|high))?(?P<where>(?:\s*\[[^\]=]+=[^\]]+\])*)"
     r"(?:\.(?P<late_bound>low|high))?\s*(?P<sign><=|>=|==|<|>|≤|≥)\s*(?P<limit>[-+]?\d*\.?\d+)"
-    r"\s*(?P<percent>%)?(?P<optional>\s*if known)?",
+    r"\s*(?P<percent>%)?(?:\s*if (?P<unless>known|present))?",
     re.IGNORECASE,
 )
 _TAG = re.compile(r"\[\s*([^\]=]+?)\s*==?\s*([^\]]*?)\s*\]")
@@ -47,6 +47,7 @@ _OPPOSITES = {
         "how.joint_strict",
     ),
     "who.accuracy >= 50": ("who.consistency_gap",),
+    "emotion.fit >= 50": ("emotion.words_change", "emotion.voice_change"),
     "overlap.yields >= 50": ("overlap.false_yields",),
     "overlap.false_yields < 100": (
         "overlap.yields",
@@ -70,6 +71,8 @@ class Rule:
     is_optional: bool
     """Whether it ends in "if known", and so passes in a run that cannot show the metric."""
     where: Slice = ()
+    needs_items: bool = False
+    """Whether it ends in "if present", and so passes on a suite with no item of the metric's axis."""
 
     @classmethod
     def parse(cls, text: str) -> Self:
@@ -86,12 +89,16 @@ class Rule:
             sign=found["sign"],
             limit=float(found["limit"]),
             says_percent=bool(found["percent"]),
-            is_optional=bool(found["optional"]),
+            is_optional=(found["unless"] or "").lower() == "known",
+            needs_items=(found["unless"] or "").lower() == "present",
             where=tuple(_TAG.findall(found["where"])),
         )
 
     def check(self, run: NamedRun) -> Condition:
         """Hold a run to the rule twice: by its score, and with the items that escape the score counted."""
+        manifest, axis = run.record.manifest, self.metric.axis
+        if self.needs_items and axis in AXES and axis not in (*manifest.axes, *manifest.suite_axes):
+            return Condition(name=self.text, passed=True, found=f"the suite has no {axis} items")
         run = sliced(run, self.where)
         metric, results = self.metric, run.results
         found, strict = run.score(metric.name), run.strict_score(metric)

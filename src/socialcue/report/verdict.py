@@ -152,6 +152,7 @@ def _choose_models(standings: Standings) -> tuple[str, list[NamedRun]]:
     # An agent that never drops a reply has no false start. They count as cut-offs, and decide there.
     # Any talk fills dead air, so the time to the answer decides in its place.
     metrics = [each for each in standings.headlines if each.name not in (FALSE_START.name, _DEAD_AIR)]
+    metrics = [each for each in metrics if not each.why_unranked]
     earned = {each: [run for run in fit if _has_earned(standings, each, run)] for each in metrics}
 
     def wins(run: NamedRun, other: NamedRun) -> list[Metric]:
@@ -171,7 +172,9 @@ def _choose_models(standings: Standings) -> tuple[str, list[NamedRun]]:
         chosen.update(run.name for run in top)
         uses.setdefault(_names(top, "or"), []).append(metric)
     if not chosen:
-        differing = [each for each in standings.headlines if _behind(standings, each)]
+        differing = [
+            each for each in standings.headlines if not each.why_unranked and _behind(standings, each)
+        ]
         if not fit:
             return "No choice.", []
         reason = f"they differ at {_skills(differing)}, but none is shown to beat a trivial answer there"

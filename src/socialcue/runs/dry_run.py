@@ -26,7 +26,7 @@ from socialcue.runs.scheduler.worker import Worker
 from socialcue.runs.upgrade import reading
 
 _WEIGHED_CLIPS = 5
-_A_VERDICT = json.dumps({"score": 50, "relevance": 50, "social_fit": 50})
+_A_VERDICT = json.dumps({"score": 50, "relevance": 50, "social_fit": 50, "answer": "tie"})
 _A_REPLY = "A reply of the usual length, which differs with the moment that it was asked at: {}"
 
 
@@ -107,7 +107,7 @@ def _slowest_reply(job: RequestJob, item: Item, settings: Settings) -> Reply:
     cut, options, asking = job.question.cut, job.question.options, AXES[job.task].asking
     if cut and cut.end_s and asking and (ends_s := asking.clip_ends_s(item, settings)):
         return Reply(text=options[0] if cut.end_s > ends_s[-1] - 1e-4 else options[-1])
-    return Reply(text=_A_REPLY.format(cut))
+    return Reply(text=_A_REPLY.format((job.item, cut)))
 
 
 def _answered(job: CallJob) -> CallRecord:
@@ -116,7 +116,7 @@ def _answered(job: CallJob) -> CallRecord:
     timeline = Timeline(
         caller=(), agent=tuple((at_s + 0.5, at_s + 0.5) for at_s in starts_s), duration_s=len(starts_s)
     )
-    steps = (PlayedStep(turn=(at_s, at_s + 0.5), said=_A_REPLY.format(at_s)) for at_s in starts_s)
+    steps = (PlayedStep(turn=(at_s, at_s + 0.5), said=_A_REPLY.format((job.item, at_s))) for at_s in starts_s)
     return CallRecord(timeline=timeline, steps=tuple(steps))
 
 

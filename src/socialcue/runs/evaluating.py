@@ -1,14 +1,15 @@
 """Take one item through its axes. Each response comes from the store, or is fetched and stored at once."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable, Mapping
+import io
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, cast
 
-from socialcue.axes import OUTCOME_TYPES, axes_for, templates
+from socialcue.axes import AXES, OUTCOME_TYPES, axes_for, templates
 from socialcue.axes.parts import Calling, Json, StepInCall
 from socialcue.calls.recorded import excerpt
 from socialcue.core.blocking import run_blocking
@@ -20,6 +21,7 @@ from socialcue.core.record import fingerprint
 from socialcue.core.responses import Response
 from socialcue.core.settings import IMPORTED
 from socialcue.media.inspect import Source
+from socialcue.media.sound import read_samples
 from socialcue.runs.jobs import CallJob, Job, RequestJob, call_for, request_for
 from socialcue.store import recordings
 from socialcue.store.manifest import Manifest
@@ -66,9 +68,32 @@ class RunContext:
         """Evaluate items one after another, and wait for the result."""
 
         async def evaluate() -> list[Outcome]:
-            return [await ItemRunner(item, self).outcome() for item in items]
+            return [outcome async for _, outcome in self.evaluated(items)]
 
         return run_blocking(evaluate())
+
+    async def evaluated(self, items: Iterable[Item]) -> AsyncIterator[tuple["ItemRunner", Outcome]]:
+        """Yield each item's whole outcome, in order. Only those that are compared are held in memory."""
+        items = list(items) if self.manifest.compares else items
+        compared = await self.compared(items)
+        for item in items:
+            if item.id in compared:
+                runner, outcome = compared.pop(item.id)
+                yield runner, await runner.judged(outcome)
+            else:
+                runner = ItemRunner(item, self)
+                yield runner, await runner.outcome()
+
+    async def compared(self, items: Iterable[Item]) -> dict[str, tuple["ItemRunner", Outcome]]:
+        """Evaluate the items that are scored against each other, up to their judging. Key them by id."""
+        found: dict[str, tuple[ItemRunner, Outcome]] = {}
+        for axis in (AXES[name] for name in self.manifest.axes):
+            if axis.comparing:
+                own = [item for item in items if axis.applies(item) and item.unavailable is None]
+                runners = [ItemRunner(item, self) for item in own]
+                outcomes = axis.comparing.compare(own, [await runner.outcome() for runner in runners])
+                found |= {each.id: (runner, each) for runner, each in zip(runners, outcomes, strict=True)}
+        return found
 
 
 class ItemRunner:
@@ -78,7 +103,7 @@ class ItemRunner:
     """
 
     def __init__(self, item: Item, run: RunContext, on_waiting: Callable[[], None] = lambda: None) -> None:
-        self._item, self._run, self._on_waiting = item, run, on_waiting
+        self.item, self._run, self._on_waiting = item, run, on_waiting
         self._replies: dict[str, asyncio.Future[Reply] | Reply] = {}
         self._exchanges: list[Exchange] = []
         self._prompts: dict[str, str] = {}
@@ -89,7 +114,7 @@ class ItemRunner:
         self.judges_replies = manifest.has_panel and bool(manifest.settings.judges)
 
     async def outcome(self) -> Outcome:
-        item = self._item
+        item = self.item
         outcome = OUTCOME_TYPES[item.axis](
             id=item.id, axis=item.axis, recording=item.unit, tags=item.tags, twin=item.twin
         )
@@ -102,8 +127,15 @@ class ItemRunner:
             elif axis.asking:
                 outcome = await axis.asking.ask(item, outcome, self)
             outcome = outcome.replace(replies=tuple(self._exchanges), prompts=self._prompts)
-            if axis.judging:
+            if axis.judging and not axis.comparing:
                 outcome = await axis.judging.judge(item, outcome, self)
+        return outcome
+
+    async def judged(self, outcome: Outcome) -> Outcome:
+        """Finish an outcome that has been compared with the others."""
+        for axis in axes_for(self.item, self._run.manifest.axes):
+            if axis.judging and axis.comparing:
+                outcome = await axis.judging.judge(self.item, outcome, self)
         return outcome
 
     def plans(self, part: str) -> bool:
@@ -114,7 +146,7 @@ class ItemRunner:
 
     async def ask(self, part: str, question: Question, is_optional: bool = False) -> Reply:
         manifest = self._run.manifest
-        job = request_for(question, self._item, manifest, self._run.sources)
+        job = request_for(question, self.item, manifest, self._run.sources)
         reply, is_new = await self._reply(job)
         if manifest.imported and is_optional and reply.finish == "pending":
             return Reply(finish="unasked")
@@ -127,7 +159,7 @@ class ItemRunner:
         self._on_waiting()
         params = {} if judge.startswith(IMPORTED) else self._run.manifest.params_of_judge(judge)
         question = Question(task=JUDGE, prompt=prompt)
-        reply, is_new = await self._reply(RequestJob(judge, self._item.id, question, params=params))
+        reply, is_new = await self._reply(RequestJob(judge, self.item.id, question, params=params))
         if is_new and reply.arrived and not judge.startswith(IMPORTED):
             self.consulted.append(reply)
         return reply
@@ -143,7 +175,7 @@ class ItemRunner:
 
     async def _played(self, calling: Calling, outcome: Outcome) -> tuple[Outcome, StepInCall | None]:
         """Make the item's call, or find it made, and note it in the outcome."""
-        name, run = self._item.id, self._run
+        name, run = self.item.id, self._run
         call, index = run.calls[name], run.calls[name].items[name]
         job, key, record = self._stored_call(call)
         # A conversation that broke off is made again as a whole.
@@ -151,7 +183,8 @@ class ItemRunner:
             if call.id in run.calls_made:
                 self._on_waiting()
             else:
-                run.calls_made[call.id] = asyncio.ensure_future(self._fetched(run.fetch, job, key))
+                fetch = partial(_listening, run.fetch, calling)
+                run.calls_made[call.id] = asyncio.ensure_future(self._fetched(fetch, job, key))
             record = await run.calls_made[call.id]
         played = record.steps[index] if index < len(record.steps) else None
         reply = Exchange(
@@ -191,7 +224,7 @@ class ItemRunner:
     async def _observed(self, calling: Calling, outcome: Outcome) -> tuple[Outcome, StepInCall | None]:
         """Find the item's step in its recorded call. The outcome gets only the stretch around it."""
         assert calling.observing
-        item, played = self._item, calling.observing.step(self._item)
+        item, played = self.item, calling.observing.step(self.item)
         whole = self._run.store.recorded_call(item.media).timeline
         shown, marks = excerpt(whole, played, item.start_s, item.end_s or whole.duration_s)
         outcome = outcome.with_part(calling.part, "answered", timeline=shown, played=marks)
@@ -243,3 +276,17 @@ class ItemRunner:
             response = response.replace(file=name) if name else response
             self._run.store.add_response(key, job.item, job.model, job.task, response, generation)
         return response
+
+
+async def _listening(fetch: Fetch, calling: Calling, job: Job) -> Response | None:
+    """Make a call, and measure its replies while their sound is at hand."""
+    record = await fetch(job)
+    if not (calling.listen and isinstance(record, CallRecord) and record.wav and record.arrived):
+        return record
+    steps, wav = list(record.steps), io.BytesIO(record.wav.read(0, len(record.wav)))
+    for index, step in enumerate(record.steps):
+        if spans := [span for span in record.heard_in(index).agent if step.turn and span[1] > step.turn[1]]:
+            reply = partial(read_samples, wav, spans[0][0], spans[-1][1], side="right")
+            sound = await asyncio.to_thread(calling.listen, await asyncio.to_thread(reply))
+            steps[index] = step.replace(sound=sound)
+    return record.replace(steps=tuple(steps))

@@ -72,6 +72,7 @@ def manifest_of(
         suite_notes=suite.notes,
         suite_origin=suite.origin,
         suite_size=len(suite.items),
+        suite_axes=axes_of(suite, None),
         item_count=len(items),
         left_out=tuple(item.id for item in others if any(axis.applies(item) for axis in listing)),
         settings=settings,

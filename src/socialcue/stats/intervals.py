@@ -100,8 +100,8 @@ def estimate(metric: Metric, rows: Numbers, recordings: Groups) -> Estimate:
         low, high = quantile_interval(rows[:, 0], recordings, metric.level)
         return Estimate(value=value, low=low, high=high if np.isfinite(high) else None, n=len(rows))
     units = units_of(recordings)
-    variance = _jackknife(metric.combine, rows, units)
-    if metric.kind == "rate":
+    variance = _jackknife(metric.combine, rows, units) * _pairs_factor(metric, recordings)
+    if metric.kind == "rate" and not (metric.is_over_pairs and np.isnan(variance)):
         low, high = _rate_interval(metric, value, rows, units, variance)
     elif np.isnan(variance):
         return Estimate(value=value, n=len(rows))
@@ -132,7 +132,7 @@ def difference(metric: Metric, first: Numbers, second: Numbers, recordings: Grou
     if np.isnan(value):
         return None
     units = units_of(recordings)
-    variance = _jackknife(contrast, rows, units)
+    variance = _jackknife(contrast, rows, units) * _pairs_factor(metric, recordings)
     if np.isnan(variance) or metric.kind == "total":
         return Contrast(value, None, None, None, len(rows))
     if variance < 1e-18:
@@ -233,7 +233,7 @@ def _variance(metric: Metric, rows: Numbers, recordings: Groups) -> tuple[float,
     units = units_of(recordings)
     if metric.kind == "quantile":
         return _bootstrap_variance([(rows[:, 0], units)], metric.level)
-    variance = _jackknife(metric.combine, rows, units)
+    variance = _jackknife(metric.combine, rows, units) * _pairs_factor(metric, recordings)
     if metric.kind == "rate":
         # A few items that all agree show no spread, and must not pass for certainty.
         share = (value_of(metric, rows) / 100 * len(rows) + 1) / (len(rows) + 2)
@@ -257,6 +257,17 @@ def _jackknife(formula: Callable[[Numbers], Numbers], rows: Numbers, units: Grou
     totals = np.column_stack([np.bincount(units, weights=column) for column in rows.T]).astype(float)
     count = len(totals)
     return float(formula(totals.sum(axis=0) - totals).var() * (count - 1)) if count > 1 else np.nan
+
+
+def _pairs_factor(metric: Metric, recordings: Groups) -> float:
+    """Return what turns the jackknife's variance into that of leaving out a recording with all its pairs.
+
+    A recording's own tallies hold only its half of each trial, and the other halves would go too.
+    """
+    if not metric.is_over_pairs:
+        return 1.0
+    count = len(np.unique(recordings))
+    return (2 * (count - 1) / (count - 2)) ** 2 if count >= FEWEST_RECORDINGS else np.nan
 
 
 def _critical(units: Groups) -> float:

@@ -66,6 +66,8 @@ class Metric:
     """Of a quantile."""
     resolution: float = 0.0
     """The least that a difference is in doubt by. A quantile is tested only where it names one."""
+    is_over_pairs: bool = False
+    """Whether each tally is a mean over trials that its recording shares with one other."""
     control: str | None = None
     """The metric that measures this one's baseline on control items, if any."""
     bounds: tuple[float, float] = (0, 100)

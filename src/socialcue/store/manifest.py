@@ -44,6 +44,8 @@ class Manifest(Record):
     suite_notes: dict[str, str] = Field(default_factory=dict)
     suite_origin: dict[str, str] = Field(default_factory=dict)
     suite_size: int
+    suite_axes: tuple[str, ...] = ()
+    """The axes that the suite has items for, whether or not the run takes them."""
     item_count: int
     """How many items the run takes, which `axes` or `limit` can make fewer than `suite_size`."""
     left_out: tuple[str, ...] = ()
@@ -84,6 +86,11 @@ class Manifest(Record):
     def has_panel(self) -> bool:
         """Whether the judges of `--judge` score any of its axes."""
         return any(AXES[name].has_panel for name in self.axes)
+
+    @property
+    def compares(self) -> bool:
+        """Whether any of its axes scores items against each other."""
+        return any(AXES[name].comparing for name in self.axes)
 
     @property
     def authors_prompts(self) -> dict[str, str]:

@@ -27,6 +27,7 @@ BENCHMARKS = {
     "socialomni": "socialomni",
     "socialomni-results": "socialomni.leaderboard",
     "social-genome": "social_genome",
+    "crema-d": "deliveries.crema_d",
 }
 """Each benchmark's module, which has the functions `read` and `fetch`. It is imported when it is needed."""
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from socialcue.axes import ITEM_TYPES, axes_for
+from socialcue.axes import AXES, ITEM_TYPES, axes_for
 from socialcue.axes.when.records import WhenItem
 from socialcue.core.audit import Audit, Finding
 from socialcue.core.items import LETTERS, ChoiceItem, Item
@@ -45,6 +45,7 @@ def check(
         *(Finding.error("invalid", each.message, each.item) for each in parsed.problems),
         *(Finding.error("media", each.message, each.item) for each in unusable),
         *(finding for item in items for axis in axes_for(item) for finding in axis.audit(item)),
+        *_between_items([item for item in items if item.media in sources]),
         *uneven_labels(items),
         *shortcuts(items, sources),
         *(Finding.warning("time past the end", each.message, each.item) for each in overruns),
@@ -59,6 +60,12 @@ def check(
         notes=tuple(dict.fromkeys(parsed.suite.notes.values())),
         findings=tuple(sorted(findings, key=lambda finding: finding.level)),
     )
+
+
+def _between_items(items: Sequence[Item]) -> Iterator[Finding]:
+    for axis in AXES.values():
+        if axis.comparing:
+            yield from axis.comparing.audit(list(filter(axis.applies, items)))
 
 
 def uneven_labels(items: Sequence[Item]) -> Iterator[Finding]:

@@ -13,7 +13,7 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import BeforeValidator, Field, SerializeAsAny, ValidationError
 
-from socialcue.axes import ITEM_TYPES, item_from
+from socialcue.axes import AXES, ITEM_TYPES, item_from
 from socialcue.axes.when.records import WhenItem
 from socialcue.axes.when.turns import with_turn_tags
 from socialcue.core import limits
@@ -126,7 +126,20 @@ def validate(
     except ValidationError as error:
         suite = Suite(items=())
         problems[:0] = [Problem(None, fault) for fault in explain(error, Suite)]
-    return ParsedSuite(path, suite.replace(items=with_turn_tags(items)), problems)
+    together, errors = linked(with_turn_tags(items))
+    return ParsedSuite(path, suite.replace(items=together), [*problems, *errors])
+
+
+def linked(items: Sequence[Item]) -> tuple[tuple[Item, ...], list[Problem]]:
+    """Fill in what items take from the others of their axis, and list what is wrong between them."""
+    filled, problems = list(items), []
+    for axis in AXES.values():
+        if axis.comparing:
+            own, errors = axis.comparing.link(list(filter(axis.applies, filled)))
+            in_turn = iter(own)
+            filled = [next(in_turn) if axis.applies(item) else item for item in filled]
+            problems += [Problem(each.item, each.message) for each in errors]
+    return tuple(filled), problems
 
 
 def write_suite(suite: Suite, folder: Path) -> Path:

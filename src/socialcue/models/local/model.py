@@ -69,7 +69,7 @@ def _load_networks(request: Request) -> None:
     load_whisper(params.whisper if request.task in ("who", "why") else params.turn_whisper)
     if request.task in ("who", "why"):
         embed([""])
-    elif request.task != "when":
+    elif request.task == "how":
         load_language_model(params.language_model)
 
 
@@ -87,8 +87,9 @@ def answer(request: Request, samples: Samples) -> str:
             return "A" if turn_is_over(samples, params) else "B"
         case "when" if request.transcript:
             return "A" if sounds_finished(request.transcript) else "B"
-        case "when":
-            return _best(request, [0.0, 0.0])
+        case "when" | "emotion":
+            # With nothing to go by, it guesses. It hears no feeling in a voice.
+            return _best(request, [0.0] * len(request.options))
         case _:
             heard = last_words(samples, params) if len(samples) else request.transcript or ""
             return reply_to(heard, request.system, params)

@@ -71,6 +71,8 @@ def write_report(
 
 
 _MOST_LISTED, _MOST_FAULTLESS, _MOST_OPENED = 20_000, 500, 6
+_FOR_EXHIBITS = 0.4
+"""The most of the budget that the axes' own sections can take from the failures."""
 _HELPERS = (
     findings,
     having,
@@ -102,7 +104,12 @@ def render_page(standings: Standings, clip_budget_mb: float, linked: LinkedRepor
     failures, notes = worst_first(runs, section_of), {run.name: _notes(run) for run in runs}
     faultless, calls = faultless_calls(runs, failures, section_of), ranked_calls(failures)
     failed_items = {(each.run.name, each.axis, each.item.id) for each in failures}
+    shown = EmbeddedClips(clip_budget_mb * _FOR_EXHIBITS)
+    makers = {name: make for name in AXES if (make := section_of(name).exhibits) and not private}
+    exhibits = {name: run_blocking(make(runs, shown)) for name, make in makers.items()}
+    clip_budget_mb -= sum(map(len, shown.urls)) / 1e6
     return _template().render(
+        exhibits=exhibits,
         version=version("socialcue"),
         runs=runs,
         linked=linked,

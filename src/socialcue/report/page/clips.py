@@ -7,13 +7,16 @@ from functools import partial
 from pathlib import Path
 
 from socialcue.core.errors import InputError
+from socialcue.core.items import Item
+from socialcue.core.outcomes import Outcome
 from socialcue.core.record import fingerprint
-from socialcue.core.timeline import Span
+from socialcue.core.timeline import Cut, Span
 from socialcue.media.clip import ClipRef
 from socialcue.media.cutter import Cutter
 from socialcue.media.encode import encode_sound, mux
 from socialcue.media.sound import read_pcm
 from socialcue.report.page.failures import ListedFailure
+from socialcue.report.runs import NamedRun
 
 _MOVED = "No clip: the recording has moved or changed since the run."
 _NONE_SENT = "No clip: none was sent to the model."
@@ -41,20 +44,29 @@ class EmbeddedClips:
             return [await self._clip_of(failure, cutter) for failure in failures]
 
     async def _clip_of(self, failure: ListedFailure, cutter: Cutter) -> int | str:
-        record, exchange, chart = failure.run.record, failure.exchange, failure.chart
+        run, exchange, chart = failure.run, failure.exchange, failure.chart
+        if chart and chart.speech:
+            return await self.of_call(run, failure.item, failure.outcome, chart.shown)
+        sent = ((chart and chart.played) or exchange.cut) if exchange and exchange.cut else None
+        if sent and chart and chart.clip_start_s:
+            sent = sent.replace(start_s=round(failure.item.start_s + chart.clip_start_s, 6))
+        return await self.of_item(run, failure.item, sent, cutter)
+
+    async def of_call(self, run: NamedRun, item: Item, outcome: Outcome, shown: Span) -> int | str:
+        """Embed a stretch of an item's call. Return its index, or a note that says why there is none."""
+        if (found := run.record.sound_of_call(item, outcome)) is None:
+            return _MOVED if outcome.at_s is not None else _NOT_KEPT
+        path, span = found[0], (found[1] + shown[0], found[1] + shown[1])
+        return await self._embed([str(path), span], partial(_call_url, path, span))
+
+    async def of_item(self, run: NamedRun, item: Item, cut: Cut | None, cutter: Cutter) -> int | str:
+        """Embed a clip as it was sent. Return its index, or a note that says why there is none."""
+        record = run.record
         if record.manifest.imported:
             return _IMPORTED
-        if chart and chart.speech:
-            if (found := record.sound_of_call(failure.item, failure.outcome)) is None:
-                return _MOVED if failure.outcome.at_s is not None else _NOT_KEPT
-            path, span = found[0], (found[1] + chart.shown[0], found[1] + chart.shown[1])
-            return await self._embed([str(path), span], partial(_call_url, path, span))
-        if exchange is None or exchange.cut is None or record.manifest.settings.input == "none":
+        if cut is None or record.manifest.settings.input == "none":
             return _NONE_SENT
-        cut = (chart and chart.played) or exchange.cut
-        if chart and chart.clip_start_s:
-            cut = cut.replace(start_s=round(failure.item.start_s + chart.clip_start_s, 6))
-        if (ref := record.clip_ref(failure.item, cut)) is None:
+        if (ref := record.clip_ref(item, cut)) is None:
             return _MOVED
         if not (ref.rendering.sound or ref.rendering.picture):
             return _NONE_SENT

@@ -1,6 +1,6 @@
 """What an axis can add to the page: charts, sentences, and the timeline under a failure's player."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Coroutine, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -82,6 +82,8 @@ class Section:
     """Gives more texts for a failure's card. A private report gets none."""
     more_rows: Callable[[NamedRun], Iterable[Metric]] = lambda run: ()
     """Gives the scores that follow the axis's headlines in the summary."""
+    exhibits: Callable[[Any, Any], Coroutine[Any, Any, Any]] | None = None
+    """Takes the runs and an `EmbeddedClips`, and gives what the template plays, unless it is private."""
 
     @property
     def own(self) -> dict[str, Callable[..., Any]]:

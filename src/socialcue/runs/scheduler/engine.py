@@ -132,8 +132,27 @@ async def execute(
             # The service went down and came back, so what failed meanwhile deserves one more round.
             again = run.with_their_calls(failed, items)
             await _run_items(again, replace(run, calls_made={}), clients, lambda failed: None, fault_of)
+    if run.manifest.compares and clients.judges and not clients.stop_signal.cause:
+        await _judge_compared(replace(run, fetch=replace(clients, candidate=None).fetch), clients)
     if clients.stop_signal.cause:
         raise clients.stop_signal.cause
+
+
+async def _judge_compared(run: RunContext, clients: Clients) -> None:
+    """Get the verdicts that had to wait for other items' replies."""
+    compared = await run.compared(list(run.store.items()))
+    waiting = iter(compared.values())
+
+    async def judge_in_turn(advance: Callable[..., None]) -> None:
+        for runner, outcome in waiting:
+            try:
+                await runner.judged(outcome)
+            except SocialcueError as error:
+                clients.stop_signal.stop(error)
+            advance()
+
+    with progress("Judging", len(compared)) as advance:
+        await asyncio.gather(*(judge_in_turn(advance) for _ in range(_JUDGE_BACKLOG)))
 
 
 async def _run_items(

@@ -13,6 +13,7 @@ from socialcue.core import limits
 from socialcue.core.errors import CallError, InputError
 from socialcue.core.questions import Reply
 from socialcue.core.responses import Response
+from socialcue.files.values import bare_words
 from socialcue.media.clip import Clip, ClipRef
 from socialcue.media.cutter import Cutter, cores
 from socialcue.models.base import Model
@@ -101,6 +102,8 @@ class Worker:
         assert isinstance(model, Model)
         clip = await self._cut(job.clip, model.most_frames(job.params)) if job.clip else None
         heard = await asyncio.to_thread(_hear, await self._cut(job.to_hear)) if job.to_hear else None
+        if heard and job.question.hides_tone:
+            heard = bare_words(heard)
         request = job.request(clip, heard)
         return PackedRequest(
             await self._in_thread(model.pack, request) if clip else model.pack(request), heard

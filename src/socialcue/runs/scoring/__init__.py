@@ -11,7 +11,7 @@ from socialcue.core.outcomes import MISSING, Outcome
 from socialcue.core.paths import replacing, write_text
 from socialcue.core.questions import Reply
 from socialcue.core.results import WARNING, Counts, Results
-from socialcue.runs.evaluating import ItemRunner, RunContext
+from socialcue.runs.evaluating import RunContext
 from socialcue.runs.scoring.baselines import Baselines
 from socialcue.runs.scoring.caveats import Caveats
 from socialcue.runs.scoring.panel import PanelSummary, UsageTotal
@@ -76,16 +76,14 @@ async def write_scores(items: Iterable[Item], run: RunContext, folder: Path) -> 
     summary, unfinished, kept, older = Summary(run.manifest), [], [], 0
     with write_errors(folder):
         with replacing(folder / ITEMS_FILE) as scratch, scratch.open("wb") as rows:
-            for item in items:
-                runner = ItemRunner(item, run)
-                outcome = await runner.outcome()
+            async for runner, outcome in run.evaluated(items):
                 summary.add(outcome, runner.consulted)
                 rows.write(f"{outcome.to_row()}\n".encode())
                 older += runner.took_older_reply
                 if outcome.status in MISSING:
-                    unfinished.append(item)
-                if outcome.status in MISSING or item.id in run.calls:
-                    kept.append(item)
+                    unfinished.append(runner.item)
+                if outcome.status in MISSING or outcome.id in run.calls:
+                    kept.append(runner.item)
         results = _with_older(summary.results(), older) if older else summary.results()
         write_text(folder / RESULTS_FILE, results.model_dump_json(indent=1) + "\n")
     return results, run.with_their_calls(unfinished, kept)

@@ -9,6 +9,8 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
+from socialcue.axes.emotion.records import EmotionItem
+from socialcue.axes.emotion.twins import ONE_SPEAKER, have_shared_words
 from socialcue.axes.overlap.records import OverlapItem
 from socialcue.axes.when.records import WhenItem
 from socialcue.axes.who.records import WhoItem
@@ -21,6 +23,7 @@ from socialcue.recordings.conversation import Conversation
 from socialcue.recordings.files import RecordingFiles, find_recordings
 from socialcue.recordings.joining import Align
 from socialcue.recordings.recording import JOINED, Recording, open_recording
+from socialcue.suites import deliveries, load_suite
 from socialcue.suites.building.overlaps import overlap_items, with_copied_openers
 from socialcue.suites.building.people import (
     Role,
@@ -35,7 +38,7 @@ from socialcue.suites.building.people import (
 from socialcue.suites.building.when import live_items, when_items
 from socialcue.suites.building.who import WhoDraft, balanced, most_beside, who_drafts
 from socialcue.suites.output import check_replaceable, write_sealed
-from socialcue.suites.suite import Suite
+from socialcue.suites.suite import SUITE_FILE, Suite
 from socialcue.transcripts import NoSpeechError
 from socialcue.transcripts.speakers import speaker_named
 
@@ -92,6 +95,7 @@ def build(
 ) -> Built:
     """Make `out/suite.json` from a recording, or from a folder of recordings with their transcripts.
 
+    A folder of RAVDESS's or CREMA-D's files, or a sheet of deliveries, gives emotion items at one level.
     `cast` is a table of `speaker` and `description`; `shots` one of `start`, `end` and `speaker`.
     `target` is the speaker whose part the model would play, or their channel: `left` or `right`.
     `mistakes` keeps only the moments at which the target went wrong.
@@ -102,6 +106,10 @@ def build(
     if mistakes and not target:
         raise InputError("--mistakes needs --target: the agent's name in the transcripts, or left or right.")
     check_replaceable(out)
+    if acted := _deliveries_in(source, out):
+        if given or cast or shots or target or align:
+            raise InputError(f"{source} holds deliveries of lines, which take no option but --out.")
+        return _built_from(acted, out)
     collector = ItemCollector(
         read_cast(Path(cast)) if cast else [], read_shots(Path(shots)) if shots else [], target, mistakes
     )
@@ -132,6 +140,28 @@ def build(
     suite = Suite(name=source.resolve().name if source.is_dir() else source.stem, items=tuple(items))
     path = write_sealed(suite, out)
     return Built(path, suite, tuple(made), skipped, tuple(unused), tuple(failed), tuple(collector.warnings))
+
+
+def _deliveries_in(source: Path, out: Path) -> deliveries.Deliveries | None:
+    """Read a folder of RAVDESS's or CREMA-D's files, or a suite whose levels are to be matched."""
+    if source.is_dir() and (found := deliveries.in_folder(source, out)):
+        return found
+    is_suite = source.name == SUITE_FILE or (source.suffix.lower() in (".csv", ".tsv", ".xlsx", ".ods"))
+    return deliveries.of_suite(load_suite(source)) if is_suite else None
+
+
+def _built_from(found: deliveries.Deliveries, out: Path) -> Built:
+    suite = deliveries.write_matched(found, out)
+    warnings = (
+        ()
+        if have_shared_words(each for each in suite.items if isinstance(each, EmotionItem))
+        else (ONE_SPEAKER,)
+    )
+    for warning in warnings:
+        log.warning(warning)
+    return Built(
+        out / SUITE_FILE, suite, (), found.skipped, tuple(found.unused), tuple(found.failed), warnings
+    )
 
 
 @contextmanager

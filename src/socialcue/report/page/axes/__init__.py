@@ -1,6 +1,6 @@
 """Each axis's own section of the page. An axis without one gets only what all axes get."""
 
-from socialcue.report.page.axes import how, overlap, when, who, why
+from socialcue.report.page.axes import emotion, how, overlap, when, who, why
 from socialcue.report.page.section import Section
 
 _SECTIONS = {
@@ -9,6 +9,7 @@ _SECTIONS = {
     "how": how.SECTION,
     "why": why.SECTION,
     "overlap": overlap.SECTION,
+    "emotion": emotion.SECTION,
 }
 
 
