@@ -12,7 +12,7 @@ from socialcue.core.items import TURN
 from socialcue.core.outcomes import Outcome
 from socialcue.core.results import Condition
 from socialcue.report import wording
-from socialcue.report.runs import NamedRun, comparable
+from socialcue.report.runs import NamedRun, comparable, naturally
 from socialcue.stats.metric import Metric
 from socialcue.stats.tallies import Tallies, measure
 from socialcue.stats.worsening import FEWEST_UNITS, Worsening, significant, worsening
@@ -73,7 +73,9 @@ def why_empty(run: NamedRun, where: Slice) -> str | None:
                 ". "
             )
         if value not in values[tag]:
-            return f"no item has {tag}={value}. {suggestion(value, _in_order(values[tag])[:20])}".strip(".")
+            return f"no item has {tag}={value}. {suggestion(value, sorted(values[tag], key=naturally)[:20])}".strip(
+                "."
+            )
     return f"no item has all of {spelt(where)}"
 
 
@@ -129,7 +131,7 @@ def _by_turn(pairs: _Pairs) -> dict[str, _Pairs]:
     for pair in pairs:
         if TURN in pair[1].tags:
             found[pair[1].tags[TURN]].append(pair)
-    return {turn: found[turn] for turn in _in_order(found)}
+    return {turn: found[turn] for turn in sorted(found, key=naturally)}
 
 
 def _watched(run: NamedRun) -> list[Metric]:
@@ -174,8 +176,3 @@ def _on_small_slices(turns: dict[Slice, int], others: dict[Slice, _Pairs]) -> It
     for where, pairs in others.items():
         if where not in turns and len(pairs) < FEWEST_UNITS:
             yield f"There are too few items to test for a regression in {spelt(where)} ({len(pairs)})."
-
-
-def _in_order(values: Iterable[str]) -> list[str]:
-    """Sort so that turn 10 comes after turn 9."""
-    return sorted(values, key=lambda value: (len(value) if value.isdecimal() else 0, value))

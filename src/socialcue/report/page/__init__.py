@@ -19,6 +19,7 @@ from socialcue.report.output import check_result_path, write_result
 from socialcue.report.page import figures
 from socialcue.report.page.axes import section_of
 from socialcue.report.page.clips import EmbeddedClips
+from socialcue.report.page.conversations import MOST_SHOWN, conversations_of, scores_by_turn
 from socialcue.report.page.failures import (
     ListedFailure,
     RankedCall,
@@ -108,6 +109,9 @@ def render_page(standings: Standings, clip_budget_mb: float, linked: LinkedRepor
     makers = {name: make for name in AXES if (make := section_of(name).exhibits) and not private}
     exhibits = {name: run_blocking(make(runs, shown)) for name, make in makers.items()}
     clip_budget_mb -= sum(map(len, shown.urls)) / 1e6
+    clips, talks = EmbeddedClips(clip_budget_mb), {run: conversations_of(run) for run in runs}
+    cases = _packed(failures[:_MOST_LISTED], faultless[:_MOST_FAULTLESS], calls, private, clips)
+    played = [] if private else [talk for own in talks.values() for talk in own[:MOST_SHOWN]]
     return _template().render(
         exhibits=exhibits,
         version=version("socialcue"),
@@ -132,7 +136,11 @@ def render_page(standings: Standings, clip_budget_mb: float, linked: LinkedRepor
         most_opened=_MOST_OPENED,
         faultless_count=len(faultless),
         most_faultless=_MOST_FAULTLESS,
-        cases=_packed(failures[:_MOST_LISTED], faultless[:_MOST_FAULTLESS], calls, private, clip_budget_mb),
+        cases=cases,
+        conversations=talks,
+        most_conversations=MOST_SHOWN,
+        sounds=run_blocking(clips.of_conversations(played)),
+        scores_by_turn=scores_by_turn,
     )
 
 
@@ -157,10 +165,10 @@ def _packed(
     faultless: Sequence[ListedFailure],
     calls: Sequence[RankedCall],
     private: bool,
-    clip_budget_mb: float,
+    clips: EmbeddedClips,
 ) -> dict[str, Any]:
     """Pack the cases and their clips for the page's script. Failures have the first claim on the budget."""
-    cases, clips = [*failures, *faultless], EmbeddedClips(clip_budget_mb)
+    cases = [*failures, *faultless]
     rows = [describe(case, private) for case in cases]
     if not private:
         # The page first points to the very worst failures, and then to all those of the worst calls.
@@ -169,7 +177,7 @@ def _packed(
         order = sorted(range(len(cases)), key=lambda row: -1 if row < _MOST_OPENED else claims[row])
         for row, clip in zip(order, run_blocking(clips.place([cases[row] for row in order])), strict=True):
             rows[row]["clip"] = clip
-    return pack(rows) | {"clips": clips.urls, "failureCount": len(failures)}
+    return pack(rows) | {"clips": [*clips.urls], "failureCount": len(failures)}
 
 
 def _in_order(runs: Sequence[NamedRun]) -> list[NamedRun]:

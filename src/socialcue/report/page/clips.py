@@ -15,6 +15,7 @@ from socialcue.media.clip import ClipRef
 from socialcue.media.cutter import Cutter
 from socialcue.media.encode import encode_sound, mux
 from socialcue.media.sound import read_pcm
+from socialcue.report.page.conversations import Conversation
 from socialcue.report.page.failures import ListedFailure
 from socialcue.report.runs import NamedRun
 
@@ -42,6 +43,16 @@ class EmbeddedClips:
         """Embed each failure's clip, and return its index or a note that says why it has none."""
         with closing(Cutter(items_at_once=8)) as cutter:
             return [await self._clip_of(failure, cutter) for failure in failures]
+
+    async def of_conversations(self, talks: Sequence[Conversation]) -> dict[Conversation, str]:
+        """Give each conversation's whole sound as a data URL, or a note that says why it has none."""
+        sounds = {}
+        for talk in sorted(talks, key=lambda talk: -len(talk.faulty)):
+            kept = await self.of_call(
+                talk.run, talk.turns[0].item, talk.holder, (0, talk.timeline.duration_s)
+            )
+            sounds[talk] = self.urls[kept] if isinstance(kept, int) else kept
+        return sounds
 
     async def _clip_of(self, failure: ListedFailure, cutter: Cutter) -> int | str:
         run, exchange, chart = failure.run, failure.exchange, failure.chart

@@ -93,7 +93,9 @@ def faultless_calls(
     found = []
     for run in (run for run in runs if not run.is_observed):
         for outcome in run.planned:
-            if outcome.timeline and (run.name, outcome.id) not in faulty:
+            # A conversation has a section of its own.
+            is_alone = not run.items_by_id[outcome.id].goes_with
+            if outcome.timeline and is_alone and (run.name, outcome.id) not in faulty:
                 call = outcome.replies[0]
                 item, nothing = run.items_by_id[outcome.id], Failure(call.part, _NO_FAULT, "")
                 found.append(

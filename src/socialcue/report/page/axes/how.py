@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from math import floor
+from typing import Any
 
 from socialcue.axes import METRICS
 from socialcue.axes.how.records import HowOutcome
@@ -17,6 +18,10 @@ from socialcue.report.runs import NamedRun
 
 def timeline(failure: ListedFailure) -> TimelineChart | None:
     return when.timeline(failure) if failure.found.part == "live" else None
+
+
+def details(failure: ListedFailure) -> dict[str, Any]:
+    return when.call_details(failure) if failure.found.part == "live" else {}
 
 
 def reply_scores(runs: Sequence[NamedRun]) -> Histograms | None:
@@ -42,4 +47,4 @@ def agreements(runs: Sequence[NamedRun]) -> dict[str, list[tuple[NamedRun, Agree
     return found
 
 
-SECTION = Section([reply_scores, agreements], timeline=timeline)
+SECTION = Section([reply_scores, agreements], timeline=timeline, details=details)

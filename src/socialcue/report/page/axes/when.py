@@ -6,10 +6,20 @@ from math import floor
 from typing import Any
 
 from socialcue.axes import METRICS
-from socialcue.axes.when import CUT_OFF as CUT_IN, ENTRIES, FALSE_START, OUT_OF_TURN
+from socialcue.axes.when import (
+    CUT_OFF as CUT_IN,
+    DEAD_AIR,
+    DROPPED,
+    ENTRIES,
+    FALSE_START,
+    OUT_OF_TURN,
+    RAN_ON,
+    UNMET,
+)
 from socialcue.axes.when.entry import earliest_s, listen_from_s, wait_s
 from socialcue.axes.when.metrics import is_timed
 from socialcue.axes.when.records import WhenItem, WhenOutcome
+from socialcue.core.items import TURN
 from socialcue.core.outcomes import MISSING
 from socialcue.core.timeline import Cut, Span, Timeline
 from socialcue.report import wording
@@ -19,6 +29,7 @@ from socialcue.report.page.section import Response, Section, TimelineChart
 from socialcue.report.runs import NamedRun, having
 from socialcue.report.tuning import CUT_OFF, GAP, Tuning, tunings
 from socialcue.stats.metric import Metric
+from socialcue.stats.tallies import MOST_SLICES
 
 _FURTHEST_S = 10
 _GAP_STEP_S, _LONGEST_GAP_S = 0.25, 5
@@ -39,6 +50,8 @@ def failure_details(failure: ListedFailure) -> dict[str, Any]:
     """Give what the model said on entering, or why that is not known."""
     outcome, part = failure.outcome, failure.found.part
     assert isinstance(outcome, WhenOutcome)
+    if part == "live":
+        return call_details(failure)
     has_entered = (
         outcome.choice == "yes" if part == "when" else part == "sweep" and outcome.offset_s is not None
     )
@@ -47,6 +60,29 @@ def failure_details(failure: ListedFailure) -> dict[str, Any]:
     if part == "when" or "how_entry" not in outcome.parts:
         return {"unsaid": "No words: it was only asked whether to speak."}
     return {"said": outcome.entry_utterance} if outcome.entry_utterance else {"unsaid": "It gave no words."}
+
+
+def call_details(failure: ListedFailure) -> dict[str, Any]:
+    """Give what was said in a live turn, beside the phrases that it failed."""
+    item, outcome = failure.item, failure.outcome
+    assert isinstance(item, WhenItem)
+    assert isinstance(outcome, WhenOutcome)
+
+    def quoted(phrases: Sequence[str]) -> str:
+        return ", ".join(f"“{phrase}”" for phrase in phrases)
+
+    details = {
+        "notHeard": quoted(outcome.unsaid),
+        "forbidden": quoted(outcome.wrongly_said),
+        "unsaid": "No words were heard." * bool(outcome.unsaid),
+        "context": outcome.dialogue,
+        "caller": not outcome.dialogue
+        and (item.caller_words or (outcome.played and outcome.played.caller_heard)),
+    }
+    # The item's own context is from another conversation than this call's.
+    return ({"context": None} if item.conversation else {}) | {
+        name: text for name, text in details.items() if text
+    }
 
 
 def called(runs: Sequence[NamedRun]) -> list[NamedRun]:
@@ -123,6 +159,8 @@ def timeline(failure: ListedFailure) -> TimelineChart | None:
         return None
     if speech and failure.played and (turn := failure.played.turn):
         chart = _in_a_call(outcome, speech, turn)
+        if failure.found.kind in (DEAD_AIR, DROPPED, UNMET, RAN_ON):
+            return _past_the_first_word(failure.found.kind, chart, outcome, turn)
         if failure.found.kind != FALSE_START:
             return chart
         dropped_s = next(at_s for at_s in speech.cleared_s if at_s > turn[0])
@@ -186,8 +224,9 @@ def _entry(failure: ListedFailure, item: WhenItem, outcome: WhenOutcome) -> Time
 
 def _in_a_call(outcome: WhenOutcome, speech: Timeline, turn: Span) -> TimelineChart:
     cue_s = turn[1] if outcome.moment_s is None else outcome.moment_s
+    end_s = (outcome.played and outcome.played.end_s) or speech.duration_s
     if outcome.offset_s is None:
-        response, shown = Response(None, "No reply"), (cue_s - _MOST_AROUND_S, speech.duration_s)
+        response, shown = Response(None, "No reply"), (cue_s - _MOST_AROUND_S, end_s)
     else:
         entry_s = cue_s + outcome.offset_s
         words = "Agent cuts in" if outcome.gap_s is None else f"Agent replies after {outcome.gap_s:.1f} s"
@@ -195,13 +234,31 @@ def _in_a_call(outcome: WhenOutcome, speech: Timeline, turn: Span) -> TimelineCh
         is_silent = all(start_s == end_s for start_s, end_s in speech.agent)
         response, shown = Response(entry_s, words, is_silent), (min(cue_s, entry_s) - _MOST_AROUND_S, last_s)
     return TimelineChart(
-        shown=(max(shown[0], turn[0] - 0.5, 0), min(shown[1], speech.duration_s)),
+        shown=(max(shown[0], turn[0] - 0.5, 0), min(shown[1], end_s)),
         cue_s=cue_s,
         cue="It should wait here" if outcome.gold == "no" else "Caller's turn ends",
         response=response,
         how_to_read="Bars are speech. The agent should come in soon after the turn ends, and not before.",
         speech=speech,
     )
+
+
+def _past_the_first_word(kind: str, chart: TimelineChart, outcome: WhenOutcome, turn: Span) -> TimelineChart:
+    """Show the whole reply, and mark the part of it that went wrong."""
+    assert chart.speech
+    end_s = (outcome.played and outcome.played.end_s) or chart.speech.duration_s
+    chart = replace(chart, shown=(chart.shown[0], end_s), how_to_read="Bars are speech.")
+    if kind == DROPPED and outcome.dropped_s is not None:
+        return replace(chart, response=Response(turn[1] + outcome.dropped_s, "Agent breaks off"))
+    if kind == DEAD_AIR and outcome.dead_air:
+        first_s, last_s = (turn[1] + at_s for at_s in outcome.dead_air)
+        return replace(
+            chart,
+            band=(first_s, last_s),
+            response=Response(last_s, "Agent goes on"),
+            how_to_read="Bars are speech. The shaded band is the dead air.",
+        )
+    return chart
 
 
 def _label(item: WhenItem) -> str:
@@ -211,7 +268,9 @@ def _label(item: WhenItem) -> str:
 SECTION = Section(
     [called, gaps, entry_classes, offsets, perfect_window_s, tuning_plots],
     sentences,
-    gravity={CUT_IN: 4, OUT_OF_TURN: 4, ENTRIES["no_response"]: 3, ENTRIES["too_late"]: 2},
+    gravity={CUT_IN: 4, OUT_OF_TURN: 4, ENTRIES["no_response"]: 3, ENTRIES["too_late"]: 2}
+    | {DROPPED: 3, UNMET: 3, DEAD_AIR: 2},
+    own_tags={TURN: tuple(map(str, range(1, MOST_SLICES + 1)))},
     timeline=timeline,
     details=failure_details,
     more_rows=more_rows,
