@@ -127,6 +127,9 @@ def _timed_words(speech: Samples, model: str) -> tuple[HeardWord, ...]:
         if words and not text.startswith(" ") and not any(map(str.isalnum, text)):
             # A full stop is aligned with the pause after it, which is no part of the word.
             words[-1] = replace(words[-1], text=words[-1].text + text)
+        elif words and not text.startswith(" ") and text[0] in ".,:-'" and words[-1].text[-1].isascii():
+            # Whisper parts "$1,200" and "check-in" at the sign.
+            words[-1] = replace(words[-1], text=words[-1].text + text, end_s=float(piece["end"]))
         elif text.strip():
             words.append(HeardWord(float(piece["start"]), float(piece["end"]), text.strip()))
     return tuple(words)
