@@ -32,7 +32,7 @@ from tests.support.runs import write_items
 from tests.support.services.voice_agent import VoiceAgent
 
 AGENTS = {"steady": (0.1, 0.0), "uneven": (0.2, 0.03), "erratic": (0.35, 0.1)}
-"""The spread of the logarithm of each wait, and the chance of each slip: a cut-off, a false entry or a wrong word."""
+"""The spread of each wait's logarithm, and the chance of a cut-off, a false entry or a wrong word."""
 FAULTS = (talks.has_a_slow_tool, talks.cuts_in_on_digits, talks.interrupts_itself)
 REPEATS = 20
 
@@ -115,7 +115,7 @@ Your password has been reset.                         | password              | 
 
 
 def phrases():
-    """The agent gives no text. It says a holding line, is silent for 3 s, and answers, all at a phone's quality."""
+    """The agent gives no text. At a phone's quality, it says a holding line, waits 3 s, and answers."""
     from socialcue.suites.stage.voice import speak
 
     def said(voice, text):

@@ -1,7 +1,7 @@
 """The part of a run that has some tags, and the search for a regression in such parts."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -21,7 +21,7 @@ Slice = tuple[tuple[str, str], ...]
 """Tags with the values that an item must have. With none, it is the whole run."""
 _Pairs = Sequence[tuple[Outcome, Outcome]]
 
-_MOST_NAMED = 8
+_MOST_NAMED, _MOST_OFFERED = 8, 50
 _SAME_WAITS = {"when.gap_p90_s"}
 """In a slice the waits themselves are tested, so a second quantile of them adds nothing."""
 
@@ -69,14 +69,15 @@ def why_empty(run: NamedRun, where: Slice) -> str | None:
             values[tag].add(value)
     for tag, value in where:
         if tag not in values:
-            return f"no item has the tag {tag!r}. {suggestion(tag, sorted(values)) if values else ''}".strip(
-                ". "
-            )
+            return f"no item has the tag {tag!r}{_hint(tag, values)}"
         if value not in values[tag]:
-            return f"no item has {tag}={value}. {suggestion(value, sorted(values[tag], key=naturally)[:20])}".strip(
-                "."
-            )
+            return f"no item has {tag}={value}{_hint(value, values[tag])}"
     return f"no item has all of {spelt(where)}"
+
+
+def _hint(word: str, known: Collection[str]) -> str:
+    is_helpful = 0 < len(known) <= _MOST_OFFERED
+    return f". {suggestion(word, sorted(known, key=naturally)).rstrip('.')}" if is_helpful else ""
 
 
 class _Test(NamedTuple):
