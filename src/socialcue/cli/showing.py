@@ -27,6 +27,9 @@ from socialcue.runs.raters import is_person
 if TYPE_CHECKING:
     from socialcue.report.page import LinkedReport
 
+_MOST_COMPARED = 12
+"""More imported runs than this are a leaderboard, of whose pairs a user wants only a few."""
+
 
 def show_runs(
     runs: Sequence[Run], out: Path, as_json: bool = False, linked: "LinkedReport | None" = None
@@ -68,6 +71,10 @@ def _show_several(runs: Sequence[Run], out: Path, as_json: bool, linked: "Linked
     from socialcue.report.page import CLIP_BUDGET_MB, render_page
 
     standings = Standings(open_runs(runs))
+    if len(runs) > _MOST_COMPARED and not as_json and runs[0].results.model.startswith(IMPORTED):
+        stdout.print(tables.scoreboard(standings))
+        stdout.print(f"Each model has a run in {out}. Give any of them to compare or report.", soft_wrap=True)
+        return
     comparison, page = comparison_of(standings), out / "report.html"
     write_result(page, render_page(standings, CLIP_BUDGET_MB, linked))
     for warning in comparison.warnings:

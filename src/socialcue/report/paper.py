@@ -23,8 +23,8 @@ _OTHER_READER = (
     "not identical. A model that heard no sound is no measure of one that does."
 )
 _TWO_READINGS = (
-    "Each published figure stands in the column of its own reading: strict for the leaderboard, and lenient "
-    "for the rows that it carries over from the paper's v3."
+    "Each published figure stands in the column of its own reading: strict for the leaderboard, which "
+    "takes only a bare label, and lenient for the rows that it carries over from the paper's v3."
 )
 
 
@@ -63,22 +63,20 @@ def _table(version: Version, found: Mapping[NamedRun, Sequence[Published]]) -> P
     ours, theirs = [], dict[str, tuple[Published, dict[str, float]]]()
     for run, rows in found.items():
         figures = {name: run.results[name].value for row in rows for name in row.figures if name in shown}
-        ours.append(PaperRow(run.name, "; ".join(run.results.sent), figures, run))
+        own_marks = next((row.marks for row in rows if _is_import_of(row, run)), {})
+        ours.append(PaperRow(run.name, "; ".join(run.results.sent), figures, run, own_marks))
         for row in rows:
             theirs.setdefault(row.model, (row, {}))[1].update(row.figures)
     metrics = [METRICS[name] for name in shown if any(name in row.figures for row in ours)]
     judged = [run for run in found if any(metric.is_judged and run.score(metric.name) for metric in metrics)]
-    # An imported model has a row of its own, with both readings.
-    imported = {
-        run.results.name for run in found if run.record.manifest.imported and run.record.manifest.protocol
-    }
+    imported = {row.model for run, rows in found.items() for row in rows if _is_import_of(row, run)}
     published = [
         _published_row(row, figures, metrics, all(_has_judges_of(row, run) for run in judged))
         for row, figures in theirs.values()
-        if not (row.folder and row.model in imported)
+        if row.model not in imported
     ]
     published = [row for row in published if row.figures]
-    marks = {mark for row in published for mark in row.marks.values()}
+    marks = {mark for row in (*ours, *published) for mark in row.marks.values()}
     notes = [
         f"{SOURCES[version]}.",
         _TWO_READINGS if version == "leaderboard" else _OTHER_READER,
@@ -86,6 +84,12 @@ def _table(version: Version, found: Mapping[NamedRun, Sequence[Published]]) -> P
         *(f"{mark} {cause}" for mark, cause in CAUSES.items() if mark in marks),
     ]
     return PaperTable(version, metrics, [*ours, *published], notes)
+
+
+def _is_import_of(row: Published, run: NamedRun) -> bool:
+    """Tell whether a run holds a row's own replies. It then stands for the row, under both readings."""
+    manifest = run.record.manifest
+    return bool(row.folder and manifest.imported and manifest.protocol and manifest.name == row.model)
 
 
 def _published_row(

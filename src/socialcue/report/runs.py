@@ -17,7 +17,7 @@ from socialcue.core.results import WARNING, Condition, Estimate
 from socialcue.report import wording
 from socialcue.runs.opening import Run, RunRecord, open_run
 from socialcue.runs.raters import is_person
-from socialcue.stats.intervals import Contrast, value_of
+from socialcue.stats.intervals import Contrast, Sample, difference, value_of
 from socialcue.stats.metric import Metric
 from socialcue.stats.tallies import measure, paired, recordings_of, sample_of, unpaired
 from socialcue.store.folder import is_run
@@ -42,6 +42,7 @@ class NamedRun(Run):
     _escapes: dict[Metric, Counter[str]] = dataclasses.field(default_factory=dict, init=False, repr=False)
     _standings: dict[Metric, float | None] = dataclasses.field(default_factory=dict, init=False, repr=False)
     _keys_counted: dict[Metric, set[str]] = dataclasses.field(default_factory=dict, init=False, repr=False)
+    _samples: dict[Metric, Sample | None] = dataclasses.field(default_factory=dict, init=False, repr=False)
 
     # Comparing whole results, as a `Run` does, would be slow.
     __eq__, __hash__ = object.__eq__, object.__hash__
@@ -146,6 +147,13 @@ class NamedRun(Run):
             self._keys_counted[metric] = {key for key, each in counted if each.tally or each.cause}
         return self._keys_counted[metric]
 
+    def sample(self, metric: Metric) -> Sample | None:
+        """Return the tallies and recordings of the items that bear on a metric, sorted by their keys."""
+        if metric not in self._samples:
+            outcomes = [self.outcomes_by_key[key] for key in sorted(self.keys_counted(metric))]
+            self._samples[metric] = sample_of(metric, outcomes, recordings_of(outcomes)) if outcomes else None
+        return self._samples[metric]
+
 
 def open_runs(runs: Runs) -> list[NamedRun]:
     given = [runs] if isinstance(runs, str | Path | Run) else runs
@@ -216,6 +224,11 @@ def contrast_between(metric: Metric, first: NamedRun, second: NamedRun) -> Contr
     """Test the second run's score minus the first's."""
     if not are_paired(first, second):
         return unpaired(metric, *comparable(first, second))
+    # Whole runs of the same items are the usual case, and a leaderboard has hundreds of such pairs.
+    is_row_by_row = metric.kind != "quantile" and first.results.complete and second.results.complete
+    if is_row_by_row and first.keys_counted(metric) == second.keys_counted(metric):
+        before, after = first.sample(metric), second.sample(metric)
+        return before and after and difference(metric, before[0], after[0], before[1])
     one, other = first.outcomes_by_key, second.outcomes_by_key
     keys = (first.keys_counted(metric) | second.keys_counted(metric)) & one.keys() & other.keys()
     return paired(metric, [(one[key], other[key]) for key in sorted(keys)])

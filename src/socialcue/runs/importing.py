@@ -8,7 +8,7 @@ from pathlib import Path
 
 from socialcue.axes import AXES
 from socialcue.core.blocking import run_blocking
-from socialcue.core.console import log
+from socialcue.core.console import log, progress
 from socialcue.core.errors import InputError, listing
 from socialcue.core.items import Item
 from socialcue.core.questions import JUDGE, Reply
@@ -122,7 +122,7 @@ def _prepared(sets: Sequence[AnswerSet], suite: Suite, model: str, folder: Path)
     sent, protocol = ("not known: the answers were imported",), None
     if all(each.is_from_leaderboard for each in sets):
         # With the texts, a judge that is added later scores these replies as it does those of a --paper run.
-        sent, protocol = ("the clip with its sound, by its authors' account",), paper_protocol(suite)
+        sent, protocol = ("what SocialOmni's authors sent",), paper_protocol(suite)
         items = list(map(protocol.applied_to, items))
     manifest = manifest_of(
         suite,
@@ -168,7 +168,12 @@ def _write_all(imports: Mapping[str, Sequence[AnswerSet]], suite: Suite, out: Pa
     for each, folder in placed:
         with reading(folder) as store:
             check_owner(store, folder, each.manifest.model)
-    return [run_blocking(_write(each, folder)) for each, folder in placed]
+    runs = []
+    with progress("Importing", len(placed)) as advance:
+        for each, folder in placed:
+            runs.append(run_blocking(_write(each, folder)))
+            advance()
+    return runs
 
 
 def _by_id(answers: AnswerSet, suite: Suite) -> dict[str, ItemAnswers]:

@@ -177,6 +177,22 @@ def test_a_row_stands_beside_a_published_one_only_under_its_reading_and_its_judg
     assert "16.0†" in write_report(other, "report.html").read_text()
 
 
+def test_an_imported_model_takes_the_place_of_its_published_row():
+    wordy = hosted("baichuan", [], LEVEL_2)
+    wordy["records"] = [each | {"text": each["text"] + "."} for each in wordy["records"]]
+    run = import_answers(
+        write("baichuan_omni_1_5/candidates.json", wordy), write_benchmark(when=LEVEL_2), "run"
+    )
+    assert re.findall(r"\| Baichuan-Omni-1.5 \| (\S+) \| (\S+) ", table_of(run)) == [("100.0", "0.0†")]
+
+
+def test_a_whole_leaderboard_is_listed_and_not_compared_pair_by_pair():
+    for number in range(13):
+        write(f"theirs/{number}/candidates.json", hosted(f"model-{number}", WHO[:1], []))
+    printed = socialcue("import", "theirs", "--suite", write_benchmark(WHO[:1]), "--out", "runs")
+    assert (printed.status, printed.out.count("model-"), "differences" in printed.out) == (0, 13, False)
+
+
 def test_every_leaderboard_row_has_its_files_and_every_score_below_chance_on_who_its_cause():
     rows = [row for row in published() if row.version == "leaderboard"]
     folders = [row["path"].split("/")[1] for row in bundled_rows("files.csv")]

@@ -60,11 +60,14 @@ def overview_of(standings: Standings, intervals: bool, published: Version | None
     )
     leaders = {found.metric: found.best for found in leads if not found.tied}
 
+    marks = {row.run: row.marks for row in paper.rows} if published and paper else {}
+
     def cell(run: NamedRun, metric: Metric) -> Cell:
         if not (found := run.score(metric.name)):
             return Cell(wording.UNKNOWN)
+        mark = marks.get(run, {}).get(metric.name, "")
         interval = wording.interval(found, metric) if intervals else ""
-        return Cell(wording.number(found.value, metric), interval, leaders.get(metric.name) == run.name)
+        return Cell(wording.number(found.value, metric), interval, leaders.get(metric.name) == run.name, mark)
 
     sections = {"": [OverviewRow(title(run), [cell(run, metric) for metric in metrics]) for run in runs]}
     legend, baselines = _legend(standings, metrics), list(map(standings.highest_baseline, metrics))
