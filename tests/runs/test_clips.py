@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from socialcue import InputError, Settings, export_clips, import_answers, open_run
+from tests.support.feelings import write_deliveries
 from tests.support.manual import ROOT, marked
 from tests.support.recordings import write_recording
 from tests.support.runs import overlap, run_items, socialcue, values, when, who, write_items
@@ -90,6 +91,16 @@ def test_a_repeated_or_unknown_question_is_named(axes, message):
     replies = write_rows({"id": "t0", "axis": axis, "reply": "A"} for axis in axes)
     with pytest.raises(InputError, match=message):
         import_answers(replies, write_items([when(0)]), "run")
+
+
+def test_emotion_items_go_out_and_come_back_with_both_of_their_questions():
+    write_deliveries(speakers=["ann"])
+    rows = rows_of(export_clips("suite", "cuts").parent)
+    assert {(row["axis"], bool(row["answer"])) for row in rows} == {("emotion", True), ("how", False)}
+    run = import_answers(
+        write_rows(row | {"reply": row["answer"] or "I see."} for row in rows), "suite", "run"
+    )
+    assert (values(run)["emotion.accuracy"], values(run)["emotion.words_change"]) == (100, 0)
 
 
 def test_settings_shape_the_clips(suite):

@@ -91,10 +91,11 @@ def _requests(plan: Plan) -> list[RequestJob]:
 
 def _row(file_name: str, job: RequestJob, item: Item, shared: str, tags: Sequence[str]) -> dict[str, str]:
     """Give every row the same columns, all of them text, as a loader that infers their types needs."""
-    asking = AXES[job.task].asking
-    assert asking
+    # An axis can borrow another's task, and then no one reply is the right one.
+    axis = AXES[job.task]
+    answer = axis.asking.right_reply(item) if axis.asking and axis.applies(item) else None
     recording = item.unit.removeprefix(shared + os.sep)
-    cells = (file_name, item.id, job.task, job.prompt, asking.right_reply(item) or "", recording)
+    cells = (file_name, item.id, job.task, job.prompt, answer or "", recording)
     is_taken = {tag: tag in _RESERVED or tag.endswith(("file_name", "file_names")) for tag in tags}
     return dict(zip(_COLUMNS, cells, strict=True)) | {
         f"{tag}_tag" if is_taken[tag] else tag: item.tags.get(tag, "") for tag in tags

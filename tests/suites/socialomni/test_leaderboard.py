@@ -183,7 +183,7 @@ def test_an_imported_model_takes_the_place_of_its_published_row():
     run = import_answers(
         write("baichuan_omni_1_5/candidates.json", wordy), write_benchmark(when=LEVEL_2), "run"
     )
-    assert re.findall(r"\| Baichuan-Omni-1.5 \| (\S+) \| (\S+) ", table_of(run)) == [("100.0", "0.0†")]
+    assert re.findall(r"\| Baichuan-Omni-1.5 \| ([\d.–]+) \| (\S+) ", table_of(run)) == [("100.0", "0.0†")]
 
 
 def test_a_whole_leaderboard_is_listed_and_not_compared_pair_by_pair():
@@ -263,8 +263,8 @@ def test_the_manual_goes_from_fetch_to_a_compiled_table(hub, github):
             command = re.sub(r"--judge \w+:(\S+)", lambda found: f"--judge {judges.spec(found[1])}", command)
             printed = socialcue(*shlex.split(command)[1:])
             assert printed.status == 0, printed.err
-    assert re.search(r"My model +0\.0 +0\.0 +75\.0 +75\.0 +50\.0 +50\.0 +100\.0 +50\.0", text)
-    assert re.search(r"Gemini 2.5 Pro +– +– +– +78\.0 +80\.4 +82\.3 +82\.0 +67\.5", text)
+    assert re.search(r"My model +0\.0 +75\.0 +75\.0 +50\.0 +50\.0 +100\.0 +50\.0", text)
+    assert re.search(r"Gemini 2.5 Pro +– +– +78\.0 +80\.4 +82\.3 +82\.0 +67\.5", text)
     assert "at commit 3bf96b8. So was the judges' rubric" in Path("method.txt").read_text()
     found = compare(["runs/omni/mine", "runs/leaderboard/gemini-2.5-pro"])
     [on_replies] = (each for each in found.differences if each.metric == "how.q_gold")

@@ -50,7 +50,8 @@ def overview_of(standings: Standings, intervals: bool, published: Version | None
         )
     # With no published rows, a table of SocialOmni still has the columns of its paper.
     paper = papers.get(published or "v3")
-    wanted = [*standings.headlines, *(paper.metrics if paper else ())]
+    wanted = list(paper.metrics) if paper else []
+    wanted += [each for each in standings.headlines if METRICS.get(f"{each.name}_strict") not in wanted]
     wanted += [each for each in METRICS.values() if each.in_overview and published != "leaderboard"]
     metrics = [each for each in METRICS.values() if each in wanted and having(runs, each.name)]
     leads = (
