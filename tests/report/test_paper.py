@@ -70,7 +70,7 @@ def test_intervals_and_published_rows_come_only_on_request(suite):
     found = run.results["when.accuracy"]
     assert f"[{found.low:.1f}, {found.high:.1f}]" in tabular
     assert re.search(
-        r"On the leaderboard. Sent: the clip.*\nGemini 3.8 Flash & -- & 82.5 & -- & -- & 82.8 & --", tabular
+        r"On the leaderboard. Sent: the clip.*\nGemini 3.8 Flash & -- & 82.5 & -- & 82.8 & --", tabular
     )
     assert "(v3)" not in tabular
     assert re.search(

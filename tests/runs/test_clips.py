@@ -100,7 +100,7 @@ def test_emotion_items_go_out_and_come_back_with_both_of_their_questions():
     run = import_answers(
         write_rows(row | {"reply": row["answer"] or "I see."} for row in rows), "suite", "run"
     )
-    assert (values(run)["emotion.accuracy"], values(run)["emotion.words_change"]) == (100, 0)
+    assert (values(run)["emotion.accuracy"], {each.utterance for each in run.outcomes()}) == (100, {"I see."})
 
 
 def test_settings_shape_the_clips(suite):

@@ -63,7 +63,7 @@ def read_answers(path: Path, rows: Sequence[Row]) -> list[AnswerSet]:
     """Read each model's answers. A table holds several if it has a model column and repeats an item."""
     columns = list(dict.fromkeys(name for row in rows for name in row.cells))
     judges = [name.removeprefix(_JUDGE) for name in columns if name.startswith(_JUDGE)]
-    if {_AXIS, _REPLY} <= {*columns}:
+    if {_AXIS, _REPLY} <= {*columns} and AXES.keys().isdisjoint(columns):
         groups = by_model(path, rows).items() if MODEL in columns else [(None, rows)]
         return [_by_question(path, own, judges, model) for model, own in groups]
     axes = [axis for axis in AXES if axis in columns or (_is_free_text(axis) and judges)]
