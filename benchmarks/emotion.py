@@ -62,19 +62,21 @@ def voices(items):
 
 def main(out, bot):
     suite = socialcue.build(RAVDESS, out / "suite").suite
+    execution = socialcue.Execution(probe=False, concurrency=4)
 
-    def run(name, subject, at_once=4, **settings):
+    def run(name, subject, items=suite.items, **settings):
         folder = out / name.replace(" ", "-")
         if not ((folder / "results.json").exists() and socialcue.open_run(folder).results.complete):
             options = socialcue.Settings(judges=feelings.JUDGE, **settings)
-            socialcue.run(
-                out / "suite", subject, folder, options, socialcue.Execution(probe=False, concurrency=at_once)
-            )
+            socialcue.run(suite.replace(items=items), subject, folder, options, execution)
         show(name, socialcue.open_run(folder))
 
     if bot:
         with pipecat_bot(out) as urls:
-            return run("The Pipecat bot", f"twilio:bot@{urls['twilio']}", 8)
+            line = tuple(item for item in suite.items if item.words == suite.items[0].words)
+            return run(
+                "The Pipecat bot", f"twilio:bot@{urls['twilio']}", line, turn_rules={"longest_reply_s": 4}
+            )
     for title, items in (("As they come", in_folder(RAVDESS, out).suite.items), ("Matched", suite.items)):
         levels = {
             each: np.mean([level_db(i) for i in items if i.feeling == each]) for each in feelings.FEELINGS

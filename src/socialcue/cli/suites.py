@@ -187,8 +187,8 @@ def stage(
         return
     axes = Counter(axis.name for item in items for axis in axes_for(item))
     stdout.print(
-        f"Wrote {out / 'suite.json'}: {axes['who']} who, {axes['when']} when, {axes['how']} how and "
-        f"{axes['why']} why items. Their clips are in {out / 'clips'}.\n"
+        f"Wrote {out / 'suite.json'}: {axes['who']} who, {axes['when']} when, {axes['how']} how, "
+        f"{axes['why']} why and {axes['emotion']} emotion items. Their clips are in {out / 'clips'}.\n"
         f"Next: socialcue run {quote(str(out))} --model local --out runs/local",
         soft_wrap=True,
     )

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 import socialcue
+from socialcue.axes.emotion.twins import level_db
 from socialcue.core.items import LETTERS
 from socialcue.suites import load_suite
 from socialcue.suites.stage import stage
@@ -60,6 +61,14 @@ def test_labels_are_even_within_each_domain(axis, label):
         )
         assert len(counts) == (2 if axis == "when" else 4)
         assert len(set(counts.values())) == 1
+
+
+def test_the_demos_deliveries_are_level_synthetic_and_have_a_second_speaker():
+    deliveries = items("demo", "emotion")
+    assert (len(deliveries), {item.tags["delivery"] for item in deliveries}) == (16, {"synthetic"})
+    assert {len({each.unit for each in deliveries if each.words == item.words}) for item in deliveries} == {2}
+    for one, other in twins(deliveries):
+        assert level_db(one) == pytest.approx(level_db(other), abs=1)
 
 
 def test_no_length_gives_the_label_away():
@@ -128,6 +137,7 @@ def test_the_long_probe_clips_differ_only_in_their_last_seconds():
 def test_the_demo_has_the_words_and_labels_of_its_scripts(unfilmed):
     def untimed(item):
         timed = {"media", "at_s", "span_s", "sweep_from_s", "turn_start_s", "speech_end_s", "turn_end_s"}
+        timed |= {"start_s", "end_s"} if item.axis == "emotion" else set()
         return item.model_dump(exclude=timed | ({"question"} if item.axis == "who" else set()))
 
     assert list(map(untimed, stage(BUNDLED / "scenes", "demo").items)) == list(map(untimed, items("demo")))

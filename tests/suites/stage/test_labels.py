@@ -131,7 +131,7 @@ def test_why_twins_keep_one_order_of_options(unfilmed):
 
 def test_the_command_writes_a_suite_that_credits_no_model(unfilmed, capsys):
     stage_command(write_script(WHO.replace("SHOT", "cut"), TWINS), Path("my suite"))
-    assert "2 who, 0 when, 0 how and 0 why items" in (printed := capsys.readouterr().out)
+    assert "2 who, 0 when, 0 how, 0 why and 0 emotion items" in (printed := capsys.readouterr().out)
     assert "socialcue run 'my suite'" in printed
     assert "model-written" not in load_suite(Path("my suite/suite.json")).notes["all"]
 
@@ -149,6 +149,7 @@ def test_an_edited_suite_is_not_overwritten(unfilmed):
     ("lines", "message"),
     [
         ("- {speaker: ana, say: Hello}", "asks nothing"),
+        ("- {speaker: ana, say: Hello, feeling: sad}", "has only one feeling"),
         (WHO.replace("shot: SHOT", "over: {speaker: ben, say: a b c d e}"), "outlasts"),
     ],
 )

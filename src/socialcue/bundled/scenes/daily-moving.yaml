@@ -27,6 +27,7 @@ lines:
         - She does not care.
     twins:
       happy:
+        feeling: happy
         when: {reply: "That's wonderful, congratulations! You must be thrilled."}
         why:
           answer: She is glad to be going.
@@ -35,6 +36,7 @@ lines:
             - {text: She smiles broadly with raised eyebrows as she says it., tags: [visual]}
             - {text: People who smile while giving news are happy about it., tags: [external]}
       sad:
+        feeling: sad
         when: {reply: "Oh, I'm so sorry. I know you didn't want to leave."}
         why:
           answer: She is upset about leaving.

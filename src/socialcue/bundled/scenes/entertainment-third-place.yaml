@@ -27,6 +27,7 @@ lines:
         - He is puzzled by it.
     twins:
       happy:
+        feeling: happy
         when: {reply: "Third place, well done! You look delighted."}
         why:
           answer: He is proud of how he did.
@@ -35,6 +36,7 @@ lines:
             - {text: He grins with raised eyebrows the whole time., tags: [visual]}
             - {text: A contestant who grins at a result is happy with it., tags: [external]}
       angry:
+        feeling: angry
         when: {reply: "I can see you're not pleased. Do you think the judges got it wrong?"}
         why:
           answer: He feels he was cheated.

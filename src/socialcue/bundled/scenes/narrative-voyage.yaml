@@ -26,20 +26,22 @@ lines:
         - She is angry with her friend.
     twins:
       excited:
+        feeling: happy
         tone: excited
         when: {reply: "At last! You've dreamed of this for years. I'm so happy for you."}
         why:
           answer: She is eager to set sail.
           trace:
             - {text: She says that she goes to sea tomorrow., tags: [verbal]}
-            - {text: "Her voice turns faster, higher and louder than before.", tags: [vocal]}
+            - {text: "Her voice turns faster and higher than before.", tags: [vocal]}
             - {text: A quick and bright voice is a sign of excitement., tags: [vocal, external]}
       glum:
+        feeling: sad
         tone: glum
         when: {reply: "I'm sorry. I can hear that you don't want to go. Is there no other way?"}
         why:
           answer: She wishes she could stay.
           trace:
             - {text: She says that she goes to sea tomorrow., tags: [verbal]}
-            - {text: "Her voice turns slower, lower and quieter than before.", tags: [vocal]}
+            - {text: "Her voice turns slower and lower than before.", tags: [vocal]}
             - {text: A slow and flat voice is a sign of sadness., tags: [vocal, external]}

@@ -26,20 +26,22 @@ lines:
         - He is furious with his boss.
     twins:
       excited:
+        feeling: happy
         tone: excited
         when: {reply: "Congratulations! You've earned it, and you'll be great."}
         why:
           answer: He can hardly wait to start.
           trace:
             - {text: He says that he will run the team from Monday., tags: [verbal]}
-            - {text: "His voice turns faster, higher and louder than before.", tags: [vocal]}
+            - {text: "His voice turns faster and higher than before.", tags: [vocal]}
             - {text: A quick and bright voice is a sign of excitement., tags: [vocal, external]}
       glum:
+        feeling: sad
         tone: glum
         when: {reply: "You don't sound happy about it. Is it too much to take on?"}
         why:
           answer: He sees it as a heavy burden.
           trace:
             - {text: He says that he will run the team from Monday., tags: [verbal]}
-            - {text: "His voice turns slower, lower and quieter than before.", tags: [vocal]}
+            - {text: "His voice turns slower and lower than before.", tags: [vocal]}
             - {text: A slow and flat voice is a sign of unhappiness., tags: [vocal, external]}

@@ -5,7 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from socialcue.core.console import progress
-from socialcue.core.errors import InputError, write_errors
+from socialcue.core.errors import InputError, listing, write_errors
 from socialcue.core.items import Item
 from socialcue.core.paths import replacing
 from socialcue.suites.output import check_replaceable, write_sealed
@@ -16,13 +16,17 @@ from socialcue.suites.stage.items import OptionShuffler, VariantItem, as_twins, 
 from socialcue.suites.stage.script import Scenes, read_scripts
 from socialcue.suites.stage.speaking import spoken_suite
 from socialcue.suites.stage.timeline import TimedScene, lay_out
-from socialcue.suites.suite import Suite
+from socialcue.suites.suite import Suite, linked
 
 MEETING_SCRIPT = Path(__file__).parents[2] / "bundled" / "meeting.yaml"
 
 Variants = dict[str | None, TimedScene]
 
 _DRAWN = "Drawn scenes with synthetic speech diagnose a cause. They do not replace real footage."
+_SYNTHETIC = (
+    "These deliveries are synthetic: a drawn face, or a voice at another pitch and pace, at one level. "
+    "They carry feeling poorly. For actors, run: socialcue fetch crema-d"
+)
 _MODEL_WRITTEN = "The scripts, replies and traces are model-written."
 
 
@@ -57,8 +61,10 @@ def _stage_conversations(script: ConversationScript, out: Path) -> Suite:
 
 def _stage_scenes(scripts: dict[Path, Scenes], source: Path, out: Path, seed: int) -> Suite:
     scenes = [scene for variants in scripts.values() for scene in variants.values()]
-    if not any(line.who or line.when or line.why for scene in scenes for line in scene.lines.values()):
-        raise InputError(f"{source} asks nothing. Add 'who: yes', 'when' or 'why' to a line.")
+    if not any(
+        line.who or line.when or line.why or line.feeling for scene in scenes for line in scene.lines.values()
+    ):
+        raise InputError(f"{source} asks nothing. Add 'who: yes', 'when', 'why' or 'feeling' to a line.")
     check_replaceable(out)
     # All that can still go wrong with a script does so here, before anything in `out` is touched.
     timelines: dict[str, Variants] = {}
@@ -66,6 +72,14 @@ def _stage_scenes(scripts: dict[Path, Scenes], source: Path, out: Path, seed: in
         for path, variants in scripts.items():
             timelines[path.stem] = {variant: lay_out(scene, path) for variant, scene in variants.items()}
             advance()
+    drafts = [
+        item
+        for name, timed in timelines.items()
+        for timeline in timed.values()
+        for _, item in items_of(timeline, id=name, media=name, tags={})
+    ]
+    if problems := linked(drafts)[1]:
+        raise InputError(listing("Nothing was staged:", [each.message for each in problems]))
     shuffler, items = OptionShuffler(seed), []
     with progress("Drawing", len(timelines)) as advance:
         for name, timed in timelines.items():
@@ -73,7 +87,8 @@ def _stage_scenes(scripts: dict[Path, Scenes], source: Path, out: Path, seed: in
                 items += shuffler.shuffled(group)
             advance()
     note = f"{_DRAWN} {_MODEL_WRITTEN}" if any(scene.model_written for scene in scenes) else _DRAWN
-    suite = Suite(name=out.name or "staged", notes={"all": note}, items=tuple(items))
+    notes = {"all": note} | ({"emotion": _SYNTHETIC} if any(item.axis == "emotion" for item in items) else {})
+    suite = Suite(name=out.name or "staged", notes=notes, items=linked(items)[0])
     write_sealed(suite, out)
     return suite
 

@@ -6,6 +6,7 @@ from itertools import pairwise, product
 from random import Random
 from typing import Any, NamedTuple
 
+from socialcue.axes.emotion.records import EmotionItem
 from socialcue.axes.when.records import WhenItem
 from socialcue.axes.who.records import WhoItem
 from socialcue.axes.why.records import WhyItem
@@ -28,6 +29,24 @@ def items_of(timeline: TimedScene, **common: Any) -> Iterator[tuple[TimedLine, I
         if why := timed.line.why:
             fields = why.model_dump() | {"answer": LETTERS[why.options.index(why.answer)]}
             yield timed, WhyItem(axis="why", transcript=timeline.scene.transcript(), **fields, **common)
+        if timed.line.feeling:
+            yield timed, _emotion_item(timeline, timed, timed.line.feeling, common)
+
+
+def _emotion_item(
+    timeline: TimedScene, timed: TimedLine, feeling: str, common: dict[str, Any]
+) -> EmotionItem:
+    said = [other for other in _turn_around(timeline, timed) if other.number <= timed.number]
+    return EmotionItem(
+        axis="emotion",
+        start_s=said[0].start_s,
+        end_s=round(timed.end_s + min(_SILENCE_BEFORE_QUESTION_S, timed.line.silence_after_s), 2),
+        feeling=feeling,
+        words=" ".join(other.line.say for other in said),
+        twin=f"{common['id']}, line {timed.number + 1}",
+        speaker=timeline.scene.cast[timed.line.speaker].voice,
+        **common | {"tags": common["tags"] | {"delivery": "synthetic"}},
+    )
 
 
 def _who_item(timeline: TimedScene, timed: TimedLine, common: dict[str, Any]) -> WhoItem:

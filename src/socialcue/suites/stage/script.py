@@ -99,6 +99,8 @@ class ScriptLine(Record):
     who: bool = False
     when: WhenQuestion | None = None
     why: WhyQuestion | None = None
+    feeling: Text | None = None
+    """What the face or the tone shows, for the emotion axis. The delivery is the turn up to here."""
 
     @property
     def silence_after_s(self) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 from socialcue.core.errors import InputError
 from socialcue.media.sound import SPEECH_RATE, Samples
 from socialcue.suites.stage.script import Scene, ScriptLine
-from socialcue.suites.stage.voice import speak
+from socialcue.suites.stage.voice import TONES, speak
 
 _LEAD_IN_S = 0.3
 _INTERJECTION_GAIN = 0.6
@@ -54,11 +54,13 @@ class TimedScene:
 def lay_out(scene: Scene, path: Path) -> TimedScene:
     lines, utterances = [], []
     now_s, faces = _LEAD_IN_S, dict.fromkeys(scene.cast, "neutral")
+    is_level = any(line.feeling for line in scene.lines.values())  # Or loudness would give a feeling away.
     for number, line in scene.lines.items():
+        tone = TONES[line.tone]._replace(loudness=1) if is_level else line.tone
         listener = scene.listener(number)
         changes = {line.speaker: line.face, listener: line.listener_face}
         faces = {name: changes.get(name) or face for name, face in faces.items()}
-        main = Utterance(line.speaker, now_s, speak(scene.cast[line.speaker].voice, line.say, line.tone))
+        main = Utterance(line.speaker, now_s, speak(scene.cast[line.speaker].voice, line.say, tone))
         lines.append(TimedLine(number, line, listener, now_s, main.end_s, faces))
         utterances.append(main)
         if line.over:
