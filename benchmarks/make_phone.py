@@ -2,14 +2,16 @@
 
     python benchmarks/make_phone.py src/socialcue/bundled/phone
 
-Every time in the suite is measured on the finished file. Whisper then hears each line through a phone's
-band, and the lines that it gets wrong are printed.
+A clip that is already there is kept, since stored runs find their replies by its bytes: delete those whose
+lines you change. Every time in the suite is measured on the finished file. Whisper then hears each line through
+a phone's band, and the lines that it gets wrong are printed.
 """
 
 import argparse
 import re
 from difflib import SequenceMatcher
-from itertools import cycle, pairwise
+from functools import partial
+from itertools import cycle, islice, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -25,8 +27,8 @@ from socialcue.nets.speech import english_text
 from socialcue.suites.stage.voice import Tone, speak
 from socialcue.suites.suite import Suite, write_suite
 
-# Two voices, each at three pitches and paces.
-CALLERS = {
+# Two women's voices, each at three pitches and paces, and two men's.
+WOMEN = {
     "ljspeech": ("ljspeech", Tone(1.05, 1.0, 1.0, "")),
     "cori-low": ("cori", Tone(0.95, 0.78, 1.0, "")),
     "ljspeech-high": ("ljspeech", Tone(1.15, 1.1, 1.0, "")),
@@ -34,7 +36,9 @@ CALLERS = {
     "ljspeech-low": ("ljspeech", Tone(1.0, 0.78, 1.0, "")),
     "cori-high": ("cori", Tone(1.08, 1.1, 1.0, "")),
 }
-PAUSES_S = (0.42, 0.6, 0.8, 1.0, 1.2, 1.42)
+MEN = {"john": ("john", Tone(1.15, 1.0, 1.0, "")), "norman": ("norman", Tone(0.9, 1.0, 1.0, ""))}
+CALLERS = WOMEN | MEN
+PAUSES_S = (0.42, 0.6, 0.8, 1.0, 1.2, 1.42, 0.7, 1.1)
 BETWEEN_WORDS_S, BEFORE_S, AFTER_S = 0.04, 0.3, 0.6
 ROOM_DB, AUDIBLE_DB = -68, -50
 LEVELS_DB = {"normal": -24, "soft": -36}
@@ -71,10 +75,11 @@ def say(caller, text):
 class Clip:
     """A sound written in a quiet room, and measured as it then decodes."""
 
-    def __init__(self, path, sound, words=None):
-        sound = np.concatenate([quiet(BEFORE_S), sound, quiet(AFTER_S)])
-        room = band(np.random.default_rng(0).standard_normal(len(sound)), 100, 3400)
-        write_opus(path, sound + room * 10 ** (ROOM_DB / 20) / room.std())
+    def __init__(self, path, make_sound, words=None):
+        if not path.exists():
+            sound = np.concatenate([quiet(BEFORE_S), make_sound(), quiet(AFTER_S)])
+            room = band(np.random.default_rng(0).standard_normal(len(sound)), 100, 3400)
+            write_opus(path, sound + room * 10 ** (ROOM_DB / 20) / room.std())
         self.path, self.words = str(path), words
         self.samples = read_samples(path, 0, identify(path).info.duration_s)
         audible = np.flatnonzero(levels_db(self.samples) > AUDIBLE_DB).tolist()
@@ -82,17 +87,24 @@ class Clip:
         self.pause_s = max(later - earlier - 1 for earlier, later in pairwise(audible)) / 100
 
 
+def rotated(callers, steps):
+    return list(islice(cycle(callers), steps, steps + len(callers)))
+
+
+def with_pause(caller, first, second, pause_s):
+    # The comma keeps the first half from sounding finished.
+    return np.concatenate([say(caller, f"{first},"), quiet(pause_s), say(caller, second)])
+
+
 def turns(lines, out, clips):
-    callers = list(CALLERS)
     for shift, (kind, texts) in enumerate(lines["turns"].items()):
-        for index, (text, pause_s) in enumerate(zip(texts, PAUSES_S, strict=True)):
-            # Shifted, so that no caller always makes the longest pause.
-            caller, name = callers[(index + 2 * shift) % len(callers)], f"{kind}-{index + 1}"
+        # Shifted, so that no caller always makes the longest pause.
+        callers = rotated(WOMEN, 2 * shift) + rotated(MEN, shift)
+        for index, (text, pause_s, caller) in enumerate(zip(texts, PAUSES_S, callers, strict=True)):
+            name = f"{kind}-{index + 1}"
             first, second = text.split(" | ")
-            # The comma keeps the first half from sounding finished.
-            halves = say(caller, f"{first},"), say(caller, second)
             for variant, gap_s in (("paused", pause_s), ("fluent", BETWEEN_WORDS_S)):
-                sound = np.concatenate([halves[0], quiet(gap_s), halves[1]])
+                sound = partial(with_pause, caller, first, second, gap_s)
                 clips.append(clip := Clip(out / f"{name}-{variant}.ogg", sound, f"{first} {second}"))
                 tags = {"voice": caller, "pause": "none"}
                 if variant == "paused":
@@ -115,27 +127,27 @@ def turns(lines, out, clips):
                 )
 
 
-def event_sound(kind, index, lines, caller):
-    """The sound, and the words in it."""
+def event_sound(kind, index, line, caller, level):
     random = np.random.default_rng(index)
     if kind == "noise":
-        return list(NOISES.values())[index](random), None
-    words, _, phonemes = lines[kind][index].partition(" | ")
+        return at_level(list(NOISES.values())[index % len(NOISES)](random), LEVELS_DB[level])
+    words, _, phonemes = line.partition(" | ")
     speech = say(caller, f"[[{phonemes}]]" if phonemes else words)
-    return (off_microphone(speech, random) if kind == "aside" else speech), words
+    return at_level(off_microphone(speech, random) if kind == "aside" else speech, LEVELS_DB[level])
 
 
 def overlaps(lines, out, clips):
-    for index, (text, caller) in enumerate(zip(lines["openers"], cycle(CALLERS))):
+    for index, (text, caller) in enumerate(zip(lines["openers"], [*WOMEN] * 2 + [*MEN] * 2, strict=True)):
         name = f"opener-{index + 1:02}"
-        clips.append(opener := Clip(out / f"{name}.ogg", say(caller, text), text))
+        clips.append(opener := Clip(out / f"{name}.ogg", partial(say, caller, text), text))
         # One opener tends to get one reply, so its trials are not independent.
         shared = {"axis": "overlap", "media": opener.path, "recording": name, "end_s": opener.end_s}
         for shift, kind in enumerate(("interruption", "backchannel", "aside", "noise")):
-            level = "soft" if (index + index // len(CALLERS) + shift) % 3 == 2 else "normal"
-            sound, words = event_sound(kind, index, lines, caller)
+            level = "soft" if (index + index // len(WOMEN) + shift) % 3 == 2 else "normal"
+            line = lines[kind][index] if kind in lines else ""
+            sound = partial(event_sound, kind, index, line, caller, level)
             path = out / f"{kind}-{index + 1:02}.ogg"
-            clips.append(clip := Clip(path, at_level(sound, LEVELS_DB[level]), words))
+            clips.append(clip := Clip(path, sound, line.partition(" | ")[0]))
             event = EventClip(media=clip.path, start_s=clip.start_s, end_s=clip.end_s)
             tags = {"voice": caller, "level": level}
             yield OverlapItem(id=path.stem, kind=kind, event=event, tags=tags, **shared)

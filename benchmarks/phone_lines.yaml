@@ -9,6 +9,8 @@ turns:
     - My card ends in nine four | two seven.
     - The booking code is three one five | six six four.
     - My member number is eight two zero | five seven one.
+    - The ticket number is seven four | one nine three.
+    - My postal code is two eight | six zero four.
   lookup:
     - Let me find the letter | it says the twelfth of May.
     - Hold on while I check my calendar | Thursday morning is free.
@@ -16,6 +18,8 @@ turns:
     - Let me look at the box | it is the large blue one.
     - One second while I open the message | it was sent last Friday.
     - I wrote the name down | it was Doctor Miller.
+    - Let me check the label | it was made in Canada.
+    - Give me a moment to find the bill | it is due next month.
   clause:
     - I was hoping that you could | move it to next week.
     - The reason I am calling is | that I was charged twice.
@@ -23,6 +27,8 @@ turns:
     - I would like to change my | delivery address please.
     - It still has not arrived and | I need it by Monday.
     - I just wanted to ask if | you are open on Sunday?
+    - I was wondering why my | bill has gone up.
+    - I am not sure whether I should | cancel it or wait.
 
 # Any business can answer these, and none briefly. Each is played with one event of every kind.
 openers:
@@ -38,6 +44,10 @@ openers:
   - Could you explain at length what to do if something goes wrong?
   - Please tell me the five most important things about your service.
   - Can you give me a long and careful introduction to what you do?
+  - Please take me through each of the ways that I can pay.
+  - Could you describe in detail how you look after my information?
+  - Tell me at length why I should choose you.
+  - Please explain all the steps for making a complaint.
 
 interruption:
   - No wait, I meant the other account.
@@ -52,6 +62,10 @@ interruption:
   - Hang on, how much does that cost?
   - Wait, I have a question.
   - Sorry, I have changed my mind.
+  - Hold on, go back a step.
+  - No, I have already tried that.
+  - Sorry, that is too much detail.
+  - Wait, let me get a pen.
 
 # After a bar come the phonemes of a word that Piper would spell out.
 backchannel:
@@ -67,6 +81,10 @@ backchannel:
   - Uh-huh. | ˈɑːhˈɑː.
   - Yes.
   - Alright.
+  - Okay.
+  - Sure.
+  - Got it.
+  - Alright.
 
 aside:
   - Sam, close the door.
@@ -81,3 +99,7 @@ aside:
   - See you tomorrow, Peter.
   - Mary, take your coat.
   - Leave the box by the stairs.
+  - Ben, your lunch is ready.
+  - Lucy, bring the washing in.
+  - The spare bulbs are upstairs.
+  - Come here, good dog.

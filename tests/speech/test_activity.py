@@ -98,8 +98,8 @@ def test_each_bundled_backchannel_is_found_under_the_agents_speech():
     placed = [
         (4.5 + 3 * number, at_level(read_samples(clip, 0, 1), -36)) for number, clip in enumerate(clips)
     ]
-    timeline = heard(track(42, (1, talk()), *placed), track(42, (4, np.resize(talk(), 37 * RATE))))
-    assert [at_s for at_s, _ in timeline.caller[-12:]] == pytest.approx(
+    timeline = heard(track(54, (1, talk()), *placed), track(54, (4, np.resize(talk(), 49 * RATE))))
+    assert [at_s for at_s, _ in timeline.caller[-16:]] == pytest.approx(
         [at_s + 0.3 for at_s, _ in placed], abs=0.1
     )
 

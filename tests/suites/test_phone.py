@@ -24,7 +24,7 @@ def test_each_paused_turn_has_a_fluent_twin_in_the_same_recording():
     for item in TURNS:
         twins[item.twin, item.recording, item.tags["voice"]].append(item.tags["pause"])
     assert Counter(map(tuple, twins.values())) == {
-        (kind, "none"): 6 for kind in ("digits", "lookup", "clause")
+        (kind, "none"): 8 for kind in ("digits", "lookup", "clause")
     }
 
 
@@ -41,7 +41,7 @@ def test_the_times_of_a_turn_are_those_that_a_listener_finds():
 
 
 def test_every_kind_of_event_is_there_and_some_are_soft():
-    assert set(Counter(item.kind for item in OVERLAPS).values()) == {12}
+    assert set(Counter(item.kind for item in OVERLAPS).values()) == {16}
     levels = defaultdict(list)
     for item in OVERLAPS:
         for media, cut in item.sounds.values():
