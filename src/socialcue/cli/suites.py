@@ -49,6 +49,10 @@ def build(
             help="The role that the model would play: a name, left, right, or channels such as 2,3.",
         ),
     ] = None,
+    conversations: Annotated[
+        bool,
+        typer.Option("--conversations", help="Keep each call's turns together, to be played in one call."),
+    ] = False,
     mistakes: Annotated[
         bool,
         typer.Option(
@@ -75,6 +79,7 @@ def build(
         cast=cast,
         shots=shots,
         target=target,
+        conversations=conversations,
         mistakes=mistakes,
         align=align,
     )
@@ -151,7 +156,8 @@ def _print_rest(built: "Built") -> None:
         lines.append(f"Turns for a live agent: {yes + live}. Overlaps, each with a control: {overlap}.")
     if built.failed:
         lines.append(f"It is incomplete: {len(built.failed)} of the recordings could not be read.")
-    model = "local --out runs/local" if who or yes or no else "twilio:bot@ws://HOST/PATH --out runs/bot"
+    is_asked = (who or yes or no) and not any(item.goes_with for item in built.suite.items)
+    model = "local --out runs/local" if is_asked else "twilio:bot@ws://HOST/PATH --out runs/bot"
     lines.append(f"Next: socialcue run {shlex.quote(str(built.path.parent))} --model {model}")
     stdout.print("\n".join(lines), soft_wrap=True)
 

@@ -37,6 +37,7 @@ from socialcue.suites.building.people import (
 )
 from socialcue.suites.building.when import live_items, when_items
 from socialcue.suites.building.who import WhoDraft, balanced, most_beside, who_drafts
+from socialcue.suites.building.whole_calls import whole_call
 from socialcue.suites.output import check_replaceable, write_sealed
 from socialcue.suites.suite import SUITE_FILE, Suite
 from socialcue.transcripts import NoSpeechError
@@ -90,6 +91,7 @@ def build(
     cast: str | Path | None = None,
     shots: str | Path | None = None,
     target: str | None = None,
+    conversations: bool = False,
     mistakes: bool = False,
     align: Align | None = None,
 ) -> Built:
@@ -98,20 +100,26 @@ def build(
     A folder of RAVDESS's or CREMA-D's files, or a sheet of deliveries, gives emotion items at one level.
     `cast` is a table of `speaker` and `description`; `shots` one of `start`, `end` and `speaker`.
     `target` is the speaker whose part the model would play, or their channel: `left` or `right`.
+    `conversations` keeps each call's turns together, to be played in one call.
     `mistakes` keeps only the moments at which the target went wrong.
     `align` says whether files of each party that differ in length `start` or `end` together.
     """
     source, out = Path(source), Path(out)
     given = [Path(transcripts)] if isinstance(transcripts, str | Path) else list(map(Path, transcripts))
-    if mistakes and not target:
-        raise InputError("--mistakes needs --target: the agent's name in the transcripts, or left or right.")
+    if (mistakes or conversations) and not target:
+        flag = "--mistakes" if mistakes else "--conversations"
+        raise InputError(f"{flag} needs --target: the agent's name in the transcripts, or left or right.")
     check_replaceable(out)
     if acted := _deliveries_in(source, out):
         if given or cast or shots or target or align:
             raise InputError(f"{source} holds deliveries of lines, which take no option but --out.")
         return _built_from(acted, out)
     collector = ItemCollector(
-        read_cast(Path(cast)) if cast else [], read_shots(Path(shots)) if shots else [], target, mistakes
+        read_cast(Path(cast)) if cast else [],
+        read_shots(Path(shots)) if shots else [],
+        target,
+        mistakes,
+        conversations,
     )
     saved_in = out / "transcripts"
     # What an earlier build transcribed must not pass for the user's own, and lose its tag.
@@ -187,12 +195,17 @@ class ItemCollector:
     """Gathers the items of each recording, and balances them over the whole suite."""
 
     def __init__(
-        self, cast: Sequence[Role], shots: Sequence[Shot], target: str | None, only_mistakes: bool = False
+        self,
+        cast: Sequence[Role],
+        shots: Sequence[Shot],
+        target: str | None,
+        only_mistakes: bool = False,
+        whole_calls: bool = False,
     ) -> None:
         self.skipped: Counter[str] = Counter()
         self.warnings: list[str] = []
         self._cast, self._shots, self._target = cast, shots, target
-        self._only_mistakes = only_mistakes
+        self._only_mistakes, self._whole_calls = only_mistakes, whole_calls
         self._recordings: list[RecordingSummary] = []
         self._tags: dict[str, dict[str, str]] = {}
         self._speakers: dict[str, list[str]] = {}
@@ -239,10 +252,14 @@ class ItemCollector:
         return items, made
 
     def _add_turns(self, conversation: Conversation, role: str | None) -> None:
-        paired, unpaired = ([], []) if self._only_mistakes else when_items(conversation, role, self.skipped)
-        self._paired += paired
-        self._unpaired += unpaired
-        self._live += live_items(conversation, role, [*paired, *unpaired], self.skipped, self._only_mistakes)
+        skipped, only_mistakes = self.skipped, self._only_mistakes
+        if self._whole_calls and role:
+            self._live += whole_call(conversation, role, skipped, only_mistakes)
+        else:
+            paired, unpaired = ([], []) if only_mistakes else when_items(conversation, role, skipped)
+            self._paired += paired
+            self._unpaired += unpaired
+            self._live += live_items(conversation, role, [*paired, *unpaired], skipped, only_mistakes)
         self._overlaps |= {
             item.id: item for item in overlap_items(conversation, role, self.skipped, self._only_mistakes)
         }
