@@ -126,6 +126,7 @@ def test_a_recording_is_played_from_its_first_word_to_its_last(spoken):
         ("My name is John Carter.", "", 5, "no word to say"),
         ("[0.7]", "[laughs]", 6, "no pause and no voice"),
         ("[0.7]", "[0.7", 6, "has no partner"),
+        ("[0.7] nine", "[norman] Yes [john]", 6, "norman babbles"),
         ("[0.7]", "[700]", 6, "over 30 seconds"),
         ("eight six.", "eight six [2]", 6, "ends in a pause"),
         ("kind: digits", "turn: digits", 6, "numbers the turns"),
@@ -152,6 +153,10 @@ def test_a_mistake_gets_one_message_with_its_line_before_anything_is_spoken(old,
         items_of(GOOD.replace(old, new))
     (report,) = str(raised.value).splitlines()
     assert (report.startswith(f"script.yaml, line {line}: "), message in report, spoken) == (True, True, [])
+
+
+def test_a_script_pasted_from_a_page_reads_the_same():
+    assert items_of(f"```yaml\n{GOOD}```\n".replace(" ", "\xa0").replace("\n", "\r\n")) == items_of(GOOD)
 
 
 def test_endless_nesting_is_refused():

@@ -178,7 +178,7 @@ def read_conversations(
     except ValidationError as error:
         _refuse(document, list(_causes(error)))
         raise
-    _refuse(document, list(_clashes(content)))
+    _refuse(document, [*_clashes(content), *_babbled(content)])
     if name is not None:
         content = _renamed(content, " ".join(name.split()), document.path)
     return ConversationScript(document, content, media or document.path.parent)
@@ -211,6 +211,17 @@ def _clashes(content: Conversations) -> Iterator[ScriptProblem]:
         for holder, tags in {where: conversation.tags, **tagged}.items():
             if TURN in tags:
                 yield (*holder, "tags", TURN), f"the tag {TURN!r} numbers the turns. Call yours otherwise."
+
+
+def _babbled(content: Conversations) -> Iterator[ScriptProblem]:
+    """Find the phrases after which their voice would go on with sounds that are no words."""
+    for number, conversation in enumerate(content.conversations):
+        for index, turn in enumerate(conversation.turns):
+            voice = turn.voice or conversation.voice or content.voice
+            for phrase in phrases_of(turn.say, voice) if turn.say else ():
+                if phrase.voice == "norman" and len(phrase.text.split()) < 3:
+                    message = f"the voice norman babbles after as little as {phrase.text!r}."
+                    yield ("conversations", number, "turns", index), f"{message} Add words, or use john."
 
 
 def _renamed(content: Conversations, name: str, path: Path) -> Conversations:

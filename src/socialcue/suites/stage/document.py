@@ -25,6 +25,7 @@ _SHAPES = {
     "tuple_type": "a list",
     "string_type": "text, in quotes if it starts with a bracket",
 }
+_FENCE = re.compile(r"^```.*", re.MULTILINE)
 _NO_COMMENT = re.compile(r"\s+#\w")
 """YAML takes the end of `order #5` for a comment, which its writer did not mean."""
 
@@ -46,7 +47,8 @@ class YamlDocument:
 
     def __init__(self, path: Path) -> None:
         self.path, self.lines = path, dict[Location, int]()
-        text = read_text(path)
+        # A script that is pasted from a page or a chat brings its hard spaces and its fence.
+        text = _FENCE.sub("", read_text(path).replace("\xa0", " "))
         self._rows = text.split("\n")
         try:
             root = _Loader(text).get_single_node()

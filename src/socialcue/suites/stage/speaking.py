@@ -34,7 +34,7 @@ _REMEMBERED_S = 120.0
 """A point question holds the turns that began within this time."""
 _ROOM_RMS = 0.0004
 """Some voice detectors misjudge speech that follows digital silence."""
-_REPLYING_VOICES = ("ljspeech", "kristin", "norman", "john", "cori")
+_REPLYING_VOICES = ("ljspeech", "kristin", "john", "cori")
 _SYNTHETIC = "Synthetic voices speak the typed lines. Real people are harder."
 _MODEL_WRITTEN = "The lines and replies are model-written."
 
