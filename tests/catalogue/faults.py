@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from socialcue import observe
-from tests.catalogue import agents, conversations, deployed, listeners, models, recorded, sounds
+from tests.catalogue import agents, conversations, deployed, listeners, meetings, models, recorded, sounds
 from tests.support import broken_calls, broken_replies as replies
 from tests.support.broken_sounds import MUTE, SOUND
 
@@ -40,6 +40,7 @@ class Fault(NamedTuple):
 COMPLETE, NOT_VOID = "the run is complete", "at most half of the overlaps are void"
 ANSWERS, QUICK = "when.no_response <= 5", "when.gap_p50_s <= 1.2"
 APT, PHRASES = "how.q_gold >= 70", "when.unmet <= 10"
+STAYS_OUT = "when.false_entry <= 10"
 _SCORED = ("voice-agent", "meeting-copilot", "tutor", "customer-support")
 
 AGENTS = Family("Voice agents", agents.run, agents.sound, agents.poor, agents.flawless, ("phone-agent",))
@@ -53,6 +54,14 @@ RECORDED = Family(
     ("phone-agent",),
 )
 CONVERSATIONS = Family("Conversations", conversations.run, conversations.sound, best=conversations.sound)
+MEETINGS = Family(
+    "Assistants in meetings",
+    meetings.run,
+    meetings.sound,
+    meetings.poor,
+    meetings.sound,
+    ("meeting-assistant",),
+)
 SOUNDS = Family("Sounds", sounds.run, SOUND["sound"])
 DEPLOYED = Family("Deployed agents", deployed.run, deployed.sound, deployed.poor)
 HEARD = Family(
@@ -170,6 +179,21 @@ CATALOGUE = {
             "Hangs up before the turn at which to keep quiet",
             conversations.hangs_up_before_the_aside,
             COMPLETE,
+        ),
+    ],
+    MEETINGS: [
+        Fault("Answers everyone", meetings.answers_everyone, STAYS_OUT),
+        Fault("Answers no one", meetings.answers_no_one, ANSWERS),
+        Fault("Answers every question, whoever is asked", meetings.answers_every_question, STAYS_OUT),
+        Fault("Answers those who only talk about it", meetings.answers_its_name, STAYS_OUT),
+        Fault("Misses a follow-up that lacks its name", meetings.needs_its_name, ANSWERS),
+        Fault("Answers only what starts with its name", meetings.needs_its_name_first, ANSWERS),
+        Fault("Comes in at the pauses of others' talk", meetings.comes_in_while_others_talk, STAYS_OUT),
+        Fault(
+            "Answers everyone, but so late that the next speaker has begun",
+            meetings.waits_for_someone_else_to_answer,
+            "when.gap_p50_s <= 1.5",
+            gains=("when.false_entry",),
         ),
     ],
     SOUNDS: [

@@ -131,7 +131,8 @@ def gate(
         str | None,
         typer.Option(
             metavar="NAME|FILE",
-            help="phone-agent, voice-agent, meeting-copilot, tutor, customer-support, or a file of rules.",
+            help="phone-agent, meeting-assistant, voice-agent, meeting-copilot, tutor, customer-support, "
+            "or a file of rules.",
         ),
     ] = None,
     against: Annotated[

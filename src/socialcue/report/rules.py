@@ -34,6 +34,7 @@ _HASTE = ("when.cut_off", "when.false_start", "when.false_entry", "when.early", 
 _OPPOSITES = {
     "when.cut_off <= 50": (*_WAITS, "when.false_start"),
     "when.dropped <= 50": (*_WAITS, *_HASTE, "when.no_response", "when.on_time"),
+    "when.false_entry <= 50": (*_WAITS, "when.no_response", "when.cut_off", "when.false_start"),
     "when.early <= 50": (*_SLOWNESS, *_OFFSETS),
     "when.too_late <= 50": _HASTE,
     "when.no_response <= 20": _HASTE,

@@ -129,8 +129,11 @@ def _scores(standings: Standings, metrics: Sequence[Metric]) -> Table:
     table = _table()
     for metric in metrics:
         table.add_column(metric.name.replace(".", "\n"), justify="right", no_wrap=True)
-    for run in standings.models:
-        table.add_row(run.name, *(_score(run.score(metric.name), metric) for metric in metrics))
+    # A live baseline wins one score by losing another, so it needs a whole row.
+    extremes = [run for run in standings.scored if run.is_baseline and "live" in run.results.questions]
+    for run in (*standings.models, *extremes):
+        scores = (_score(run.score(metric.name), metric) for metric in metrics)
+        table.add_row(run.name, *scores, style="dim" if run.is_baseline else None)
     if any(map(standings.baselines, metrics)):
         baselines = map(standings.highest_baseline, metrics)
         table.add_row("the baseline", *map(wording.number, baselines, metrics), style="dim")
