@@ -3,8 +3,8 @@
     python benchmarks/make_phone.py src/socialcue/bundled/phone
 
 A clip that is already there is kept, since stored runs find their replies by its bytes: delete those whose
-lines you change. Every time in the suite is measured on the finished file. Whisper then hears each line through
-a phone's band, and the lines that it gets wrong are printed.
+lines you change. Every time in the suite is measured on the finished file. Whisper then hears each line
+through a phone's band, and the lines that it gets wrong are printed.
 """
 
 import argparse
