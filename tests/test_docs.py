@@ -88,7 +88,7 @@ def test_the_practice_agents_score_what_their_guide_says():
     runs = [open_run(f"runs/practice/demo-{name}") for name in ("hasty", "patient")]
     guide = (ROOT / "docs/voice-agent.md").read_text()
     rows = re.findall(r"^\| `(\S+)` \|.*\| ([\d.]+) \| ([\d.]+) \|$", guide, re.MULTILINE)
-    assert len(rows) == 6
+    assert len(rows) == 8
     for metric, *figures in rows:
         scores = [each.results[metric].value for each in runs]
         assert scores == pytest.approx(list(map(float, figures)), rel=0.01), metric

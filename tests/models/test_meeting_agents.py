@@ -1,9 +1,12 @@
 """The two baselines of a meeting, and the agent that listens for its name."""
 
+import re
+
 import pytest
 
-from socialcue import Settings, load_suite, run
+from socialcue import Settings, load_suite, run, save_suite
 from socialcue.agents.by_name import holds_name
+from tests.support.runs import socialcue
 
 MEETING = load_suite("meeting")
 
@@ -36,3 +39,10 @@ def test_the_demo_answers_to_its_own_name_only(params, expected):
 )
 def test_a_name_may_be_misspelt(text, name, is_held):
     assert holds_name(text, name) == is_held
+
+
+def test_a_live_baseline_has_a_row_beside_the_agent():
+    models = ("--model", "demo:hasty", "--model", "baseline:answers-no-one")
+    save_suite(MEETING.replace(items=MEETING.items[1:3]), "two")
+    printed = socialcue("run", "two", "--axes", "when", *models, "--out", "runs")
+    assert re.search(r"baseline:answers-no-one +100\.0 ", printed.out), printed.out + printed.err
