@@ -25,7 +25,8 @@ def test_a_conversation_is_one_call_in_the_suites_order_and_a_pause_belongs_to_i
     assert [(step.is_for_agent, step.wait_s) for step in together.script.steps] == [(True, 8), (False, 2.5)]
 
 
-def test_the_conversation_is_the_unit_for_statistics():
+def test_the_conversation_is_the_unit_for_statistics(monkeypatch):
+    monkeypatch.setattr("socialcue.calls.dialler.heard_text", lambda samples: "Some words.")
     items = [turn(number, conversation=f"c{number // 2}", recording="all") for number in range(4)]
     outcomes = list(call(items, scripted, params={"clock": "simulated"}).outcomes())
     assert [(each.recording, each.tags["turn"], each.call_of) for each in outcomes] == [

@@ -2,7 +2,6 @@
 
 import json
 
-import numpy as np
 import pytest
 
 from socialcue import gate, observe, score
@@ -10,7 +9,7 @@ from socialcue.calls.measures import answer_start_s
 from socialcue.calls.moments import moments
 from socialcue.calls.phrases import holds
 from socialcue.core.timeline import Timeline, TurnRules
-from tests.support.calls import call, turn
+from tests.support.calls import call, call_each, turn
 from tests.support.conversing import (
     ASIDE,
     BABBLE,
@@ -25,6 +24,7 @@ from tests.support.conversing import (
 )
 from tests.support.recordings import SHARED, needs_shared
 from tests.support.services.chat import ChatService
+from tests.support.services.live import GeminiLiveService, RealtimeService
 from tests.support.services.voice_agent import VoiceAgent
 from tests.support.speech import sentence, voice
 
@@ -194,13 +194,35 @@ def test_an_agent_that_only_writes_is_heard_once_on_every_turn(model):
     assert len({each.played.said for each in rows}) == 1
 
 
-def test_a_deployed_agent_takes_all_the_turns_on_one_connection(deaf):
-    with VoiceAgent() as agent:
-        run = call(
-            talk({}, {}), agent.spec("twilio", reply=0.7), rules={"next_turn_s": 0.5, "no_response_s": 1}
-        )
-    assert [each.gap_s for each in run.outcomes()] == pytest.approx([0.5] * 2, abs=0.25)
-    assert sum(bool(np.abs(each.samples).max() > 0.1) for each in agent.calls) <= 3
+def answering_each_turn(service):
+    """Make a hosted stand-in, which by itself replies once, reply 0.5 s after each turn."""
+    hear, last_sound_s = service.hear, {}
+
+    def hear_on(text, session, socket):
+        if service.pcm(text).std() > 0.02:
+            session.spoke, last_sound_s[id(session)] = False, session.heard_s
+        hear(text, session, socket)
+
+    service.hear = hear_on
+    service.speaks = lambda session: session.heard_s - last_sound_s.get(id(session), 99) >= 0.52
+    return service
+
+
+def test_every_route_takes_all_the_turns_on_one_connection(deaf, monkeypatch, tmp_path):
+    with VoiceAgent() as agent, RealtimeService() as realtime, GeminiLiveService() as gemini:
+        monkeypatch.setenv("SSL_CERT_FILE", gemini.trust(tmp_path / "authority.pem"))
+        models = {route: agent.spec(route, reply=0.7) for route in ("twilio", "pipecat", "pcm")}
+        models |= {
+            "openai": answering_each_turn(realtime).spec(),
+            "gemini": answering_each_turn(gemini).spec(),
+        }
+        models["hangs up"] = agent.spec("twilio", reply=0.7, fault="goodbye")
+        runs = call_each(talk({}, {}), models, rules={"next_turn_s": 0.5, "no_response_s": 1.5})
+    assert [each.status for each in runs.pop("hangs up").outcomes()] == ["answered", "failed"]
+    for name, run in runs.items():
+        first, last = run.outcomes()
+        assert (first.gap_s, last.gap_s) == pytest.approx((0.5, 0.5), abs=0.3), name
+        assert (last.call, last.dropped, bool(last.played.said)) == (first.call, False, True), name
 
 
 @pytest.mark.parametrize(
@@ -236,6 +258,7 @@ def test_an_answer_begins_with_its_opening_words():
         ("Your balance is $142.50.", "dollars"),
         ("Your balance is $142.50.", "a hundred and forty-two dollars and fifty cents"),
         ("Your balance is $142.50.", "142.50"),
+        ("on Tuesday at 3.30.", "Tuesday at 3:30"),
         ("at 3.30pm", "three thirty"),
         ("It's forty two dollars", "$42"),
         ("That's 4-7-1-2.", "4712"),

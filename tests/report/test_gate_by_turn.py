@@ -81,6 +81,22 @@ def test_a_regression_on_one_turn_of_four_conversations_is_found_and_named(made,
     assert all(turn in each for each in found if "[" in each)
 
 
+def test_one_misheard_answer_does_not_hide_a_slower_tool(made):
+    def misheard(turn, act):
+        return (talks.has_a_slow_tool if turn.conversation else talks.never_gets_to_the_answer)(turn, act)
+
+    found = failed(made(misheard, 6), against=made(count=6))
+    assert found["when.answer_p50_s[turn=4] is not significantly worse"].startswith("4.30 to 6.30 on turn 4")
+
+
+def test_two_misheard_answers_are_no_regression_and_the_loss_of_every_answer_is(made):
+    def misheard(turn, act):
+        return talks.never_gets_to_the_answer(turn, act) if turn.conversation < 2 else act
+
+    assert gate(made(misheard), against=made())
+    assert not gate(made(talks.never_gets_to_the_answer, 2), against=made(count=2))
+
+
 def test_a_turn_that_got_better_is_no_regression(made):
     assert gate(made(), against=made(talks.has_a_slow_tool))
 

@@ -25,6 +25,8 @@ _NUMBERS = {word: value for words in (_UNITS, _ORDINALS) for value, word in enum
 _SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
 _MONEY = {"$": ("dollars", "cents"), "€": ("euros", "cents"), "£": ("pounds", "pence")}
 _AMOUNT = re.compile(r"([$€£]) ?(\d+)(?:\.(\d\d)\b|(\.\d+))?( (?:thousand|million|billion))?")
+_TIME = re.compile(r"\b((?:at|by|from|to|until|for) \d\d?)\.(?=[0-5]\d\b(?! ?(?:%|per)))")
+"""Whisper often writes half past three as 3.30."""
 _REWRITINGS = {
     r"(?<=\d)\.(?=\d\d ?[ap]\.?m\b)": ":",
     r"(?<=\d)\.(?=\d)": " point ",
@@ -69,7 +71,8 @@ def holds(heard: str, phrase: str) -> bool:
     (True, False)
     """
     # An amount is said with its currency in the middle, and a phrase may give only its figure.
-    readings = {_AMOUNT.sub(_as_spoken, _plain(heard)), _plain(heard)}
+    plain = _plain(heard)
+    readings = {_AMOUNT.sub(_as_spoken, plain), plain, _TIME.sub(r"\1:", plain)}
     wanted = _words(_AMOUNT.sub(_as_spoken, _plain(phrase)))
     return any(_is_among(_words(reading), wanted) for reading in readings)
 

@@ -7,6 +7,7 @@ from math import isinf
 from pathlib import Path
 
 from socialcue.axes import AXES, METRICS
+from socialcue.axes.when.metrics import WRONG_ANSWERS
 from socialcue.core.errors import InputError, suggestion
 from socialcue.core.items import TURN
 from socialcue.core.record import Record
@@ -248,17 +249,31 @@ def _is_always_watched(metric: Metric) -> bool:
     return metric.in_profile and metric.is_tested and metric.is_watched
 
 
+def _needs_no_test(metric: Metric, run: NamedRun) -> bool:
+    """Tell whether a wait that has become endless is worse, even on too few turns for a test.
+
+    One that rests on phrases becomes so by a misheard word or two, so there it takes every turn.
+    """
+    if WRONG_ANSWERS not in metric.escapes:
+        return True
+    return all(isinf(wait_s) for outcome in run.planned for wait_s in metric.strict.tally(outcome) or ())
+
+
 def _not_worse(
     metric: Metric, where: Slice, contrast: Contrast | None, earlier: NamedRun, run: NamedRun
 ) -> Condition:
     name = f"{metric.name}{spelt(where)} is not significantly worse"
     if contrast is None:
         return Condition(name=name, passed=False, found=wording.why_unknown(metric, run.results))
-    # A wait that has become endless is worse, even on too few turns for a test.
-    is_worse = (contrast.is_significant or isinf(contrast.value)) and not metric.prefers(contrast.value)
+    is_endless = isinf(contrast.value)
+    is_worse = (
+        contrast.is_significant or (is_endless and _needs_no_test(metric, run))
+    ) and not metric.prefers(contrast.value)
     change = wording.number(contrast.value, metric, signed=True)
     found = (
         f"{change} (p {wording.p_value(contrast.p)}, n={contrast.n}) {wording.escaped(run.escapes(metric))}"
     )
-    turns = worst_turns(metric, earlier, run) if is_worse and are_paired(earlier, run) else ""
+    turns = (
+        worst_turns(metric, earlier, run) if is_worse and not is_endless and are_paired(earlier, run) else ""
+    )
     return Condition(name=name, passed=not is_worse, found=found.strip() + (turns and f", {turns}"))

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
 from socialcue.axes import METRICS
 from socialcue.core.errors import suggestion
 from socialcue.core.items import TURN
@@ -118,9 +120,7 @@ def regressions(
 def worst_turns(metric: Metric, earlier: NamedRun, run: NamedRun) -> str:
     """Name the turns that make most of a regression in the whole. The text is empty without conversations."""
     by_turn = _by_turn(list(zip(*comparable(earlier, run), strict=True)))
-    changes = {
-        turn: found.change for turn, pairs in by_turn.items() if (found := worsening(metric.strict, pairs))
-    }
+    changes = {turn: found.change for turn, pairs in by_turn.items() if (found := worsening(metric, pairs))}
     most = max(changes.values(), default=0)
     worst = [turn for turn, change in changes.items() if change > most / 2 > 0]
     named = wording.listed([*worst[:_MOST_NAMED], *["more"] * (len(worst) > _MOST_NAMED)])
@@ -147,7 +147,7 @@ def _distinct(wanted: Iterable[tuple[Metric, Slice]], slices: dict[Slice, _Pairs
     """Make each test once. An unanswered turn, for one, shows in several metrics alike."""
     seen = set()
     for metric, where in wanted:
-        found = metric.better and metric.is_tested and worsening(metric.strict, slices[where])
+        found = metric.better and metric.is_tested and worsening(metric, slices[where])
         if found and (where, found.sides) not in seen:
             seen.add((where, found.sides))
             yield _Test(metric, where, slices[where], found)
@@ -155,9 +155,12 @@ def _distinct(wanted: Iterable[tuple[Metric, Slice]], slices: dict[Slice, _Pairs
 
 def _condition(test: _Test, is_worse: bool) -> Condition:
     metric, sides = test.metric, list(zip(*test.pairs, strict=True))
-    before, after = (measure(metric.strict, side).value for side in sides)
-    figures = ("never" if value is None else wording.number(value, metric) for value in (before, after))
-    escapes = Counter(filter(None, map(metric.escape_of, sides[1])))
+    if metric.kind == "quantile":
+        values, escapes = [float(metric.combine(np.array(side))) for side in test.found.sides], Counter[str]()
+    else:
+        values = [measure(metric.strict, side).value or 0 for side in sides]
+        escapes = Counter(filter(None, map(metric.escape_of, sides[1])))
+    figures = (wording.number(value, metric) for value in values)
     place = wording.listed(f"{tag} {value}" for tag, value in test.where)
     found = f"{' to '.join(figures)} on {place} (p {wording.p_value(test.found.p)}, n={test.found.n})"
     return Condition(

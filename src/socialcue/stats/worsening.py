@@ -20,8 +20,6 @@ FEWEST_UNITS = 4
 """With fewer, a rate that goes from 0 to 100 may be chance."""
 LEAST_WAIT_S = 0.25
 """A smaller change in one slice's waits is no regression, however steady it is."""
-_ENDLESS_S = 20.0
-"""Stands for a wait that never ended."""
 _LEVELS = {True: SIGNIFICANCE / 2, False: SIGNIFICANCE / 5}
 """For exact tests, which seldom use up their level, and for the others."""
 
@@ -85,12 +83,15 @@ def significant(tests: Sequence[Worsening]) -> list[bool]:
 
 
 def _badness(metric: Metric, outcome: Outcome) -> float:
-    """Return one item's value, turned so that more is worse and a faultless rate is 0. NaN if it has none."""
-    tally = np.array(metric.contribution(outcome).tally, float)
-    if not len(tally):
+    """Return one item's value, turned so that more is worse and a faultless rate is 0. NaN if it has none.
+
+    A wait for an answer that never came would drown all the others, so it is left to the rate of such turns.
+    """
+    tally = np.array(metric.strict.contribution(outcome).tally, float)
+    if not len(tally) or np.isinf(tally).any():
         return np.nan
     if metric.kind == "quantile":
-        return float(np.where(np.isinf(tally), _ENDLESS_S, tally).mean())
+        return float(tally.mean())
     value = float(metric.combine(tally))
     return value if metric.better == "lower" else metric.bounds[1] - value
 

@@ -10,7 +10,7 @@ from socialcue.core.outcomes import Entry, Outcome
 from socialcue.stats.metric import Metric, Numbers, Tally, quantile, rate, ratio
 
 UNANSWERED, FALSE_STARTS = "unanswered turns", "false starts"
-_WRONG = "answers that failed their phrases"
+WRONG_ANSWERS = "answers that failed their phrases"
 _RESOLUTION_S = 0.02
 """Sound is sent, and heard, in pieces of this length."""
 
@@ -112,7 +112,7 @@ def _answer(name: str, label: str, level: float, **details: Any) -> Metric:
         level,
         rests_on=("live",),
         in_doubt=lambda outcome: outcome.awaits_phrases,
-        escapes={_WRONG: lambda outcome: outcome.unmet and outcome.answer_s is not None},
+        escapes={WRONG_ANSWERS: lambda outcome: outcome.unmet and outcome.answer_s is not None},
         better="lower",
         resolution=_RESOLUTION_S,
         unknown="it needs live turns with reply_has, and those phrases in enough of the replies",
@@ -128,7 +128,9 @@ _PAST_THE_FIRST_WORD = (
         0.9,
         rests_on=("live",),
         in_doubt=_is_heard_out,
-        escapes={_WRONG: lambda outcome: outcome.awaits_phrases and outcome.unmet and outcome.dead_air},
+        escapes={
+            WRONG_ANSWERS: lambda outcome: outcome.awaits_phrases and outcome.unmet and outcome.dead_air
+        },
         better="lower",
         resolution=_RESOLUTION_S,
         unknown="it needs conversations, reply_has or recorded calls, and a reply to enough of their turns",
