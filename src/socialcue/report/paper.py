@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from statistics import mode
 
 from socialcue.axes import METRICS
 from socialcue.core.protocol import judge_key
@@ -47,6 +48,17 @@ class PaperTable:
     metrics: list[Metric]
     rows: list[PaperRow]
     notes: list[str]
+
+    @property
+    def compared(self) -> list[Metric]:
+        """The metrics on which some published model has a figure, or all if the runs stand for those."""
+        published = {name for row in self.rows if not row.run for name in row.figures}
+        return [metric for metric in self.metrics if metric.name in published] or self.metrics
+
+    @property
+    def usually_sent(self) -> str:
+        """What most of the published models were sent."""
+        return mode([row.sent for row in self.rows if not row.run] or [""])
 
 
 def paper_tables(runs: Sequence[NamedRun]) -> Iterator[PaperTable]:

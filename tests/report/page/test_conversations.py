@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from socialcue import observe
+from socialcue import observe, write_report
 from socialcue.axes.failures import FAILED
 from tests.catalogue import conversations as talks
+from tests.support.browser import in_every_browser, visit
 from tests.support.conversing import ASIDE, CLEAR, FINE, HANG_UP, acting, converse, talk
 from tests.support.pages import Page, timeline_of
 from tests.support.recordings import SHARED, needs_shared
@@ -69,6 +70,13 @@ def test_a_private_report_keeps_the_turns_and_none_of_the_words(run):
     ] == []
 
 
+def test_the_open_conversation_has_its_sound_however_many_failures_there_are(run, monkeypatch):
+    monkeypatch.setattr("socialcue.report.page._FOR_EXHIBITS", 1)
+    sound = Page([run]).source.partition("<audio controls")[2].partition('src="')[2].partition('"')[0]
+    page = Page([run], clip_budget_mb=(len(sound) + 1) / 1e6)
+    assert (page.source.count(sound), page.data["clips"]) == (1, [])
+
+
 def test_the_scores_are_given_turn_by_turn():
     source = Page([talks.run("run", talks.sound, talks.cuts_in_on_digits, 2)]).source
     rows = source.partition('<tbody class="by-turn">')[2].partition("</tbody>")[0].split("<tr>")[1:]
@@ -80,3 +88,18 @@ def test_dead_air_in_a_recording_is_listed_with_its_band():
     [card] = Page([observe(SHARED / "field/calls/holding-line.flac", "run", target="right")]).failures
     assert card["summary"].startswith("Was silent for 12.")
     assert timeline_of(card).band[1] < timeline_of(card).last_s
+
+
+@pytest.mark.slow
+@in_every_browser
+def test_a_turn_plays_from_its_number_and_stops_any_other_clip(browser, run):
+    with visit(browser, write_report([run], "report.html")) as page:
+        page.click("#when .case .timeline .track")
+        page.wait_for_function("document.querySelector('#when audio').played.length")
+        page.evaluate("document.querySelector('#when audio').loop = true")
+        page.click("[aria-label='Play turn 3']")
+        page.wait_for_function("document.querySelector('#when audio').paused")
+        page.wait_for_function("document.querySelector('.conversation audio').played.length")
+        from_s = float(page.locator("[data-from]").nth(2).get_attribute("data-from"))
+        started_s = page.eval_on_selector(".conversation audio", "call => call.played.start(0)")
+        assert started_s == pytest.approx(from_s, abs=0.1)

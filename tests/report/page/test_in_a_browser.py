@@ -4,7 +4,9 @@ import shutil
 
 import pytest
 
+from socialcue import Execution, Settings, api
 from socialcue.report.page import write_report
+from tests.support import feelings
 from tests.support.browser import LAPTOP, in_every_browser, visit
 from tests.support.called import LINES, live_run, observed_run
 from tests.support.recordings import write_recording
@@ -207,6 +209,14 @@ def test_with_everything_open_nothing_is_hidden_to_the_side(browser, six_models,
             assert "who.accuracy" in page.locator("#scores tbody td").first.inner_text()
         paper = page.evaluate("getComputedStyle(document.body).backgroundColor.match(/\\d+/)[0]")
         assert (int(paper) < 128) == (scheme == "dark")
+
+
+def test_on_a_phone_every_delivery_of_a_twin_keeps_its_player(browser):
+    feelings.write_deliveries(["ann"])
+    run = api.run("suite", feelings.model(), "run", Settings(judges=()), Execution(probe=False))
+    with visit(browser, write_report([run], "report.html"), NARROWEST) as page:
+        page.wait_for_selector(".twin .stacked")
+        assert page.locator(".twin audio:visible").count() == len(feelings.FEELINGS)
 
 
 @in_every_browser

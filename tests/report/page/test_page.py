@@ -65,8 +65,10 @@ def test_published_models_stand_beside_a_whole_benchmark_only():
     whole = made_up_run("whole", items, origin={"benchmark": "socialomni", "whole": "2"})
     scores = Page([whole]).text("scores")
     assert "published models, v3" in scores
-    assert "GPT-4o (v3) Sent: a cascade in place of the sound itself 50.5 49.8 – 30.5" in scores
+    assert "GPT-4o (v3) Sent: a cascade in place of the sound itself 50.5 49.8 30.5" in scores
     assert "published reply scores are left out" in scores
+    assert "how.joint_strict" not in scores
+    assert "a published model was sent the clip with its sound" in scores
     assert "published" not in Page([made_up_run("own", items[:9])]).text("scores")
 
 

@@ -108,10 +108,14 @@ def render_page(standings: Standings, clip_budget_mb: float, linked: LinkedRepor
     shown = EmbeddedClips(clip_budget_mb * _FOR_EXHIBITS)
     makers = {name: make for name in AXES if (make := section_of(name).exhibits) and not private}
     exhibits = {name: run_blocking(make(runs, shown)) for name, make in makers.items()}
-    clip_budget_mb -= sum(map(len, shown.urls)) / 1e6
-    clips, talks = EmbeddedClips(clip_budget_mb), {run: conversations_of(run) for run in runs}
-    cases = _packed(failures[:_MOST_LISTED], faultless[:_MOST_FAULTLESS], calls, private, clips)
+    talks = {run: conversations_of(run) for run in runs}
     played = [] if private else [talk for own in talks.values() for talk in own[:MOST_SHOWN]]
+    # The first conversation is open on the page, so it must not wait for what the failures leave.
+    first = run_blocking(shown.of_conversations(played[:1]))
+    sounds = {talk: sound for talk, sound in first.items() if sound.startswith("data:")}
+    clips = EmbeddedClips(clip_budget_mb - sum(map(len, shown.urls)) / 1e6)
+    cases = _packed(failures[:_MOST_LISTED], faultless[:_MOST_FAULTLESS], calls, private, clips)
+    sounds |= run_blocking(clips.of_conversations(played[len(sounds) :]))
     return _template().render(
         exhibits=exhibits,
         version=version("socialcue"),
@@ -139,7 +143,7 @@ def render_page(standings: Standings, clip_budget_mb: float, linked: LinkedRepor
         cases=cases,
         conversations=talks,
         most_conversations=MOST_SHOWN,
-        sounds=run_blocking(clips.of_conversations(played)),
+        sounds=sounds,
         scores_by_turn=scores_by_turn,
     )
 

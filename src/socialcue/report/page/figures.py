@@ -159,11 +159,15 @@ class Column:
     metric: Metric
     found: dict[str, Estimate | str]
     """By run: its estimate, or why it has none."""
+    chance: float | None = None
+    """What chance would score, which is marked with a tick."""
 
     @classmethod
-    def of(cls, runs: Sequence[NamedRun], metric: Metric, title: str, meaning: str) -> "Column":
+    def of(
+        cls, runs: Sequence[NamedRun], metric: Metric, title: str, meaning: str, chance: float | None = None
+    ) -> "Column":
         found = {run.name: run.score(metric.name) or run.results.unknown[metric.name] for run in runs}
-        return cls(title, meaning, metric, found)
+        return cls(title, meaning, metric, found, chance)
 
 
 @dataclass(frozen=True)

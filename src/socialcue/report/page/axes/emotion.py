@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from socialcue.axes import METRICS
+from socialcue.axes.emotion import CHANCE
 from socialcue.axes.emotion.records import CALL, FEELING, NEUTRAL, EmotionItem, EmotionOutcome
 from socialcue.core.results import Estimate
 from socialcue.media.cutter import Cutter
@@ -20,11 +21,11 @@ from socialcue.report.runs import NamedRun
 from socialcue.stats.intervals import FEWEST_RECORDINGS, estimate
 from socialcue.stats.metric import Metric, mean
 
-_SCORES = {
-    "emotion.accuracy": ("Noticed, %", "It named the feeling, of those in the twin."),
-    "emotion.words_change": ("Words changed, %", "In any way. Chance is 50."),
-    "emotion.voice_change": ("Voice changed, %", "In any way. Chance is 50."),
-    "emotion.fit": ("Suited, %", "A judge preferred it to its reply to another feeling. Chance is 50."),
+_SCORES: dict[str, tuple[str, str, float | None]] = {
+    "emotion.accuracy": ("Noticed, %", "It named the feeling, of those in the twin.", None),
+    "emotion.words_change": ("Words changed, %", "In any way.", CHANCE),
+    "emotion.voice_change": ("Voice changed, %", "In any way.", CHANCE),
+    "emotion.fit": ("Suited, %", "A judge preferred it to its reply to another feeling.", CHANCE),
 }
 _MOVES = ("Pitch, semitones", "Pitch range, semitones", "Rate, %", "Loudness, dB")
 _MOVE = mean("move", "a change in the voice", lambda _: None, bounds=(-np.inf, np.inf))

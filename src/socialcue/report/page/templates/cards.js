@@ -52,13 +52,7 @@ function body(found) {
   );
 }
 
-function player(src) {
-  const element = html(src.startsWith("data:video") ? "video" : "audio", { src, controls: "", playsinline: "" });
-  element.addEventListener("play", () => {
-    for (const other of document.querySelectorAll("audio, video")) if (other !== element) other.pause();
-  });
-  return element;
-}
+const player = (src) => html(src.startsWith("data:video") ? "video" : "audio", { src, controls: "", playsinline: "" });
 
 function options({ options, marks: [right, chosen] }) {
   const marked = (text, index) =>

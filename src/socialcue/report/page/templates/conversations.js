@@ -11,9 +11,6 @@ for (const talk of document.querySelectorAll(".conversation:has(audio)")) {
     if (!player.paused) requestAnimationFrame(follow);
   };
   for (const event of ["play", "seeked"]) player.addEventListener(event, follow);
-  player.addEventListener("play", () => {
-    for (const other of document.querySelectorAll("audio, video")) if (other !== player) other.pause();
-  });
   talk.addEventListener("toggle", () => talk.open || player.pause());
   track.classList.add("playable");
   track.addEventListener("click", ({ clientX }) => {

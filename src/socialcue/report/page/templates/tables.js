@@ -18,7 +18,7 @@ for (const scroller of document.querySelectorAll(".scroller")) {
     const heading = document.createElement("div");
     heading.className = "heading";
     heading.append(...(headings[cell.cellIndex]?.cloneNode(true).childNodes ?? []));
-    if (cell.textContent.trim()) cell.prepend(heading);
+    if (!["", "–"].includes(cell.textContent.trim()) || cell.querySelector("audio, video, svg")) cell.prepend(heading);
   }
   resizing.observe(scroller);
 }
@@ -27,3 +27,9 @@ for (const scroller of document.querySelectorAll(".scroller")) {
 for (const caption of document.querySelectorAll("figure:has(> .scatter) figcaption details")) {
   caption.open = getComputedStyle(caption.closest("figure")).display === "grid";
 }
+
+// One thing sounds at a time. A muted clip may play beside it, as a camera twin does.
+const pauseOthers = ({ target }) => {
+  for (const other of document.querySelectorAll("audio, video")) if (other !== target && !other.muted && !target.muted) other.pause();
+};
+document.addEventListener("play", pauseOthers, { capture: true });
