@@ -99,15 +99,16 @@ def test_a_damaged_delivery_is_named():
         run(model())
 
 
-def test_silence_and_failure_lose_every_comparison_that_they_are_in():
+def test_silence_and_failure_never_gain():
     def wrong_or(otherwise):
         return model(lambda feeling: otherwise() if feeling == "sad" else APT[OPPOSITE[feeling]][0])
 
     whole, silent = run(wrong_or(lambda: APT["happy"][0]), "whole"), run(wrong_or(str), "silent")
     failing = run(wrong_or(lambda: 1 / 0), "failing")
     assert not failing.results.complete
+    assert [scores(each)[1] for each in (silent, failing)] == pytest.approx([100, 50])
+    assert "but 75.0" in gate(silent, "emotion.words_change>=90").conditions[2].found
     for spoilt in (silent, failing):
-        assert scores(spoilt)[1] == pytest.approx(50)
         assert scores(spoilt)[3] < scores(whole)[3]
 
 
@@ -185,9 +186,9 @@ def test_an_agent_that_follows_in_words_alone_has_its_twins_played_in_the_report
     assert [word for word in ("parcel", "congratulations", "<audio", "ann ") if word in private] == []
 
 
-def test_an_agent_that_never_answers_scores_nothing_and_fails_every_gate():
+def test_an_agent_that_never_answers_has_no_fit_and_fails_every_gate():
     made = call(lambda feeling: None)
-    assert scores(made) == (None, 0, None, 0)
+    assert scores(made) == (None, None, None, 0)
     assert not gate(made)
 
 

@@ -53,10 +53,10 @@ def _mistake(outcome: EmotionOutcome, part: str) -> Failure | None:
 def _caveats(outcome: EmotionOutcome, settings: Settings) -> Iterator[str]:
     if outcome.no_judge:
         yield "A change need not be a good one, and no judge has said: socialcue score RUN --judge MODEL"
-    if outcome.reply_part and outcome.words_change is None:
+    if outcome.utterance and outcome.words_change is None:
         yield "Deliveries in neither change, since no other speaker has their words and feeling: {count}."
     if outcome.utterance == "":
-        yield "Deliveries that got no reply: {count}. Every comparison with one counts as lost."
+        yield "Deliveries that got no reply: {count}. They lower fit, and are in neither change."
 
 
 def _method(settings: Settings, parts: Sequence[str]) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Set each reply beside the others: other speakers' for a change, and its own twin's for the judges.
 
-A comparison with a reply that is missing or empty is lost by every side, so that silence never gains.
+A triple with a reply that failed or is pending is lost. A delivery that got no reply shows no change either
+way, so it is in no triple, and counts against the run only in a gate.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -25,8 +26,9 @@ def compare(items: Sequence[EmotionItem], outcomes: Sequence[EmotionOutcome]) ->
     items = [item for item in items if item.id in replies]
     meanings = {name: each.meaning for name, each in replies.items() if each.meaning}
     voices = {name: each.voice.position for name, each in replies.items() if each.voice and each.utterance}
-    of_words = abx(items, meanings, _TIED_MEANINGS)
-    of_voice = abx(items, voices, _TIED_VOICES) if voices else {}
+    answered = [item for item in items if replies[item.id].utterance != ""]
+    of_words = abx(answered, meanings, _TIED_MEANINGS)
+    of_voice = abx(answered, voices, _TIED_VOICES) if voices else {}
     rivals = {
         item.id: tuple(Rival(replies[each.id].utterance, replies[each.id].voice) for each in others)
         for twin in by_twin(items).values()

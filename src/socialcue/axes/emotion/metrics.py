@@ -31,6 +31,7 @@ def _change(name: str, label: str, **details: Any) -> Metric:
         label,
         lambda outcome: getattr(outcome, name),
         rests_on=(REPLY, CALL),
+        escapes={"deliveries that got no reply": lambda outcome: outcome.utterance == ""},
         is_over_pairs=True,
         in_profile=True,
         is_watched=False,

@@ -17,8 +17,8 @@ _FEWEST_VOICED = 5
 _SPEECH_RANGE_DB = 25
 """Frames that lie further below the loud ones are pauses."""
 _FRAME_S = 0.02
-_VOWELS_HZ, _ENVELOPE_RATE, _SMOOTHING_S = (300, 2500), 400, 0.015
-_SYLLABLE_DIPS_DB = (1, 4)
+_VOWELS_HZ, _ENVELOPE_RATE, _SMOOTHING_S = (300, 2500), 400, 0.005
+_SYLLABLE_DIPS_DB = (3, 8)
 """A peak counts in part between these. With one threshold, the count would jump as a reply shifts by 1 ms."""
 _LONGEST_PAUSE_S = 0.3
 """A longer pause counts as this long in the rate, or a look-up would pass for slow speech."""
