@@ -161,6 +161,7 @@ def test_the_sample_of_the_real_votes_is_balanced():
     assert "On all 7,442" in listeners_note(votes, [take.path.stem for take in takes])
 
 
+@pytest.mark.slow
 @needs_shared("emotion/ravdess")
 def test_real_takes_are_matched():
     suite = build(SHARED / "emotion/ravdess", "suite").suite

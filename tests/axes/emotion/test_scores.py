@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from socialcue import InputError, api, compare, gate, import_answers, load_suite, write_report
+from socialcue import InputError, api, build, compare, gate, import_answers, load_suite, write_report
 from socialcue.axes import METRICS
 from socialcue.axes.emotion.comparing import abx
 from socialcue.axes.emotion.judging import read_pick
@@ -20,6 +20,7 @@ from socialcue.core.settings import Execution, Settings
 from socialcue.stats.intervals import estimate
 from tests.support import feelings
 from tests.support.feelings import APT, BOTH, JUDGE, MANNERS, OPPOSITE, agent, delivery, model, spoken
+from tests.support.recordings import SHARED, needs_shared
 from tests.support.runs import run_items, values, who, write_items
 
 NAMES = ("accuracy", "words_change", "voice_change", "fit")
@@ -186,6 +187,7 @@ def test_an_agent_that_follows_in_words_alone_has_its_twins_played_in_the_report
     assert [word for word in ("parcel", "congratulations", "<audio", "ann ") if word in private] == []
 
 
+@pytest.mark.slow
 def test_an_agent_that_never_answers_has_no_fit_and_fails_every_gate():
     made = call(lambda feeling: None)
     assert scores(made) == (None, None, None, 0)
@@ -258,3 +260,13 @@ def test_one_speaker_gets_the_scores_that_need_no_other_and_the_reason_for_the_r
     made = run(model())
     assert scores(made) == (100, None, None, 100)
     assert "two speakers" in made.results.unknown["emotion.words_change"]
+
+
+@pytest.mark.slow
+@needs_shared("emotion/ravdess")
+@pytest.mark.parametrize("name", ["A constant reply", "A random reply", "Given only the words"])
+def test_on_real_actors_a_model_that_hears_no_feeling_scores_chance(name):
+    build(SHARED / "emotion/ravdess", "suite")
+    subject, settings = feelings.models_on(None)[name]
+    accuracy, words_change, _, fit = scores(run(subject, **settings))
+    assert (accuracy, words_change, fit) == pytest.approx((25, 50, 50), abs=10)
