@@ -1,9 +1,11 @@
+import hashlib
 import json
 import os
 import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from zipfile import ZipFile
 
 import numpy as np
 import pytest
@@ -13,7 +15,7 @@ from tokenizers.models import BPE
 
 from socialcue.core.errors import InputError
 from socialcue.nets import convert, embeddings
-from socialcue.nets.weights import weights
+from socialcue.nets.weights import Wheel, weights, wheel_weights
 
 FILES = {"net.txt": b"weights", "unwanted.bin": b"large"}
 # The hub's client reads its address on import, so each use is a process of its own.
@@ -131,3 +133,31 @@ def test_the_folder_of_a_truncated_file_is_named_with_the_remedy(monkeypatch, tm
         embeddings.embed(["Hello"])
     assert f"Cannot load {folder} as" in str(raised.value)
     assert "cut short or damaged, delete the folder" in str(raised.value)
+
+
+@pytest.fixture
+def wheel(tmp_path, monkeypatch):
+    """A package with weights in it, which is the only one that pip can find."""
+    path = tmp_path / "tiny-1.0-py3-none-any.whl"
+    with ZipFile(path, "w") as archive:
+        archive.writestr("tiny/net.bin", "weights")
+        archive.writestr(
+            "tiny-1.0.dist-info/METADATA",
+            "Metadata-Version: 2.1\nName: tiny\nVersion: 1.0\nRequires-Dist: absent",
+        )
+        archive.writestr("tiny-1.0.dist-info/WHEEL", "Wheel-Version: 1.0\nTag: py3-none-any")
+    settings = {"SOCIALCUE_CACHE": tmp_path / "cache", "PIP_NO_INDEX": 1, "PIP_FIND_LINKS": tmp_path}
+    for name, value in settings.items():
+        monkeypatch.setenv(name, str(value))
+    return Wheel("tiny", "1.0", hashlib.sha256(path.read_bytes()).hexdigest(), ("tiny/net.bin",))
+
+
+@pytest.mark.slow
+def test_weights_are_taken_from_a_wheel_once_and_only_if_it_is_the_makers(wheel, tmp_path):
+    with pytest.raises(InputError, match="not its makers' file"):
+        wheel_weights(wheel._replace(sha256="0"))
+    with pytest.raises(InputError, match=r"pip cannot download tiny==2\.0.*No matching"):
+        wheel_weights(wheel._replace(version="2.0"))
+    assert (wheel_weights(wheel) / "net.bin").read_text() == "weights"
+    next(tmp_path.glob("*.whl")).unlink()
+    assert [path.name for path in wheel_weights(wheel).iterdir()] == ["net.bin"]

@@ -1,13 +1,18 @@
-"""Fetch a network's weights from the Hugging Face hub into the user's cache, and do its costly work once."""
+"""Fetch a network's weights, from a hub or their makers' package, and do its costly work once."""
 
 import functools
+import hashlib
 import shutil
+import subprocess
+import sys
 import threading
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from fnmatch import fnmatch
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple, ParamSpec, TypeVar
+from zipfile import ZipFile
 
 import numpy as np
 import xxhash
@@ -20,6 +25,7 @@ from socialcue.core.paths import cache_folder
 _REVISIONS = {
     "Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9",
     "cross-encoder/nli-MiniLM2-L6-H768": "b95119ce93d3e065de6214e38cd4a97b0f2f2c6d",
+    "onnx-community/pyannote-segmentation-3.0": "733a93b6473d019a773298e08cefa686894b1854",
     "openai/whisper-base": "e37978b90ca9030d5170a5c07aadb050351a65bb",
     "openai/whisper-tiny": "169d4a4341b33bc18d8881c4b69c2e104e1cc0af",
     "HuggingFaceTB/SmolLM2-135M-Instruct": "12fd25f77366fa6b3b4b768ec3050bf629380bac",
@@ -61,6 +67,33 @@ def weights(name: str, files: Sequence[str], convert: Callable[[Path, Path], Non
                 convert(source, ready := converted)
         ready.rename(folder)
         shutil.rmtree(download, ignore_errors=True)
+    return folder
+
+
+class Wheel(NamedTuple):
+    """A release of a Python package whose makers ship their weights inside it."""
+
+    name: str
+    version: str
+    sha256: str
+    files: tuple[str, ...]
+
+
+def wheel_weights(wheel: Wheel) -> Path:
+    """Return the folder that holds the wheel's `files`, by their base names.
+
+    The wheel is only read. Installing it would bring gigabytes of packages, or an old numpy.
+    """
+    folder = cache_folder("weights") / f"{wheel.name}-{wheel.version}"
+    with FileLock(f"{folder}.lock"):
+        if not folder.is_dir():
+            with TemporaryDirectory(dir=folder.parent) as scratch:
+                ready = Path(scratch) / "ready"
+                ready.mkdir()
+                with ZipFile(_download_wheel(wheel, Path(scratch))) as archive:
+                    for file in wheel.files:
+                        (ready / Path(file).name).write_bytes(archive.read(file))
+                ready.rename(folder)
     return folder
 
 
@@ -114,6 +147,24 @@ def _download(name: str, patterns: Sequence[str], folder: Path) -> Path:
             f"or copy {folder.parent} from a machine that has it."
         ) from None
     return folder
+
+
+def _download_wheel(wheel: Wheel, folder: Path) -> Path:
+    release = f"{wheel.name}=={wheel.version}"
+    log.info("Downloading the weights in %s, once, into %s", release, folder.parent)
+    # Every system asks for the same file, so that one checksum serves.
+    target = ["--only-binary=:all:", "--platform=manylinux_2_28_x86_64", "--python-version=3.11"]
+    command = [sys.executable, "-I", "-m", "pip", "download", "--no-deps", "--no-input", *target, release]
+    done = subprocess.run([*command, "--dest", folder], capture_output=True, text=True, errors="replace")
+    if not (path := next(folder.glob("*.whl"), None)):
+        raise InputError(
+            f"pip cannot download {release}, which holds a network's weights "
+            f"({done.stderr.strip().rpartition(chr(10))[2]:.200}). Check the connection, which is needed "
+            f"only once, or copy {folder.parent} from a machine that has it."
+        )
+    if hashlib.sha256(path.read_bytes()).hexdigest() != wheel.sha256:
+        raise InputError(f"The {release} that pip found is not its makers' file. Check pip's package index.")
+    return path
 
 
 class _ProgressBar(ExitStack):
