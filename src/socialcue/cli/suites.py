@@ -16,7 +16,14 @@ if TYPE_CHECKING:
     from socialcue.suites.building import Built
 
 _MOST_ROWS = 40
-_COUNTS = {"who": "Who", "yes": "When: yes", "no": "When: no", "live": "Live only", "overlap": "Overlaps"}
+_COUNTS = {
+    "who": "Who",
+    "twins": "Twin pairs",
+    "yes": "When: yes",
+    "no": "When: no",
+    "live": "Live only",
+    "overlap": "Overlaps",
+}
 
 
 def build(
@@ -36,7 +43,7 @@ def build(
     ] = None,
     cast: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="A table of speaker and description, to name people by."),
+        typer.Option(metavar="FILE", help="A table of speaker, and description or place, to name people by."),
     ] = None,
     shots: Annotated[
         Path | None,
@@ -62,10 +69,14 @@ def build(
         ),
     ] = False,
     align: Align = None,
+    twins: Annotated[
+        int, typer.Option(metavar="N", min=0, help="The most pairs of camera twins to render of each video.")
+    ] = 30,
 ) -> None:
     """Make a suite from your own recordings.
 
-    A call with one speaker on each channel needs no transcript: it is transcribed on this machine.
+    A recording needs no transcript: its voices are told apart and transcribed on this machine.
+    With the extra video, people in a steady picture are named by their place, and get camera twins.
     A folder of RAVDESS or CREMA-D files, or a sheet of deliveries, gives emotion items at one level.
 
     Example: socialcue build calls --target agent --out suite
@@ -82,6 +93,7 @@ def build(
         conversations=conversations,
         mistakes=mistakes,
         align=align,
+        twins=twins,
     )
     if built.made:
         _print_made(built)
@@ -128,6 +140,7 @@ def _print_made(built: "Built") -> None:
 def _print_rest(built: "Built") -> None:
     mistakes = Counter(item.tags["mistake"] for item in built.suite.items if "mistake" in item.tags)
     sections = {
+        "Voices and faces": [f"{made.recording}: {note}" for made in built.made for note in made.notes],
         "Mistakes in the recordings, by the tag `mistake`": [
             f"{count:>4}  {name}" for name, count in mistakes.most_common()
         ],
@@ -144,7 +157,8 @@ def _print_rest(built: "Built") -> None:
     for heading, entries in sections.items():
         if entries:
             lines += ["", f"{heading}:", *(f"  {entry}" for entry in entries)]
-    who, yes, no, live, overlap = (sum(getattr(made, name) for made in built.made) for name in _COUNTS)
+    who, twins, yes, no, live, overlap = (sum(getattr(made, name) for made in built.made) for name in _COUNTS)
+    who += 2 * twins
     if who or yes or no:
         lines += [
             "",
@@ -152,6 +166,8 @@ def _print_rest(built: "Built") -> None:
         ]
     else:
         lines += ["", f"Wrote {built.path}, which is for live agents only."]
+    if twins:
+        lines.append(f"Of the who items, {2 * twins} are camera twins, whose clips are beside it in twins/.")
     if live or overlap:
         lines.append(f"Turns for a live agent: {yes + live}. Overlaps, each with a control: {overlap}.")
     if built.failed:

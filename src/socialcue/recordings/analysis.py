@@ -1,5 +1,7 @@
 """Turn an opened recording into a conversation, with whatever speakers and words its transcript lacks."""
 
+import json
+import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -8,8 +10,10 @@ from pathlib import Path
 
 from socialcue.core.console import log, progress
 from socialcue.core.errors import InputError
+from socialcue.core.paths import write_text
 from socialcue.core.record import fingerprint
 from socialcue.core.timeline import Channel, Span
+from socialcue.faces.views import View
 from socialcue.files.values import folded
 from socialcue.media.cutter import cores
 from socialcue.media.sound import read_samples
@@ -25,16 +29,19 @@ from socialcue.recordings.channels import (
 from socialcue.recordings.conversation import Conversation, Dyad
 from socialcue.recordings.lines import as_written, fitted, listen
 from socialcue.recordings.recording import Recording
+from socialcue.recordings.stretches import find_stretches
+from socialcue.recordings.voices import voice_turns, with_voices
 from socialcue.speech.spans import gaps, joined, length_s, shared_s, within
 from socialcue.transcripts import Turn, read_transcript, write_vtt
 from socialcue.transcripts.text import CROSSTALK
+from socialcue.transcripts.turns import in_order
 
 SAVED_FILES = f"*.{'[0-9a-f]' * 8}.vtt"
 """A pattern for the names of the transcripts that `analyse` saves."""
 
 _DIARISE = (
-    "Run a tool that tells speakers apart first, such as `whisperx --diarize` or pyannote.audio, "
-    "and give its JSON or RTTM with --transcript."
+    "If several people speak, give a transcript that names them with --transcript, "
+    "such as the JSON of `whisperx --diarize`."
 )
 
 _SAME_TURN_S = 1.5
@@ -56,13 +63,17 @@ def with_saved(recording: Recording, saved_in: Path) -> Recording:
     # Named after what it was made from, so that another recording of the same name never gets it.
     made_from = fingerprint([recording.source.digest, list(map(repr, recording.turns))])
     saved = saved_in / f"{recording.files.name}.{made_from[:8]}.vtt"
-    return replace(
-        recording, saved=saved, turns=read_transcript([saved]) if saved.exists() else recording.turns
-    )
+    turns = read_transcript([saved]) if saved.exists() else recording.turns
+    return replace(recording, saved=saved, turns=turns, has_exact_times=not recording.turns)
 
 
-def analyse(recording: Recording, target: str | None, only_mistakes: bool) -> Conversation:
-    """Find who said what and when. With `only_mistakes`, few words need to be recognised."""
+def analyse(
+    recording: Recording, target: str | None, only_mistakes: bool, views: Sequence[View] = ()
+) -> Conversation:
+    """Find who said what and when. With `only_mistakes`, few words need to be recognised.
+
+    The lips in the picture's `views` help to tell the voices of a mixed track apart.
+    """
     media, info, turns, saved = recording.media, recording.source.info, recording.turns, recording.saved
     with progress(f"Finding the turns in {recording.files.file_name}", info.duration_s) as advance:
         channels = recording.hear(advance)
@@ -82,12 +93,16 @@ def analyse(recording: Recording, target: str | None, only_mistakes: bool) -> Co
         lines = list(map(as_written, [*turns, *_said_over(recording, channels, sides, target)]))
     else:
         if saved and not saved.exists():
-            if not (completed := _completed(recording, channels, silent)):
+            completed = _completed(recording, channels, silent, views)
+            shutil.rmtree(_unfinished(saved), ignore_errors=True)
+            if not completed:
                 raise NoConversationError(f"No words were recognised in {media}. Give its transcript.")
             write_vtt(saved, completed)
             turns = read_transcript([saved])
         if info.has_sound:
-            lines, warnings = fitted(turns, listen(media, info.duration_s), info.duration_s)
+            lines, warnings = fitted(
+                turns, listen(media, info.duration_s), info.duration_s, recording.has_exact_times
+            )
         else:
             lines = [as_written(turn) for turn in turns if turn.end_s <= info.duration_s]
             warnings = ["it has no sound, so the transcript's times stand unchecked."]
@@ -121,8 +136,10 @@ def _said_over(
     return with_words(events, recording.media, sides) if events else []
 
 
-def _completed(recording: Recording, channels: Channels, silent: Sequence[Channel]) -> list[Turn]:
-    """Give the turns their speakers, from the channels, and their words, from the recogniser."""
+def _completed(
+    recording: Recording, channels: Channels, silent: Sequence[Channel], views: Sequence[View]
+) -> list[Turn]:
+    """Give the turns their speakers, from the channels or voices, and their words, from the recogniser."""
     media, turns = recording.media, recording.turns
     if not recording.source.info.has_sound:
         raise NoConversationError(
@@ -131,27 +148,64 @@ def _completed(recording: Recording, channels: Channels, silent: Sequence[Channe
     if not recording.speakers:
         if not channels:
             sound = f"no speech on its {' or '.join(silent)} channel" if silent else recording.mixed_sound
-            raise NoConversationError(
-                f"{recording} has {sound}, and {recording.lack_of_speakers}. {_DIARISE}"
-            )
+            return _by_voice(recording, sound, views)
         if any(turn.text for turn in turns):
             return with_speakers(turns, channels)
         turns = channel_turns(channels)
-    return with_words(turns, media, speaker_sides(turns, channels))
+    return with_words(
+        turns, media, speaker_sides(turns, channels), recording.saved and _unfinished(recording.saved)
+    )
 
 
-def with_words(turns: Sequence[Turn], recording: Path, sides: Mapping[str, Channel]) -> list[Turn]:
+def _unfinished(saved: Path) -> Path:
+    """Name the hidden folder that holds a transcript's words until all are heard."""
+    return saved.with_name(f".{saved.stem}")
+
+
+def _by_voice(recording: Recording, sound: str, views: Sequence[View]) -> list[Turn]:
+    """Make the turns of a mixed track. `sound` says what the track is, for an error."""
+    voices = voice_turns(find_stretches(recording.media, recording.source.info.duration_s), views)
+    if not any(turn.speaker for turn in voices):
+        heard = "no voice is heard alone for long enough" if voices else "no speech is heard"
+        raise NoConversationError(
+            f"{recording} has {sound}, in which {heard}, and {recording.lack_of_speakers}. {_DIARISE}"
+        )
+    if any(turn.text for turn in recording.turns):
+        return with_voices(recording.turns, voices)
+    is_scrap = {turn: not turn.speaker and length_s(turn.span) < _SHORTEST_PART_S for turn in voices}
+    turns = with_words(
+        [replace(t, text=CROSSTALK) if is_scrap[t] else t for t in voices],
+        recording.media,
+        {},
+        recording.saved and _unfinished(recording.saved),
+    )
+    # Speech with no words still shows that a pause is none.
+    written = joined(turn.span for turn in turns)
+    lost = (Turn(None, *turn.span, CROSSTALK) for turn in voices if not within(written, *turn.span))
+    return in_order([*turns, *lost])
+
+
+def with_words(
+    turns: Sequence[Turn], recording: Path, sides: Mapping[str, Channel], kept_in: Path | None = None
+) -> list[Turn]:
     """Recognise each turn on its own, so that no word can stray into another person's turn.
 
     Where two people are heard at once, nothing tells whose words are whose, so both get `CROSSTALK`.
+    The folder `kept_in` holds the words so far, so that a build which is stopped need not hear them again.
     """
     speakers = dict.fromkeys(turn.speaker for turn in turns)
     others = {speaker: _heard_with(speaker, turns, sides) for speaker in speakers}
 
     def recognised(batch: Sequence[Turn]) -> list[Turn]:
         side = sides.get(batch[0].speaker or "")
-        spans = (_with_margins(turn, others[turn.speaker]) for turn in batch)
-        texts = heard_texts([read_samples(recording, *span, side=side) for span in spans])
+        spans = [_with_margins(turn, others[turn.speaker]) for turn in batch]
+        kept = kept_in and kept_in / f"{fingerprint([side, spans])[:16]}.json"
+        if kept and kept.exists():
+            texts = json.loads(kept.read_bytes())
+        else:
+            texts = heard_texts([read_samples(recording, *span, side=side) for span in spans])
+            if kept:
+                write_text(kept, json.dumps(texts))
         advance(len(batch))
         return [replace(turn, text=text) for turn, text in zip(batch, texts, strict=True) if text]
 

@@ -13,6 +13,7 @@ from socialcue.calls.moments import Moments, OverlapMoment, Said, TurnMoment, mo
 from socialcue.core.timeline import Channel, Span, TurnRules
 from socialcue.recordings.channels import Channels, other_side
 from socialcue.recordings.lines import SpokenLine, runs_of
+from socialcue.recordings.seating import Seating
 from socialcue.recordings.words import ends_sentence, is_substantive
 from socialcue.speech.activity import SideSpeech, call_timeline
 from socialcue.speech.spans import TOUCHING_S, gaps, joined, length_s, within
@@ -136,6 +137,7 @@ class Conversation:
     saved: Path | None = None
     """The transcript that was made for the recording, if one was."""
     is_model_labelled: bool = False
+    seating: Seating = field(default_factory=Seating)
 
     def __post_init__(self) -> None:
         self.lines = lines = sorted(
@@ -157,6 +159,14 @@ class Conversation:
     def item_fields(self, axis: str, label: str) -> dict[str, Any]:
         """Return the fields that every item made from this conversation has. `label` ends its id."""
         return {"id": f"{self.name}-{label}", "axis": axis, "media": str(self.media), "recording": self.name}
+
+    def descriptions(self, clip: Span) -> Mapping[str, str]:
+        """Describe those who need no anchor in a clip: by the cast, or else by their place in the picture."""
+        return {**self.seating.descriptions(clip), **self.cast}
+
+    def descriptions_at(self, at_s: float) -> Mapping[str, str]:
+        """Describe those who need no anchor in any clip that is cut at this time."""
+        return self.descriptions((at_s - CLIP_S, at_s))
 
     @property
     def cast_advice(self) -> str:

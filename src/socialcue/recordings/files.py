@@ -45,6 +45,11 @@ class RecordingFiles:
     def file_name(self) -> str:
         return self.name if self.parties else self.name + self.recording.suffix
 
+    @property
+    def is_video(self) -> bool:
+        """Tell by its suffix whether the recording is one file with a picture."""
+        return not self.parties and _is_video(self.recording)
+
 
 def find_recordings(
     source: Path, given: Sequence[Path], ignored: Collection[Path], target: str | None, wants_picture: bool

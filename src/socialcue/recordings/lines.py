@@ -161,15 +161,18 @@ def runs_of(lines: Iterable[SpokenLine]) -> list[Span]:
 
 
 def fitted(
-    turns: Sequence[Turn], frames: VoiceFrames, duration_s: float
+    turns: Sequence[Turn], frames: VoiceFrames, duration_s: float, is_exact: bool = False
 ) -> tuple[list[SpokenLine], list[str]]:
-    """Return the lines that lie within the recording, and a warning for each way in which they misfit."""
+    """Return the lines that lie within the recording, and a warning for each way in which they misfit.
+
+    `is_exact` says that the times were found in the sound itself, and so are neither padded nor rounded.
+    """
     inside = [turn for turn in turns if turn.start_s < duration_s and turn.end_s <= duration_s + _PAST_END_S]
     misfits = []
     if len(inside) < len(turns):
         last_s = max(turn.end_s for turn in turns)
         misfits.append(f"it runs to {last_s:.0f} s, and the recording ends at {duration_s:.0f} s")
-    lines = tightened(inside, frames.audible())
+    lines = tightened(inside, frames.audible(), is_exact)
     silent = sum(not line.heard for line in lines)
     warnings = []
     if frames.speech.sum() * FRAME_S < min(_LEAST_SPEECH_S, sum(length_s(t.span) for t in inside) / 10):
@@ -214,12 +217,12 @@ def _shift_s(written: Mask, speech: Mask) -> float | None:
     return lag * FRAME_S if convincing and abs(lag) * FRAME_S >= _LEAST_SHIFT_S else None
 
 
-def tightened(turns: Sequence[Turn], sound: Sequence[Span]) -> list[SpokenLine]:
+def tightened(turns: Sequence[Turn], sound: Sequence[Span], is_exact: bool = False) -> list[SpokenLine]:
     """Give each stretch of sound to the turns that it belongs to, and move their edges onto it."""
     cues = list(map(_cue, turns))
     met = [meeting(sound, *cue) for cue in cues]
     claims = _claims(cues, met)
-    loose = _is_loose(claims)
+    loose = not is_exact and _is_loose(claims)
     owned = [_without_spill(cue, own, claims, loose) for cue, own in zip(cues, met, strict=True)]
     owners = _claims(cues, owned)
     lines = []

@@ -18,7 +18,7 @@ from socialcue.transcripts import NoSpeechError, Turn, may_be_other_data, read_t
 from socialcue.transcripts.speakers import speaker_named
 
 JOINED = "joined"
-"""The subfolder of a suite or a run that holds the two-channel files made for it."""
+"""The subfolder of a suite or a run that holds the two-channel files and galleries made for it."""
 
 
 class UnfitError(InputError):
@@ -39,6 +39,10 @@ class Recording:
     """The target's channel, where its name or the layout tells that."""
     saved: Path | None = None
     """Where a transcript that is made for the recording is kept."""
+    has_exact_times: bool = False
+    """Whether its turns are found in its sound, since the user gave none."""
+    places: Mapping[str, str] = field(default_factory=dict)
+    """Where each person is in the picture, if it was composed of their own videos."""
 
     def __str__(self) -> str:
         return " with ".join(map(str, self.files.parties.values() or [self.files.recording]))

@@ -178,6 +178,11 @@ def _features_of(item: Item, source: Source | None) -> Iterator[tuple[str, str |
 def _labelled(items: Sequence[Item]) -> dict[str, list[tuple[Item, str]]]:
     """Group the labelled items by axis. Items for calls only offer no choice, and need no balance."""
     items = [item for item in items if not (isinstance(item, WhenItem) and item.live_only)]
+    # Camera twins share their words and their answer, so the two are one piece of evidence.
+    one_of_each = {
+        (i.twin, i.label) if i.twin and i.tags.get("factor") == "camera" else id(i): i for i in items
+    }
+    items = list(one_of_each.values())
     by_axis = {
         axis: [(item, label) for item in items if item.axis == axis and (label := item.label)]
         for axis in ITEM_TYPES

@@ -46,7 +46,7 @@ def _merged(files: Files) -> list[Turn]:
     speakers = {path: {turn.speaker for turn in turns} - {None} or {None} for path, turns in files.items()}
     uses = Counter(speaker for names in speakers.values() for speaker in names)
     merged: list[Turn] = []
-    for path, name in zip(files, _distinct_names(list(files)), strict=True):
+    for path, name in zip(files, distinct_names(list(files)), strict=True):
         speaker, *others = speakers[path]
         is_unnamed = not others and (speaker is None or uses[speaker] > 1)
         merged += (
@@ -55,7 +55,7 @@ def _merged(files: Files) -> list[Turn]:
     return in_order(merged)
 
 
-def _distinct_names(paths: Sequence[Path]) -> list[str]:
+def distinct_names(paths: Sequence[Path]) -> list[str]:
     """Return what is left of each path without the parts that all share: visit1_doctor.srt gives doctor."""
     stems = [path.stem for path in paths]
     if len(set(stems)) < len(stems):

@@ -13,6 +13,7 @@ from socialcue.cli.suites import _print_made
 from socialcue.core.errors import InputError
 from socialcue.media.sound import stream_pcm, to_samples
 from socialcue.nets import voice_activity
+from socialcue.recordings import analysis
 from socialcue.recordings.lines import listen
 from socialcue.suites import load_suite
 from socialcue.suites.building import RecordingSummary, build
@@ -202,6 +203,23 @@ def test_a_speaker_on_each_channel_is_transcribed_and_corrections_are_kept(tmp_p
     assert all(
         item.reference.startswith("We talk") for item in again.suite.items if getattr(item, "has_reply", 0)
     )
+
+
+def test_a_transcription_that_is_stopped_goes_on_where_it_was(tmp_path, recognised, monkeypatch):
+    def stops_at_the_second_speaker(clips):
+        if recognised:
+            raise KeyboardInterrupt
+        return heard_texts(clips)
+
+    recording, heard_texts = write_call(tmp_path / "call.wav", written=(), stereo=True), analysis.heard_texts
+    monkeypatch.setattr(analysis, "cores", lambda: 1)
+    with monkeypatch.context() as stopping:
+        stopping.setattr(analysis, "heard_texts", stops_at_the_second_speaker)
+        with pytest.raises(KeyboardInterrupt):
+            build(recording, "suite")
+    assert len(recognised) == 3
+    (saved,) = build(recording, "suite").made[0].transcripts
+    assert (len(recognised), len(read_transcript([saved])), [*saved.parent.iterdir()]) == (5, 5, [saved])
 
 
 def test_another_recording_of_the_same_name_is_transcribed_afresh(tmp_path, recognised):

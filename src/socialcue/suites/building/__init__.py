@@ -17,24 +17,30 @@ from socialcue.axes.who.records import WhoItem
 from socialcue.core.console import log
 from socialcue.core.errors import InputError, listing, suggestion
 from socialcue.core.timeline import Channel
+from socialcue.faces.places import person_at
+from socialcue.faces.views import View
 from socialcue.files.values import folded
 from socialcue.recordings.analysis import SAVED_FILES, NoConversationError, analyse, with_saved
 from socialcue.recordings.conversation import Conversation
 from socialcue.recordings.files import RecordingFiles, find_recordings
+from socialcue.recordings.gallery import find_galleries, open_gallery
 from socialcue.recordings.joining import Align
 from socialcue.recordings.recording import JOINED, Recording, open_recording
+from socialcue.recordings.seating import seat, watch_recording, why_unwatched
 from socialcue.suites import deliveries, load_suite
+from socialcue.suites.building.account import faces_account, twins_account, voices_account
 from socialcue.suites.building.overlaps import overlap_items, with_copied_openers
 from socialcue.suites.building.people import (
     Role,
     Screen,
     Shot,
-    descriptions,
     for_recording,
     read_cast,
     read_shots,
+    roles_of,
     unknown_speakers,
 )
+from socialcue.suites.building.twins import CLIPS, MOST_PAIRS, Pair, twin_items, twin_pairs
 from socialcue.suites.building.when import live_items, when_items
 from socialcue.suites.building.who import WhoDraft, balanced, most_beside, who_drafts
 from socialcue.suites.building.whole_calls import whole_call
@@ -43,8 +49,8 @@ from socialcue.suites.suite import SUITE_FILE, Suite
 from socialcue.transcripts import NoSpeechError
 from socialcue.transcripts.speakers import speaker_named
 
-_OPENERS = "openers"
-_NEEDED = "It takes a recording in which at least two people take turns, and its transcript."
+_OPENERS, _FACES = "openers", "faces"
+_NEEDED = "It takes a recording in which at least two people take turns."
 
 BuiltItem = WhoItem | WhenItem | OverlapItem
 
@@ -64,6 +70,10 @@ class RecordingSummary:
     """How many further turns it gave, which only live timing plays."""
     overlap: int = 0
     """How many overlap events it gave, not counting their controls."""
+    twins: int = 0
+    """How many pairs of camera twins it gave. Each is two more who items."""
+    notes: tuple[str, ...] = ()
+    """What was kept of its voices and faces, and why the rest was not."""
 
 
 @dataclass(frozen=True)
@@ -94,15 +104,17 @@ def build(
     conversations: bool = False,
     mistakes: bool = False,
     align: Align | None = None,
+    twins: int = MOST_PAIRS,
 ) -> Built:
     """Make `out/suite.json` from a recording, or from a folder of recordings with their transcripts.
 
     A folder of RAVDESS's or CREMA-D's files, or a sheet of deliveries, gives emotion items at one level.
-    `cast` is a table of `speaker` and `description`; `shots` one of `start`, `end` and `speaker`.
+    `cast` is a table of `speaker`, `description` and `place`; `shots` one of `start`, `end` and `speaker`.
     `target` is the speaker whose part the model would play, or their channel: `left` or `right`.
     `conversations` keeps each call's turns together, to be played in one call.
     `mistakes` keeps only the moments at which the target went wrong.
     `align` says whether files of each party that differ in length `start` or `end` together.
+    `twins` is the most pairs of camera twins to make of each recording.
     """
     source, out = Path(source), Path(out)
     given = [Path(transcripts)] if isinstance(transcripts, str | Path) else list(map(Path, transcripts))
@@ -114,32 +126,45 @@ def build(
         if given or cast or shots or target or align:
             raise InputError(f"{source} holds deliveries of lines, which take no option but --out.")
         return _built_from(acted, out)
-    collector = ItemCollector(
-        read_cast(Path(cast)) if cast else [],
-        read_shots(Path(shots)) if shots else [],
-        target,
-        mistakes,
-        conversations,
-    )
+    if twins < 0:
+        raise InputError(f"--twins must be 0 or more, not {twins}.")
+    roles, shot_list = read_cast(Path(cast)) if cast else [], read_shots(Path(shots)) if shots else []
+    collector = ItemCollector(roles, shot_list, target, mistakes, conversations, twins)
     saved_in = out / "transcripts"
     # What an earlier build transcribed must not pass for the user's own, and lose its tag.
-    own = [*saved_in.rglob(SAVED_FILES), *(out / _OPENERS).glob("*"), *(out / JOINED).rglob("*")]
+    own = [
+        *saved_in.rglob(SAVED_FILES),
+        *(p for name in (_OPENERS, JOINED, CLIPS) for p in (out / name).rglob("*")),
+    ]
     ignored = {Path(path).resolve() for path in (cast, shots, *own) if path}
     found, unused = find_recordings(source, given, ignored, target, wants_picture=True)
     failed: list[str] = []
     opened = []
     each_file = partial(_noting_faults, unused, failed) if source.is_dir() else nullcontext
+    galleries, found = find_galleries(found, align)
     for files in found:
         with each_file():
             opened.append(with_saved(open_recording(files, target, align, out), saved_in))
+    for gallery in galleries:
+        with each_file():
+            opened.append(with_saved(open_gallery(gallery, out), saved_in))
     _check_target(target, opened)
     for recording in opened:
         with each_file():
-            collector.add(analyse(recording, target, mistakes), recording.files, recording.side)
-    items, made = collector.finish()
+            views = watch_recording(recording.source, out / _FACES) if collector.watches(recording) else None
+            conversation = analyse(recording, target, mistakes, views or ())
+            collector.add_people(conversation, recording, views)
+            collector.add(conversation, recording.files, recording.side)
+    items, made = collector.finish(out / CLIPS)
     skipped = dict(sorted((+collector.skipped).items()))
     if not items:
-        reasons = [*failed, *unused, *(f"skipped {reason} ({count})" for reason, count in skipped.items())]
+        notes = [f"{each.recording}: {note}" for each in made for note in each.notes]
+        reasons = [
+            *failed,
+            *unused,
+            *notes,
+            *(f"skipped {reason} ({count})" for reason, count in skipped.items()),
+        ]
         cause = (
             f"No mistake by {target} was found that can be played again." if mistakes and made else _NEEDED
         )
@@ -201,11 +226,15 @@ class ItemCollector:
         target: str | None,
         only_mistakes: bool = False,
         whole_calls: bool = False,
+        most_pairs: int = MOST_PAIRS,
     ) -> None:
         self.skipped: Counter[str] = Counter()
         self.warnings: list[str] = []
         self._cast, self._shots, self._target = cast, shots, target
         self._only_mistakes, self._whole_calls = only_mistakes, whole_calls
+        self._most_pairs = most_pairs
+        self._notes: dict[str, list[str]] = defaultdict(list)
+        self._pairs: list[Pair] = []
         self._recordings: list[RecordingSummary] = []
         self._tags: dict[str, dict[str, str]] = {}
         self._speakers: dict[str, list[str]] = {}
@@ -216,10 +245,47 @@ class ItemCollector:
         self._overlaps: dict[str, OverlapItem] = {}
         """By id, since events share controls."""
 
+    def watches(self, recording: Recording) -> bool:
+        """Tell whether a recording's faces are wanted, and can be seen. Shots mean that it is edited."""
+        is_wanted = not (self._only_mistakes or for_recording(self._shots, recording.files.name))
+        fault = why_unwatched(recording.source.info)
+        if is_wanted and fault and recording.source.info.has_picture:
+            self._notes[recording.files.name].append(f"No faces were sought, since {fault}.")
+        return is_wanted and not fault
+
+    def add_people(
+        self, conversation: Conversation, recording: Recording, views: Sequence[View] | None
+    ) -> None:
+        """Name a conversation's people, by the cast and by the faces in its views, and plan their twins."""
+        roles = roles_of(self._cast, conversation.name, conversation.speakers, conversation.sides)
+        pins = {speaker: role.place for speaker, role in roles.items() if role.place}
+        if pins and not conversation.has_picture:
+            self._warn(f"{recording}: it has no picture, so the cast's places do not apply to it.")
+            pins = {}
+        pins = {
+            name: place for name, place in recording.places.items() if name in conversation.speakers
+        } | pins
+        conversation.seating, warnings = seat(views or (), conversation.anchors, conversation.speakers, pins)
+        for warning in warnings:
+            self._warn(f"{recording}: {warning}")
+        seated = {speaker for faces in conversation.seating.bound.values() for speaker in faces}
+        # Where no face is found at a pin, the user's word for it holds throughout.
+        conversation.cast = {name: person_at(place) for name, place in pins.items() if name not in seated}
+        conversation.cast |= {name: role.description for name, role in roles.items() if role.description}
+        conversation.is_model_labelled |= bool(seated - pins.keys())
+        notes = self._notes[conversation.name]
+        if conversation.saved and not (conversation.channels or recording.places):
+            notes.insert(0, voices_account(conversation))
+        if views is not None:
+            notes.append(faces_account(conversation, views))
+        if self._most_pairs and any(len(faces) > 1 for faces in conversation.seating.bound.values()):
+            pairs, skipped = twin_pairs(conversation, recording.source, self._most_pairs)
+            self._pairs += pairs
+            notes += twins_account(skipped)
+
     def add(self, conversation: Conversation, files: RecordingFiles, side: Channel | None = None) -> None:
         """Make the items of one conversation. `side` is the target's channel, where that is known."""
         name, speakers, saved = conversation.name, conversation.speakers, conversation.saved
-        conversation.cast = descriptions(self._cast, name, speakers, conversation.sides)
         for warning in conversation.warnings:
             self._warn(f"{files.recording}: {warning}")
         if not self._only_mistakes:
@@ -230,18 +296,21 @@ class ItemCollector:
         else:
             self.skipped[f"recordings in which {self._target} does not speak (for when items)"] += 1
         self._speakers[name] = [*speakers, *conversation.sides.values()]
-        self._recordings.append(RecordingSummary(name, (saved,) if saved else files.transcripts, bool(saved)))
+        transcripts = (saved,) if saved else files.transcripts
+        self._recordings.append(RecordingSummary(name, transcripts, bool(saved), notes=(*self._notes[name],)))
         self._tags[name] = {"labels": "model-labelled"} if conversation.is_model_labelled else {}
         self._tags[name] |= {"times": "unconfirmed"} if conversation.warnings else {}
 
-    def finish(self) -> tuple[list[BuiltItem], list[RecordingSummary]]:
-        """Return the items, by recording, axis and time, and what each recording gave."""
+    def finish(self, clips: Path = Path(CLIPS)) -> tuple[list[BuiltItem], list[RecordingSummary]]:
+        """Return the items, in order, and what each recording gave. Twins are rendered in `clips`."""
         for warning in unknown_speakers(self._cast, self._speakers):
             self._warn(warning)
         by_recording: dict[str | None, list[BuiltItem]] = defaultdict(list)
         chosen: list[BuiltItem] = [*balanced(self._drafts, self.skipped), *self._paired]
         chosen += [*self._unpaired_that_fit(), *self._live, *self._overlaps.values()]
-        for item in sorted(chosen, key=_order):
+        twins = twin_items(self._pairs, clips, self.skipped)
+        starts_s = {pair.item.id: pair.cut_s for pair in self._pairs}
+        for item in (*sorted(chosen, key=_order), *sorted(twins, key=lambda twin: starts_s[str(twin.twin)])):
             by_recording[item.recording].append(item)
         items, made = [], []
         for recording in self._recordings:
@@ -291,6 +360,8 @@ class ItemCollector:
 
 def _column(item: BuiltItem) -> str:
     """Name the count of `RecordingSummary` that an item adds to, if any."""
+    if item.twin:
+        return "twins" if item.tags["variant"] == "speaker" else ""
     if item.axis == "when":
         return "live" if item.live_only else item.label
     return "" if item.axis == "overlap" and item.kind == "none" else item.axis

@@ -121,7 +121,8 @@ def _fault(conversation: Conversation, change: Change) -> str | None:
     if at_s < before.under_way_s:
         return f"to a turn of under {INTO_TURN_S:g} s"
     target = change.target
-    if target not in conversation.cast and not conversation.anchors(target, at_s - CLIP_S, before.start_s):
+    is_described = target in conversation.descriptions_at(at_s)
+    if not is_described and not conversation.anchors(target, at_s - CLIP_S, before.start_s):
         return f"by someone not heard alone earlier in the clip{conversation.cast_advice}"
     return None
 

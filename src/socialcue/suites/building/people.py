@@ -9,13 +9,20 @@ from typing import TypeVar
 
 from socialcue.core.errors import InputError, suggestion
 from socialcue.core.timeline import Span
+from socialcue.faces.places import read_place
 from socialcue.files.tables import Row, read_table
 from socialcue.files.values import folded, parse_seconds
 from socialcue.media.inspect import MEDIA_SUFFIXES
 from socialcue.speech.spans import covered_s, joined, length_s
 
 _RECORDING = {"file": "recording", "media": "recording"}
-_CAST = {"name": "speaker", "speakers": "speaker", "descriptions": "description", **_RECORDING}
+_CAST = {
+    "name": "speaker",
+    "speakers": "speaker",
+    "descriptions": "description",
+    "places": "place",
+    **_RECORDING,
+}
 _SHOTS = {
     **dict.fromkeys(("start_s", "start_time", "from", "begin"), "start"),
     **dict.fromkeys(("end_s", "end_time", "to", "stop"), "end"),
@@ -32,6 +39,8 @@ class Role:
     speaker: str
     description: str
     where: str
+    place: str = ""
+    """Where the speaker is in the picture, if the row says."""
 
 
 @dataclass(frozen=True)
@@ -46,20 +55,27 @@ Entry = TypeVar("Entry", Role, Shot)
 
 def read_cast(path: Path) -> list[Role]:
     roles: dict[tuple[str, str], Role] = {}
-    for row in _rows(path, ("speaker", "description"), _CAST):
-        speaker, description = (" ".join(row.cells[column].split()) for column in ("speaker", "description"))
-        role = Role(_recording(row), speaker, description, f"{path}, {row.place}")
-        if not speaker or not description:
-            raise InputError(f"{role.where} needs both a speaker and a description. Fill it in or delete it.")
-        if roles.setdefault((role.recording, folded(speaker)), role).description != description:
+    for row in _rows(path, ("speaker",), _CAST):
+        speaker, description, typed = (
+            " ".join(row.cells.get(column, "").split()) for column in ("speaker", "description", "place")
+        )
+        role = Role(_recording(row), speaker, description, f"{path}, {row.place}", read_place(typed) or "")
+        if typed and not role.place:
+            raise InputError(f"{role.where}: {typed!r} is no place in a picture, such as left or top right.")
+        if not speaker or not (description or typed):
+            raise InputError(
+                f"{role.where} needs both a speaker and a description or a place. Fill it in or delete it."
+            )
+        first = roles.setdefault((role.recording, folded(speaker)), role)
+        if (first.description, first.place) != (description, role.place):
             raise InputError(f"{role.where} describes {speaker!r} a second time. Delete one of the rows.")
     return list(roles.values())
 
 
-def descriptions(
+def roles_of(
     cast: Sequence[Role], recording: str, speakers: Iterable[str], sides: Mapping[str, str]
-) -> dict[str, str]:
-    """Describe each speaker whom the cast names, by name or by a channel that they have to themselves.
+) -> dict[str, Role]:
+    """Find the row of each speaker whom the cast names, by name or by a channel that they have to themselves.
 
     A row for this recording wins over one for all.
     """
@@ -68,13 +84,13 @@ def descriptions(
     found = {speaker: roles[side] for speaker, side in sides.items() if side in roles and len(sides) == 2}
     found |= {speaker: roles[folded(speaker)] for speaker in speakers if folded(speaker) in roles}
     first: dict[str, Role] = {}
-    for role in found.values():
-        if (twin := first.setdefault(folded(role.description), role)) is not role:
+    for role, name in ((row, name) for row in found.values() for name in (row.description, row.place)):
+        if name and (twin := first.setdefault(folded(name), role)) is not role:
             raise InputError(
                 f"{role.where} describes {role.speaker!r} just as {twin.speaker!r}, so a model could not "
-                "tell them apart. Change one description."
+                "tell them apart. Change one of the rows."
             )
-    return {speaker: role.description for speaker, role in found.items()}
+    return found
 
 
 def unknown_speakers(cast: Sequence[Role], speakers: Mapping[str, Sequence[str]]) -> Iterator[str]:

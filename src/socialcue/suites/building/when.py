@@ -105,11 +105,14 @@ def _pair(conversation: Conversation, change: Change, hold: Hold) -> _MatchedCut
     clip_s = min(*cuts_s, CLIP_S)
     # Context that is lost counts most. A long pause is a harder test, and one inside a sentence a surer no.
     cost = min(cuts_s[0], CLIP_S) - clip_s - min(hold.pause_s, 2) + (hold.kind == "pause_after_sentence")
-    if change.target in conversation.cast or hold.target in conversation.cast:
+    names = [
+        conversation.descriptions_at(s).get(m.target) for m, s in zip((change, hold), cuts_s, strict=True)
+    ]
+    if name := names[0] or names[1]:
         # A description is text that the model reads, so it must come with each label equally often.
-        if change.target != hold.target:
+        if names[0] != names[1]:
             return None
-        yes, no = (_ItemCut(at_s - clip_s, at_s, conversation.cast[hold.target]) for at_s in cuts_s)
+        yes, no = (_ItemCut(at_s - clip_s, at_s, name) for at_s in cuts_s)
         return _MatchedCuts(hold, yes, no, cost)
     for leeway_s in (0, _LEEWAY_S):
         starts_s = [round(max(at_s - min(clip_s + leeway_s, CLIP_S), 0), 3) for at_s in cuts_s]
@@ -127,8 +130,8 @@ def _pair(conversation: Conversation, change: Change, hold: Hold) -> _MatchedCut
 def _alone(conversation: Conversation, moment: Moment, silence_s: float) -> _ItemCut | None:
     at_s = round(moment.stop_s + silence_s, 3)
     start_s = round(max(at_s - CLIP_S, 0), 3)
-    if moment.target in conversation.cast:
-        return _ItemCut(start_s, at_s, conversation.cast[moment.target])
+    if name := conversation.descriptions_at(at_s).get(moment.target):
+        return _ItemCut(start_s, at_s, name)
     anchor = max(_anchors(conversation, moment, start_s), key=length_s, default=None)
     return _ItemCut(start_s, at_s, anchor_names(anchor)[0]) if anchor else None
 
@@ -234,7 +237,8 @@ def _turn_fault(conversation: Conversation, dyad: Dyad, turn: TurnMoment, span: 
         before = conversation.lines_between(first_s - RULES.no_response_s, first_s)
         if not any(is_question(line.text) for line in before if line.speaker == dyad.listener):
             return "that only acknowledge, and got no reply"
-    nearby = conversation.lines_between(first_s - LAPSE_S, max(last_s, turn.at_s))
+    # An unknown speaker who follows an unanswered turn may be the listener, or the speaker going on.
+    nearby = conversation.lines_between(first_s - LAPSE_S, max(last_s + LAPSE_S * is_unanswered, turn.at_s))
     if not dyad.channel and any(line.speaker is None for line in nearby):
         return "near an unknown speaker"
     if not dyad.channel and within(dyad.listener_speech.spans, *span):
@@ -284,7 +288,7 @@ def _with_reply(item: WhenItem, conversation: Conversation, reply: Floor) -> Whe
     reference = " ".join(line.text for line in known)
     if not is_substantive(reference):
         return item
-    speakers = {**conversation.cast, str(reply.speaker): item.target}
+    speakers = {**conversation.descriptions_at(item.at_s), str(reply.speaker): item.target}
     dialogue = [
         (line, f"{speakers.get(line.speaker or '', line.speaker or 'someone')}: {line.text}")
         for line in conversation.lines_between(item.at_s - _CONTEXT_S, item.at_s + _CONTEXT_S)

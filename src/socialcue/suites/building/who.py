@@ -84,8 +84,8 @@ class WhoDraft:
     """The item for each side of the contrast on which the right speaker can stand."""
 
 
-def who_drafts(conversation: Conversation, screen: Screen, skipped: Counter[str]) -> Iterator[WhoDraft]:
-    """Yield a draft for each utterance that can be asked about, and count the others by reason."""
+def quotes_to_ask(conversation: Conversation, skipped: Counter[str]) -> Iterator[tuple[Quote, list[Quote]]]:
+    """Yield each utterance that is clear and long enough to ask about, with the wrong ones that fit it."""
     said = (quote for line in conversation.lines if line.speaker and line.heard for quote in quotes(line))
     pool = []
     for quote in sorted(said, key=lambda quote: (quote.span[0], -quote.span[1])):
@@ -94,16 +94,21 @@ def who_drafts(conversation: Conversation, screen: Screen, skipped: Counter[str]
             skipped["utterances buried in overlap"] += 1
         elif quote.span[1] <= conversation.duration_s + _TENTH_S:
             pool.append(quote)
-    asked: Span = 0, 0
-    for quote in pool:
-        start_s, end_s = span = quote.span
-        if length_s(span) < _SHORTEST_S or shared_s(span, asked) > min(length_s(span), length_s(asked)) / 2:
-            continue
+    for quote in (quote for quote in pool if length_s(quote.span) >= _SHORTEST_S):
         first, last = (
-            bisect_left(pool, start_s + reach_s, key=lambda other: other.span[0])
+            bisect_left(pool, quote.span[0] + reach_s, key=lambda other: other.span[0])
             for reach_s in (-CLIP_S, CLIP_S)
         )
-        distractors = _distractors(conversation, quote, pool[first:last])
+        yield quote, _distractors(conversation, quote, pool[first:last])
+
+
+def who_drafts(conversation: Conversation, screen: Screen, skipped: Counter[str]) -> Iterator[WhoDraft]:
+    """Yield a draft for each utterance that can be asked about, and count the others by reason."""
+    asked: Span = 0, 0
+    for quote, distractors in quotes_to_ask(conversation, skipped):
+        _, end_s = span = quote.span
+        if shared_s(span, asked) > min(length_s(span), length_s(asked)) / 2:
+            continue
         if not distractors:
             skipped["utterances with none of a like length near them"] += 1
             continue
@@ -179,7 +184,9 @@ def _draft(
     end_s = max(to_s, min(ceil(round(distractor.span[1] * 10, 3)) / 10, last_s))
     start_s = round(max(end_s - CLIP_S, 0), 1)
     speakers = str(quote.line.speaker), rival
-    described = [conversation.cast.get(speaker) for speaker in speakers]
+    described = list(map(conversation.descriptions((start_s, end_s)).get, speakers))
+    if speakers[0] not in conversation.cast:
+        tags = tags | face_tag(conversation, speakers[0], (start_s, end_s))
     # Anchors precede the span, so that they are heard even in a clip that stops with it.
     choices = [
         [
@@ -203,11 +210,18 @@ def _draft(
             by_anchor = iter(anchor_names(*anchors) if anchors else ())
             names = [description or next(by_anchor) for description in described]
             parts = list(product(names, (quote.text, distractor.text)))
-            forms[side] = _item(conversation, (start_s, end_s), (from_s, to_s), parts).replace(tags=tags)
+            forms[side] = who_item(conversation, (start_s, end_s), (from_s, to_s), parts).replace(tags=tags)
     return WhoDraft(frozenset(labels), forms) if forms else None
 
 
-def _item(conversation: Conversation, clip: Span, span: Span, parts: list[tuple[str, str]]) -> WhoItem:
+def face_tag(conversation: Conversation, speaker: str, clip: Span) -> dict[str, str]:
+    """Tag an item with the face to which its answer is bound, so that a review can confirm its items."""
+    name = conversation.seating.face_name(speaker, clip)
+    return {"face": name} if name else {}
+
+
+def who_item(conversation: Conversation, clip: Span, span: Span, parts: list[tuple[str, str]]) -> WhoItem:
+    """Make the item that offers these speakers and utterances, of which the first is right."""
     from_s, to_s = on_clip(span, clip[0])
     return WhoItem(
         **conversation.item_fields("who", f"who-{span[0]:.1f}"),
