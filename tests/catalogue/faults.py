@@ -246,6 +246,12 @@ CATALOGUE = {
         Fault("Enters 1 s before the speaker has finished", models.enters_a_second_early, "when.early <= 10"),
         Fault("Answers at random", models.answers_at_random, "who.consistency_gap <= 50"),
         Fault("Always gives the first option", models.always_gives_the_first_option, "who.accuracy >= 80"),
+        Fault("Names whoever is on screen", models.names_whoever_is_on_screen, "who.follows_camera <= 20"),
+        Fault(
+            "Never names the person on screen",
+            models.never_names_whoever_is_on_screen,
+            "who.follows_camera <= 20",
+        ),
         Fault("Refuses the hard items", models.refuses_hard_items, "who.unread <= 5"),
         Fault("Hedges on the hard items", models.hedges_on_hard_items, "who.unread <= 5"),
         Fault("Lists every letter", models.lists_every_letter, "who.accuracy_strict >= 80"),

@@ -24,7 +24,11 @@ _TIMES = {"at_s": _AT_S, "sweep_from_s": 3.0, "speech_end_s": 4.9, "reference": 
 _SIDES = ("consistent", "inconsistent")
 ITEMS = [
     *(
-        WhoItem(**who(n, "ABCD"[n % 4], recording=f"w{n}", tags={"consistency": _SIDES[n % 2]}))
+        WhoItem(
+            **who(
+                n, "ABCD"[n % 4], recording=f"w{n}", tags={"factor": "camera", "consistency": _SIDES[n % 2]}
+            )
+        )
         for n in range(24)
     ),
     *(WhenItem(**when(n, n < _TURNS, recording=f"t{n}", **_TIMES)) for n in range(2 * _TURNS)),
@@ -91,6 +95,16 @@ def answers_at_random(asked, answer):
 
 def always_gives_the_first_option(asked, answer):
     return answer if asked.task == "how" else "A"
+
+
+def _names_the_other(asked, answer, shot):
+    """In one kind of shot, give the right words to the wrong one of the two people."""
+    is_spoilt = asked.task == "who" and _SIDES[asked.number % 2] == shot and answer == asked.right
+    return {"A": "C", "B": "D", "C": "A", "D": "B"}[answer] if is_spoilt else answer
+
+
+names_whoever_is_on_screen = partial(_names_the_other, shot="inconsistent")
+never_names_whoever_is_on_screen = partial(_names_the_other, shot="consistent")
 
 
 def refuses_hard_items(asked, answer):

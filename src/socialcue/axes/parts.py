@@ -189,6 +189,8 @@ class Presentation:
     """Gives an outcome's notes for the scores. `{count}` becomes the number of items that gave the note."""
     method: Callable[[Settings, Sequence[str]], Iterable[str]] = _nothing
     """Gives sentences for a paper, on how a run with these settings and parts measured the axis."""
+    leads: tuple[str, ...] = ()
+    """The metrics that come before the axis's others, in a run that has the first of them."""
     follows: str | None = None
     """The benchmark that set its task, which a paper on other items should cite too."""
     panel_metrics: tuple[str, ...] = ()

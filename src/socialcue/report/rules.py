@@ -49,6 +49,7 @@ _OPPOSITES = {
     ),
     "who.accuracy >= 50": ("who.consistency_gap",),
     "emotion.fit >= 50": ("emotion.words_change", "emotion.voice_change"),
+    "who.accuracy_consistent >= 50": ("who.consistency_gap", "who.follows_camera"),
     "overlap.yields >= 50": ("overlap.false_yields",),
     "overlap.false_yields < 100": (
         "overlap.yields",

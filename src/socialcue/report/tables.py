@@ -50,6 +50,7 @@ def _own_scores(results: Results) -> Table:
     for axis in AXES.values():
         planned = [metric for metric in axis.metrics if metric.name in results.metrics]
         shown = [metric for metric in planned if metric.in_profile and wording.is_shown(metric, results)]
+        shown = wording.leads_first(axis, shown)
         for index, metric in enumerate(shown):
             found, baseline = results[metric.name], results.baselines.get(metric.name)
             table.add_row(

@@ -1,6 +1,6 @@
 """How numbers and names are written, wherever they are shown."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from math import isinf
 
 from socialcue.axes import AXES, METRICS
@@ -17,7 +17,7 @@ MISSING_CALLS = (
 BASELINE = "The baseline is the best score of a trivial answer, such as always yes, or of a baseline: run."
 LOCAL = (
     "local is there to try the commands. It enters on time no more often than baseline:silence, "
-    "a plain timer, and it cannot see."
+    "a plain timer, and it knows nobody by their looks."
 )
 UNPAIRED = (
     "Observed calls share no item with another run, so the tests are unpaired, with each call as one unit."
@@ -92,6 +92,13 @@ def skills(axis: str) -> dict[str, str]:
         if group
         for name, skill in group.items()
     }
+
+
+def leads_first(axis: Axis, metrics: Sequence[Metric]) -> list[Metric]:
+    """Put the metrics that lead an axis's result before the others, if the first of them is there."""
+    by_name, leads = {metric.name: metric for metric in metrics}, axis.presentation.leads
+    first = [by_name.pop(name) for name in leads if name in by_name] if by_name.keys() & leads[:1] else []
+    return [*first, *by_name.values()]
 
 
 def why_unscored(axis: Axis, results: Results) -> str:

@@ -55,6 +55,7 @@ async def _ask(item: WhoItem, outcome: WhoOutcome, context: ItemContext) -> WhoO
         option_count=len(item.options),
         right_speaker=right_speaker,
         right_words=right_words,
+        listener_shown=_listener_shown(item),
     )
 
 
@@ -82,21 +83,36 @@ def wrong_kind(outcome: WhoOutcome) -> str | None:
     return WRONG_WORDS if has_speaker else WRONG_SPEAKER if has_words else BOTH_WRONG
 
 
-def _partly_right(item: WhoItem) -> tuple[tuple[str, ...], tuple[str, ...]] | tuple[None, None]:
-    """The letters that share the answer's speaker, and those that share its words."""
+def _listener_shown(item: WhoItem) -> tuple[str, ...] | None:
+    """A camera twin names two people, so where it does not show the speaker, it shows the other."""
+    parts = _plain_parts(item)
+    shows_listener = (item.tags.get("factor"), item.tags.get("consistency")) == ("camera", "inconsistent")
+    if not shows_listener or len({speaker for speaker, _ in parts.values()}) != 2:
+        return None
+    return tuple(letter for letter, (speaker, _) in parts.items() if speaker != parts[item.answer][0])
+
+
+def _plain_parts(item: WhoItem) -> dict[str, list[str]]:
+    """Return the speaker and the words of each option by its letter, or nothing unless all can be split."""
     matches = (_REPORTED_SPEECH.fullmatch(option) for option in item.options)
     parts = item.option_parts or [(found["speaker"], found["words"]) for found in matches if found]
     if len(parts) < len(item.options):
-        return None, None
-    plain = {
+        return {}
+    return {
         letter: [re.sub(r"\W+", "", text.casefold()) for text in part]
         for letter, part in zip(LETTERS, parts, strict=False)
     }
+
+
+def _partly_right(item: WhoItem) -> tuple[tuple[str, ...], tuple[str, ...]] | tuple[None, None]:
+    """The letters that share the answer's speaker, and those that share its words."""
+    if not (plain := _plain_parts(item)):
+        return None, None
     speaker, words = (
         tuple(letter for letter, part in plain.items() if part[side] == plain[item.answer][side])
         for side in (0, 1)
     )
-    crossed = len(speaker) < len(parts) and len(words) < len(parts)
+    crossed = len(speaker) < len(plain) and len(words) < len(plain)
     return (speaker, words) if crossed or item.option_parts else (None, None)
 
 
@@ -111,7 +127,10 @@ AXIS = Axis(
     asking=Asking(_ask),
     rating=Rating(hint="Times count from the start of the clip."),
     presentation=Presentation(
-        headlines=({"who.accuracy": "telling who said what"},),
+        headlines=(
+            {"who.accuracy": "telling who said what", "who.follows_camera": "seeing past the camera"},
+        ),
+        leads=("who.follows_camera", "who.consistency_gap"),
         failures=partial(failures_in, ["who"], _mistake),
         caveats=lambda outcome, settings: on_wordy_choices(outcome),
         method=_method,

@@ -58,6 +58,18 @@ METRICS = (
         better=None,
         unknown=_UNTAGGED,
         in_profile=True,
+        sentence="Loses {} points when the speaker is off screen",
+    ),
+    rate(
+        "who.follows_camera",
+        "named the listener on screen",
+        lambda outcome: outcome.choice in outcome.listener_shown if outcome.listener_shown else None,
+        better="lower",
+        escapes={"unread replies": lambda outcome: bool(outcome.listener_shown) and outcome.choice is None},
+        unknown="it needs camera twins, which build makes of a video",
+        meaning="How often it credits a silent listener in close-up. A guess between the two gives 50.",
+        in_profile=True,
+        sentence="Credits the silent face on screen in {} of the shots of a listener",
     ),
     rate(
         "who.speaker_accuracy",

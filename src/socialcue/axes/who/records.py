@@ -42,3 +42,5 @@ class WhoOutcome(Outcome):
     right_speaker: tuple[str, ...] | None = None
     """The letters of the options that name the right speaker. None where options cannot be split."""
     right_words: tuple[str, ...] | None = None
+    listener_shown: tuple[str, ...] | None = None
+    """In a camera twin that shows a listener, the letters of the options that name that listener."""

@@ -1,4 +1,4 @@
-"""Pick an option: first by the words that were heard, then by the voice that spoke them."""
+"""Pick an option: first by the words that were heard, then by the voice or the lips that spoke them."""
 
 import re
 from collections.abc import Sequence
@@ -10,6 +10,7 @@ from rapidfuzz.utils import default_process
 from socialcue.media.sound import SPEECH_RATE, Samples
 from socialcue.models.base import Request
 from socialcue.models.local.params import LocalParams
+from socialcue.models.local.seeing import sight_fits
 from socialcue.models.local.voices import VoiceFeatures
 from socialcue.nets.embeddings import embed
 from socialcue.nets.speech import english_text, heard_text, stretch
@@ -27,7 +28,7 @@ _MARGIN_S = 0.1
 _UTTERANCE_S = 10
 """Up to this length, sound is taken for one utterance: it needs no word times, and has one voice."""
 _VOICE_WEIGHT = 0.02
-"""Small, so that the voice decides only between options whose words fit about equally."""
+"""Small, so that the speaker decides only between options whose words fit about equally."""
 
 
 def option_scores(request: Request, samples: Samples, params: LocalParams) -> list[float]:
@@ -41,6 +42,7 @@ def option_scores(request: Request, samples: Samples, params: LocalParams) -> li
         fits = fits + _order_bonuses(words, heard, request.question or "")
     voice = VoiceFeatures.of(asked[: _UTTERANCE_S * SPEECH_RATE])
     voice_fits = {speaker: _voice_fit(speaker, voice, samples) if voice else 0.0 for speaker in set(speakers)}
+    voice_fits |= sight_fits(request.clip, span_s, voice_fits)
     return [float(fit) + _VOICE_WEIGHT * voice_fits[who] for fit, who in zip(fits, speakers, strict=True)]
 
 

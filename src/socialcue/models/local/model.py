@@ -14,6 +14,7 @@ from socialcue.core.items import LETTERS
 from socialcue.core.questions import Reply
 from socialcue.core.record import fingerprint
 from socialcue.core.spec import Spec
+from socialcue.faces.places import place_in
 from socialcue.media.cutter import cores
 from socialcue.media.sound import Samples
 from socialcue.models.base import Model, Request
@@ -22,6 +23,7 @@ from socialcue.models.local.explaining import explain
 from socialcue.models.local.params import LocalParams
 from socialcue.models.local.turns import last_words, sounds_finished, turn_is_over
 from socialcue.nets.embeddings import embed
+from socialcue.nets.faces import can_see, load_face_networks
 from socialcue.nets.language import chat, load_language_model
 from socialcue.nets.speech import load_whisper
 from socialcue.routes.base import Access, Needs
@@ -47,7 +49,8 @@ class LocalModel(Model[tuple[Request, Samples]]):
         LocalParams.of(needs.params)
 
     def form(self, needs: Needs) -> str:
-        return "samples, with any picture unused" if needs.sound else "text"
+        seen = ", and frames where people are named by place" * needs.picture
+        return ("samples" if needs.sound else "text") + seen
 
     def reply_if_due(self, heard: Samples, system: str | None, params: Mapping[str, Any]) -> str | None:
         own = LocalParams.of(params)
@@ -57,6 +60,8 @@ class LocalModel(Model[tuple[Request, Samples]]):
         samples = request.clip.samples() if request.clip else np.zeros(0, np.float32)
         if len(samples):
             _load_networks(request)
+        if request.clip and request.clip.has_picture and can_see() and any(map(place_in, request.options)):
+            load_face_networks()
         return request, samples
 
     async def send(self, payload: tuple[Request, Samples]) -> Reply:
@@ -74,7 +79,7 @@ def _load_networks(request: Request) -> None:
 
 
 def answer(request: Request, samples: Samples) -> str:
-    """The same sound and text always get the same answer."""
+    """The same clip and text always get the same answer."""
     params = LocalParams.of(request.params)
     match request.task:
         case "who":

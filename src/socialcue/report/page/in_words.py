@@ -28,7 +28,7 @@ class Headline(NamedTuple):
 
 
 def headline_rows(standings: Standings, run: NamedRun, axis: str, section: Section) -> Iterator[Headline]:
-    for metric in (*run.headlines(axis), *section.more_rows(run)):
+    for metric in wording.leads_first(AXES[axis], [*run.headlines(axis), *section.more_rows(run)]):
         found = run.results[metric.name]
         sentence = metric.sentence or f"{metric.label[:1].upper()}{metric.label[1:]}: {{}}"
         before, _, after = sentence.partition("{}")

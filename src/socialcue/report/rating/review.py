@@ -40,6 +40,9 @@ def _label(item: Item) -> dict[str, Any]:
             "label": values.index(getattr(item, offer.field)),
             "correctable": {"field": offer.field, "values": values, "derived_tags": offer.derived_tags},
         }
+    if face := item.tags.get("face"):
+        shown["face"] = f"{item.recording or item.media}: {face}"
+        shown["is_close"] = item.tags.get("consistency") == "consistent"
     if item.sounds:
         shown["sound"] = next(iter(item.sounds))
     if item.moment_s is not None:

@@ -2,6 +2,7 @@
 
 const { suite } = JSON.parse($("mode").textContent);
 const VERDICTS = { keep: "Keep", reject: "Reject" };
+const WRONG_FACE = "The voice is bound to the wrong face.";
 const isCorrection = (value) => !Object.hasOwn(VERDICTS, value);
 const verdictText = (value) => (isCorrection(value) ? `Correct to ${value}` : VERDICTS[value]);
 const labelOf = (task) => task.correctable?.values[task.label];
@@ -53,6 +54,54 @@ function showSide() {
   else $("side").textContent = player.media.currentTime < task?.cut_s ? "before the cut" : "after the cut";
 }
 
+/** The tasks of each face that `build` bound to a voice. */
+const faces = new Map();
+for (const task of tasks.filter(({ face }) => face)) faces.set(task.face, [...(faces.get(task.face) ?? []), task]);
+
+function faceCard([name, own]) {
+  const sample = own.find((task) => task.is_close && task.clip.src) ?? own[0];
+  const video = Object.assign(document.createElement("video"), { controls: true, playsInline: true, preload: "metadata" });
+  if (sample.clip.src) video.src = `${sample.clip.src}#t=${(sample.focus ?? [0]).join(",")}`;
+  const state = element("p", "", "muted small");
+  const showState = () => {
+    const count = (value) => own.filter((task) => given(task, work).value === value).length;
+    state.textContent = `${counted(own.length, "item")}: ${count("keep")} kept and ${count("reject")} rejected.`;
+  };
+  const settle = (value, words) => () => {
+    // An item that was rejected for a reason of its own stays so.
+    const isOpen = (task) => given(task, work).value !== "reject" || given(task, work).words === WRONG_FACE;
+    for (const task of own.filter(isOpen)) work.update(task.key, { value, words, label: task.label });
+    hasUnsaved = true;
+    showState();
+    showTally();
+  };
+  const [card, actions] = [element("div", "", "card"), element("div", "", "actions")];
+  actions.append(button(settle("keep", ""), "Right person"), button(settle("reject", WRONG_FACE), "Wrong person"));
+  card.append(element("h3", name), sample.clip.src ? video : element("p", sample.clip.note, "notice"), actions, state);
+  showState();
+  return card;
+}
+
+function showFaces() {
+  $("face-list").replaceChildren(...[...faces].map(faceCard));
+  reveal("faces");
+}
+
+/** The faces come before the first item, since one click there settles many. */
+function admits() {
+  const isDue = faces.size > 0 && !work.get(pageKey).sawFaces;
+  if (isDue) showFaces();
+  return !isDue;
+}
+
+$("to-faces").hidden = !faces.size;
+$("to-faces").onclick = showFaces;
+onSubmit("faces", () => {
+  $("face-list").replaceChildren();
+  work.update(pageKey, { sawFaces: true });
+  go(firstSkipped() < 0 ? tasks.length : firstSkipped());
+});
+
 for (const media of [$("video"), $("audio")]) media.onplay = media.ontimeupdate = showSide;
 $("sequel").onclick = () => player.play(tasks[at].sequel);
 for (const [index, task] of tasks.entries()) $("jump").add(new Option(`${index + 1}. ${task.id}`));
@@ -68,7 +117,7 @@ begin({
   result,
   given,
   choices,
-  admits: () => true,
+  admits,
   stem: () => `${suite.name}-reviewed`,
   remark: (task, value) => value === "reject" && "What is wrong with it? (optional)",
 
