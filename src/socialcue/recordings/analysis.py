@@ -166,9 +166,9 @@ def _by_voice(recording: Recording, sound: str, views: Sequence[View]) -> list[T
     """Make the turns of a mixed track. `sound` says what the track is, for an error."""
     voices = voice_turns(find_stretches(recording.media, recording.source.info.duration_s), views)
     if not any(turn.speaker for turn in voices):
-        heard = "no voice is heard alone for long enough" if voices else "no speech is heard"
+        heard = "No voice is heard alone for long enough" if voices else "No speech is heard"
         raise NoConversationError(
-            f"{recording} has {sound}, in which {heard}, and {recording.lack_of_speakers}. {_DIARISE}"
+            f"{recording} has {sound}, and {recording.lack_of_speakers}. {heard}. {_DIARISE}"
         )
     if any(turn.text for turn in recording.turns):
         return with_voices(recording.turns, voices)

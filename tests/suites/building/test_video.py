@@ -112,7 +112,7 @@ def test_one_speaker_gives_a_reason_and_a_transcript_to_correct(two):
 def test_music_gives_a_reason():
     notes = [(n / 2, n / 2 + 0.45, 220 * 2 ** (step / 12)) for n in range(24) for step in (n % 8, n % 8 + 7)]
     write_recording("song.wav", samples=tones(12, notes) / 2, rate=SPEECH_RATE)
-    with pytest.raises(InputError, match=r"in which no (speech|voice) is heard"):
+    with pytest.raises(InputError, match=r"No (speech|voice) is heard"):
         build("song.wav", "suite")
 
 

@@ -128,7 +128,10 @@ AXIS = Axis(
     rating=Rating(hint="Times count from the start of the clip."),
     presentation=Presentation(
         headlines=(
-            {"who.accuracy": "telling who said what", "who.follows_camera": "seeing past the camera"},
+            {
+                "who.accuracy": "telling who said what",
+                "who.follows_camera": "not crediting the face on screen",
+            },
         ),
         leads=("who.follows_camera", "who.consistency_gap"),
         failures=partial(failures_in, ["who"], _mistake),
