@@ -34,7 +34,6 @@ _TYPED_FOLDERS = re.compile(
 _SETTING = re.compile(r"-?\d{1,4}(\.\d{1,3})?|True|False")
 """A longer number may be a phone's or an account's."""
 _QUOTED = re.compile("“.*”", re.DOTALL)
-_TWIN_TAGS = ("factor", "variant")
 _LEFT_OUT = "left out of a private report"
 
 
@@ -83,7 +82,7 @@ class Aliases:
             yield from ((f"{within}: {alias}" if within else alias, text) for text, alias in given.items())
 
     def tag(self, name: str) -> str:
-        return name if name in self._own or name in _TWIN_TAGS else self.of("tag", name)
+        return name if name in self._own else self.of("tag", name)
 
     def value(self, tag: str, text: str) -> str:
         return text if text in self._own.get(tag, ()) else self.of("value", text, self.tag(tag))

@@ -98,5 +98,9 @@ SECTION = Section(
     more_rows=more_rows,
     exhibits=_twin_pair,
     explained_tags=("consistency",),
-    own_tags={"consistency": ("consistent", "inconsistent")},
+    own_tags={
+        "consistency": ("consistent", "inconsistent"),
+        "factor": ("camera",),
+        "variant": ("speaker", "listener"),
+    },
 )
