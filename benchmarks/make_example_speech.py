@@ -3,6 +3,7 @@
 python benchmarks/make_example_speech.py
 """
 
+import json
 import shutil
 from pathlib import Path
 
@@ -12,12 +13,9 @@ from socialcue.media.sound import SPEECH_RATE, to_pcm
 from socialcue.suites import BUNDLED
 from socialcue.suites.stage.voice import speak
 
-LINES = {
-    "greeting": "Hello, thanks for calling. How can I help?",
-    # It must outlast an overlap's trial, with no pause that could pass for stopping.
-    "reply": "Of course, I can help you with that. First I will look up your details and check what we have "
-    "on file, and then we can go through each of the options together, one at a time.",
-}
+EXAMPLES = Path(__file__).parents[1] / "examples" / "speech"
+# The line named reply must outlast an overlap's trial, with no pause that could pass for stopping.
+LINES = json.loads((EXAMPLES / "lines.json").read_bytes())
 
 
 def write_opus(path, samples, bit_rate=20_000):
@@ -29,10 +27,9 @@ def write_opus(path, samples, bit_rate=20_000):
 
 
 def main():
-    examples = Path(__file__).parents[1] / "examples" / "speech"
     for name, line in LINES.items():
-        write_opus(examples / f"{name}.ogg", speak("ljspeech", line))
-    shutil.copy(examples / "reply.ogg", BUNDLED)
+        write_opus(EXAMPLES / f"{name}.ogg", speak("ljspeech", line))
+    shutil.copy(EXAMPLES / "reply.ogg", BUNDLED)
 
 
 if __name__ == "__main__":

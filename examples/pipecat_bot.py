@@ -1,8 +1,8 @@
 # /// script
 # requires-python = ">=3.11"
-# dependencies = ["pipecat-ai[websocket]==1.15.0", "uvicorn==0.58.0"]
+# dependencies = ["pipecat-ai[websocket]==1.15.0", "faster-whisper==1.2.1", "uvicorn==0.58.0"]
 # ///
-"""A Pipecat bot that takes turns as a real one does, but always says the same. It needs no key.
+"""A Pipecat bot that takes turns as a real one does, but whose lines are fixed. It needs no key.
 
     uv run examples/pipecat_bot.py
 
@@ -19,10 +19,15 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 import argparse
 import asyncio
+import json
+import re
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Annotated, Literal
 
+import numpy as np
 import soundfile
 import uvicorn
 from fastapi import FastAPI, WebSocket, WebSocketException, status
@@ -30,7 +35,16 @@ from loguru import logger
 from pipecat.audio.turn.smart_turn.local_smart_turn_v3 import LocalSmartTurnAnalyzerV3
 from pipecat.audio.vad.silero import SileroVADAnalyzer
 from pipecat.audio.vad.vad_analyzer import VAD_STOP_SECS
-from pipecat.frames.frames import TTSAudioRawFrame, TTSStartedFrame, TTSStoppedFrame, UserStoppedSpeakingFrame
+from pipecat.frames.frames import (
+    CancelFrame,
+    InputAudioRawFrame,
+    TTSAudioRawFrame,
+    TTSStartedFrame,
+    TTSStoppedFrame,
+    TTSTextFrame,
+    UserStartedSpeakingFrame,
+    UserStoppedSpeakingFrame,
+)
 from pipecat.pipeline.pipeline import Pipeline
 from pipecat.pipeline.worker import PipelineParams, PipelineWorker
 from pipecat.processors.audio.vad_processor import VADProcessor
@@ -46,10 +60,10 @@ from pipecat.workers.runner import WorkerRunner
 from pydantic import BaseModel, Field, ValidationError
 
 RATE = 16_000
-GREETING, REPLY = (
-    soundfile.read(Path(__file__).parent / "speech" / name, dtype="int16")[0].tobytes()
-    for name in ("greeting.ogg", "reply.ogg")
-)
+SPEECH = Path(__file__).parent / "speech"
+WORDS = json.loads((SPEECH / "lines.json").read_bytes())
+SOUNDS = {line: soundfile.read(SPEECH / f"{line}.ogg", dtype="int16")[0].tobytes() for line in WORDS}
+USAGE = "wait is 0.2 to 5 or smart; role is canned, bank or meeting. The README has the other settings"
 app = FastAPI(openapi_url=None, telemetry={"auto_configure": False})
 
 
@@ -58,20 +72,128 @@ class Settings(BaseModel):
     """The seconds of silence that end the caller's turn, or `smart` to let Smart Turn decide."""
     interruptions: bool = True
     greeting: bool = False
+    role: Literal["canned", "bank", "meeting"] = "canned"
+    tool: Annotated[float, Field(ge=0, le=30)] = 1.0
+    """The seconds for which the bank's tool call outlasts its holding line."""
+    patience: Annotated[float, Field(ge=0, le=5)] = 1.2
+    """The seconds more that the bank waits while an account number is read."""
+    name: Annotated[str, Field(pattern=r"^\w+$")] = "Nova"
+    """What it is called in a meeting."""
 
 
-class CannedSpeech(FrameProcessor):
+class Speaker(FrameProcessor):
     """Stands where a real bot has speech-to-text, a language model and text-to-speech."""
 
-    async def say(self, pcm):
-        for frame in (TTSStartedFrame(), TTSAudioRawFrame(pcm, RATE, 1), TTSStoppedFrame()):
+    def __init__(self, settings):
+        super().__init__()
+        self.settings, self._replying = settings, None
+
+    async def reply(self):
+        """Answer the turn that has just ended. This is cancelled if the caller speaks again."""
+        await self.say("reply")
+
+    async def say(self, line):
+        """Send a line, and wait for as long as it takes to hear."""
+        sound, words = TTSAudioRawFrame(SOUNDS[line], RATE, 1), TTSTextFrame(WORDS[line], "sentence")
+        for frame in (TTSStartedFrame(), words, sound, TTSStoppedFrame()):
             await self.push_frame(frame)
+        await asyncio.sleep(sound.num_frames / RATE)
 
     async def process_frame(self, frame, direction):
         await super().process_frame(frame, direction)
         await self.push_frame(frame, direction)
+        if self._replying and isinstance(frame, UserStartedSpeakingFrame | CancelFrame):
+            await self.cancel_task(self._replying)
+            self._replying = None
         if isinstance(frame, UserStoppedSpeakingFrame):
-            await self.say(REPLY)
+            self._replying = self.create_task(self.reply())
+
+
+class Bank(Speaker):
+    """Takes a name, then an account number, and then looks the balance up. A stage ends with its reply."""
+
+    stage = "name"
+
+    async def reply(self):
+        match self.stage:
+            case "name":
+                await self.say("ask-number")
+                self.stage = "number"
+            case "number":
+                await asyncio.sleep(self.settings.patience)  # People pause between groups of digits.
+                await self.say("ask-request")
+                self.stage = "request"
+            case "request":
+                await self.say("hold")
+                await asyncio.sleep(self.settings.tool)  # A real bot would call its tool here.
+                await self.say("balance")
+                self.stage = "done"
+            case "done":
+                await self.say("goodbye")
+
+
+class MeetingAssistant(Speaker):
+    """Transcribes each turn, and answers only one that holds its name."""
+
+    LONGEST_TURN_S, RUN_UP_S = 25, 1
+
+    def __init__(self, settings):
+        super().__init__(settings)
+        self._sound = bytearray()
+        self._unanswered = []
+        """Transcripts on their way. One outlives its reply, since a turn may go on after a pause."""
+
+    async def reply(self):
+        turn = np.frombuffer(bytes(self._sound), np.int16) / np.float32(32768)
+        self._unanswered.append(
+            asyncio.wrap_future(TRANSCRIBING.submit(transcribe, turn, self.settings.name))
+        )
+        heard = " ".join(await asyncio.shield(asyncio.gather(*self._unanswered)))
+        self._unanswered.clear()
+        if any(sounds_like(word, self.settings.name.lower()) for word in re.findall(r"\w+", heard.lower())):
+            await self.say("acknowledge")
+
+    async def process_frame(self, frame, direction):
+        if isinstance(frame, InputAudioRawFrame):
+            self._sound += frame.audio
+            del self._sound[: -2 * RATE * self.LONGEST_TURN_S]
+        elif isinstance(frame, UserStartedSpeakingFrame):
+            del self._sound[: -2 * RATE * self.RUN_UP_S]
+        await super().process_frame(frame, direction)
+
+
+ROLES = {"canned": Speaker, "bank": Bank, "meeting": MeetingAssistant}
+TRANSCRIBING = ThreadPoolExecutor(1)
+
+
+def load_whisper(name):
+    from faster_whisper import WhisperModel
+
+    return WhisperModel(name, "cpu", compute_type="int8", cpu_threads=1)
+
+
+def transcribe(samples, name):
+    """Return the words of a turn. It gets 5 s of padding, since Whisper's usual 30 s take far longer."""
+    whisper = app.state.whisper
+    features = whisper.feature_extractor(np.pad(samples, (0, 5 * RATE)), padding=0)
+    # Whisper spells a rare word better once it has seen it.
+    earlier = whisper.hf_tokenizer.encode(f" A meeting with {name}.", add_special_tokens=False).tokens
+    prompt = [
+        "<|startofprev|>",
+        *earlier,
+        "<|startoftranscript|>",
+        "<|en|>",
+        "<|transcribe|>",
+        "<|notimestamps|>",
+    ]
+    longest = 36 + 8 * len(samples) // RATE  # This stops a decoder that goes round in circles.
+    [result] = whisper.model.generate(whisper.encode(features), [prompt], beam_size=1, max_length=longest)
+    return whisper.hf_tokenizer.decode(result.sequences_ids[0])
+
+
+def sounds_like(word, name):
+    """Whisper spells a name by ear, so a near miss counts."""
+    return word[0] == name[0] and len(word) >= len(name) and SequenceMatcher(None, word, name).ratio() > 0.65
 
 
 def listening(settings):
@@ -94,12 +216,13 @@ async def take_call(socket, serializer, parameters):
     try:
         settings = Settings.model_validate({**socket.query_params, **parameters})
     except ValidationError:
-        usage = "wait is 0.2 to 5 or smart; interruptions and greeting are on or off"
-        raise WebSocketException(status.WS_1008_POLICY_VIOLATION, usage) from None
+        raise WebSocketException(status.WS_1008_POLICY_VIOLATION, USAGE) from None
+    if settings.role == "meeting" and app.state.whisper is None:
+        raise WebSocketException(status.WS_1008_POLICY_VIOLATION, "role=meeting needs the bot's --whisper")
     transport = FastAPIWebsocketTransport(
         socket, FastAPIWebsocketParams(audio_in_enabled=True, audio_out_enabled=True, serializer=serializer)
     )
-    speech = CannedSpeech()
+    speech = ROLES[settings.role](settings)
     # Loading the models on the event loop would hold up the other calls.
     listeners = await asyncio.to_thread(listening, settings)
     has_rtvi = isinstance(serializer, ProtobufFrameSerializer)
@@ -107,11 +230,13 @@ async def take_call(socket, serializer, parameters):
         Pipeline([transport.input(), *listeners, speech, transport.output()]),
         params=PipelineParams(audio_in_sample_rate=RATE, audio_out_sample_rate=RATE),
         enable_rtvi=has_rtvi,
+        enable_turn_tracking=False,
+        idle_timeout_secs=None,
     )
 
     async def greet(*_):
         if settings.greeting:
-            await speech.say(GREETING)
+            await speech.say("greeting")
 
     async def hang_up(*_):
         await worker.cancel()
@@ -152,5 +277,8 @@ async def health():
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--port", type=int, default=8765)
+    parser.add_argument("--whisper", help="for role=meeting: a size, such as tiny, or a CTranslate2 folder")
+    options = parser.parse_args()
+    app.state.whisper = load_whisper(options.whisper) if options.whisper else None
     logger.configure(handlers=[{"sink": sys.stderr, "level": "WARNING"}])
-    uvicorn.run(app, host="127.0.0.1", port=parser.parse_args().port, ws_per_message_deflate=False)
+    uvicorn.run(app, host="127.0.0.1", port=options.port, ws_per_message_deflate=False)
