@@ -51,7 +51,7 @@ REAL_EVENTS = {
     ],
 }
 METRICS = [f"overlap.{name}" for name in ("yields", "false_yields", "stop_p50_s", "resumes", "void")]
-METRICS += ["when.cut_off", "when.gap_p50_s"]
+METRICS += ["when.cut_off", "when.false_start", "when.gap_p50_s"]
 
 
 def real_suite():
@@ -84,22 +84,25 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("out", type=Path)
     parser.add_argument("--concurrency", type=int, default=8)
+    parser.add_argument("--interruptions", nargs="+", choices=["on", "off"], default=["on", "off"])
     options = parser.parse_args()
     options.out.mkdir(parents=True, exist_ok=True)
     columns = {}
     with pipecat_bot(options.out) as urls:
-        for switch in ("on", "off"):
+        for switch in options.interruptions:
             for name, suite in (("phone", "phone"), ("real", real_suite())):
                 run = socialcue.run(
                     suite,
                     f"twilio:bot@{urls['twilio']}",
                     options.out / f"{name}-{switch}",
-                    socialcue.Settings(params={"interruptions": switch}, turn_rules={"greeting_wait_s": 2}),
+                    socialcue.Settings(
+                        params={"interruptions": switch}, judges=(), turn_rules={"greeting_wait_s": 2}
+                    ),
                     socialcue.Execution(concurrency=options.concurrency),
                 )
                 columns[f"{name}, {switch}"] = column(run) | {"Load": f"{os.getloadavg()[0]:.1f}"}
     print("| |", " | ".join(columns), "|\n|---|" + "--:|" * len(columns))
-    for row in columns["phone, on"]:
+    for row in next(iter(columns.values())):
         print(f"| {row} |", " | ".join(cells[row] for cells in columns.values()), "|")
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import ceil
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -164,14 +165,19 @@ def _decode(
     return tokenizer, [_without_loop([token for token in tokens if token < tokenizer.eot]) for tokens in kept]
 
 
+def whisper_folder(name: str) -> Path:
+    """Return the folder of a Whisper model in CTranslate2's form, which is downloaded and converted once."""
+    from socialcue.nets import convert
+
+    return weights(name, _FILES, convert.whisper)
+
+
 @once
 def load_whisper(name: str) -> Any:
     from faster_whisper import WhisperModel
     from scipy.sparse import csr_array
 
-    from socialcue.nets import convert
-
-    folder = weights(name, _FILES, convert.whisper)
+    folder = whisper_folder(name)
     with loading(folder, "a Whisper model"):
         # One thread for each clip, and the clips side by side: a result then depends on no other clip.
         whisper = WhisperModel(str(folder), "cpu", compute_type="int8", cpu_threads=1, num_workers=cores())

@@ -16,8 +16,9 @@ needs_pipecat = pytest.mark.skipif(
 
 
 @contextmanager
-def pipecat_bot(folder):
+def pipecat_bot(folder, *options):
     """Yields the bot's URL for each route."""
     port = free_port()
-    with serving([PYTHON, BOT, "--port", str(port)], f"http://127.0.0.1:{port}/health", folder / "bot.log"):
+    command = [PYTHON, BOT, "--port", str(port), *options]
+    with serving(command, f"http://127.0.0.1:{port}/health", folder / "bot.log"):
         yield {"twilio": f"ws://127.0.0.1:{port}/stream", "pipecat": f"ws://127.0.0.1:{port}/ws"}

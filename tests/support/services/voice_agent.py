@@ -10,6 +10,7 @@ import threading
 from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass, field
+from math import inf
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import numpy as np
@@ -35,6 +36,8 @@ class Script(BaseModel):
     """The level of noise in the padding."""
     piece: float = 0
     """If given, it streams its sound at the pace of speech, in messages of this many seconds."""
+    tool: float = 0
+    """If given, it says a holding line, and answers after this much silence. Both come with words."""
     greeting: float = 0
     yields: bool = False
     """Whether it drops its queue when the caller speaks."""
@@ -115,6 +118,9 @@ class PipecatSide(PcmSide):
         audio = {"audio": pcm, "sample_rate": self.reply_rate, "num_channels": 1}
         return [frame_class()(audio=audio).SerializeToString()]
 
+    def words(self, text):
+        return frame_class()(text={"text": text}).SerializeToString()
+
     def clear(self):
         return frame_class()(interruption={}).SerializeToString()
 
@@ -182,7 +188,7 @@ class VoiceAgent:
             for message in side.sound(pcm):
                 await socket.send(message)
 
-        coming = deque()
+        coming, answer_s = deque(), inf
         last_sound_s, has_greeted, spoken_s, replies = None, False, 0.0, script.replies
         async for message in socket:
             pcm = side.read(message)
@@ -208,9 +214,16 @@ class VoiceAgent:
                 and call.heard_s - last_sound_s >= script.wait - 1e-6
             ):
                 last_sound_s, spoken_s, replies = None, 0.0, replies - 1
+                if script.tool:
+                    answer_s = call.heard_s + script.reply + script.tool - 1e-6
+                    await socket.send(side.words("One moment."))
                 await say(script.reply, script.padding, script.hiss)
                 if script.fault == "goodbye":
                     await socket.close()
+            if call.heard_s >= answer_s:
+                answer_s = inf
+                await socket.send(side.words("It is ten dollars."))
+                await say(script.reply)
             while coming and coming[0][0] <= call.heard_s:
                 await socket.send(side.sound(coming.popleft()[1])[0])
 
