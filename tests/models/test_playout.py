@@ -1,8 +1,12 @@
+import pickle
+
 import numpy as np
 import pytest
 
 from socialcue.agents.playout import Playout
 from socialcue.agents.wires import Audio
+from socialcue.core.calls import CallRecord
+from socialcue.core.spool import Spool
 from socialcue.media.sound import to_pcm
 
 
@@ -18,3 +22,13 @@ def test_sound_at_another_rate_plays_without_a_seam_however_it_is_sent(rate, mes
         playout.play(Audio(part.tobytes(), rate))
     assert playout.queued_s == pytest.approx(2, abs=0.005)
     assert playout.samples(0.01, 1.99) == pytest.approx(tone(16_000)[160:-160], abs=0.002)
+
+
+def test_sound_that_has_left_memory_is_read_cut_and_sent_whole():
+    data = np.random.default_rng(0).bytes(3_000_000)
+    spool = Spool(data)
+    assert spool.read(5, 9) == data[5:9]
+    spool.truncate(2_000_000)
+    spool.append(b"end")
+    record = pickle.loads(pickle.dumps(CallRecord(wav=spool)))
+    assert b"".join(record.wav.blocks()) == data[:2_000_000] + b"end"
