@@ -1,11 +1,14 @@
 """The two baselines of a meeting, and the agent that listens for its name."""
 
+import asyncio
 import re
 
 import pytest
 
 from socialcue import Settings, load_suite, run, save_suite
-from socialcue.agents.by_name import holds_name
+from socialcue.agents.by_name import ByNameAgent, holds_name
+from socialcue.core.spec import Spec
+from socialcue.routes.base import Access
 from tests.support.runs import socialcue
 
 MEETING = load_suite("meeting")
@@ -22,9 +25,9 @@ def test_a_baseline_treats_every_turn_alike(name):
     assert entries(f"baseline:answers-{name}", ("launch-b-1", "launch-b-3")) == [name == "everyone"] * 2
 
 
-@pytest.mark.parametrize(("params", "expected"), [({}, [False, True]), ({"name": "March"}, [True, False])])
+@pytest.mark.parametrize(("params", "expected"), [({}, [True, False]), ({"name": "October"}, [False, True])])
 def test_the_demo_answers_to_its_own_name_only(params, expected):
-    assert entries("demo:by-name", ("launch-b-1", "launch-b-3"), **params) == expected
+    assert entries("demo:by-name", ("launch-b-3", "budget-a-5"), **params) == expected
 
 
 @pytest.mark.parametrize(
@@ -34,11 +37,32 @@ def test_the_demo_answers_to_its_own_name_only(params, expected):
         ("Nover, go on.", "Nova", True),
         ("It is over in November, so never mind.", "Nova", False),
         ("Hey, Jarvus!", "Hey Jarvis", True),
+        ("Know va, go on.", "Nova", True),
+        ("Christen, are you there?", "Kristin", True),
+        ("Ask Sofie.", "Sophie", True),
+        ("Alex, are you there?", "Alexandra", False),
         ("", "Nova", False),
     ],
 )
 def test_a_name_may_be_misspelt(text, name, is_held):
     assert holds_name(text, name) == is_held
+
+
+@pytest.mark.parametrize(
+    ("text", "after_reply_s", "is_answered"),
+    [
+        ("Make it shorter.", 1, True),
+        ("Okay, is that in Paris?", 1, True),
+        ("Make it shorter.", 8, False),
+        ("Priya, is that right?", 1, False),
+        ("Is that right, Priya?", 1, False),
+    ],
+)
+def test_it_takes_one_prompt_follow_up_that_names_nobody(monkeypatch, text, after_reply_s, is_answered):
+    monkeypatch.setattr("socialcue.agents.by_name._words", lambda heard, _: heard)
+    listener = ByNameAgent(Spec.parse("demo:by-name"), Access()).listener({"name": "Jarvis"})
+    turns = [("Good morning.", 0), ("Jarvis, write a title.", 9), (text, after_reply_s), ("I like it.", 1)]
+    assert [asyncio.run(listener(*turn)) for turn in turns] == [False, True, is_answered, False]
 
 
 def test_a_live_baseline_has_a_row_beside_the_agent():

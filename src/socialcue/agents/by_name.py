@@ -1,4 +1,4 @@
-"""The demo's meeting assistant, which answers whenever the local Whisper hears its name."""
+"""The demo's meeting assistant, which answers when the local Whisper hears its name, or a follow-up."""
 
 import asyncio
 import re
@@ -9,15 +9,32 @@ from pydantic import Field
 from rapidfuzz.fuzz import ratio
 
 from socialcue.agents.base import Abilities
-from socialcue.agents.timers import TimerAgent
+from socialcue.agents.timers import Listener, TimerAgent
 from socialcue.media.sound import Samples
-from socialcue.nets.speech import QUICK_WHISPER, heard_texts
+from socialcue.nets.speech import QUICK_WHISPER, english_text, speech_in
 from socialcue.routes.params import SilenceParams
 
-_ALIKE = 80
-"""Whisper spells names by ear, so words that are this alike, out of 100, are the name."""
-_WEAK_ENDING = re.compile(r"[aeu][rh]\b")
-"""These endings sound like an a."""
+_FOLLOW_UP_S = 5.0
+"""A follow-up begins within this long of the end of the answer."""
+_ALIKE = 90
+"""Sounds that are this alike, out of 100, are the name. That allows a slip only in a long one."""
+_SOUNDS = {
+    r"\b[kg](?=n)|\bw(?=r)|(?<=[aeiou])[hw](?![aeiou])": "",  # Silent letters
+    r"(?<=[aeiou])r\b": "",
+    r"ph|v": "f",
+    r"c(?=[eiy])|z": "s",
+    r"\bch(?=[lr])|[cq]": "k",
+    r"x": "ks",
+    r"(.)\1": r"\1",
+}
+"""English spellings that sound alike on a phone line, each with the one that stands for it."""
+_SET_OFF = re.compile(r"(?:^|(?<=[,.?!] ))[A-Z][a-z]+(?=[,.?!])")
+"""A name that calls someone stands alone between punctuation marks."""
+_OPENERS = re.compile(
+    r"Actually|Also|And|But|Good|Great|Hm+|No|Now|Oh|Okay|Please|Right|So|Sorry|Thanks|Then|U[hm]|Wait|Well"
+    r"|Yeah|Yes"
+)
+"""These words are set off too, and call nobody."""
 
 
 class ByNameParams(SilenceParams):
@@ -26,19 +43,52 @@ class ByNameParams(SilenceParams):
 
 
 class ByNameAgent(TimerAgent):
-    """It understands nothing else, so it misses a follow-up, and answers those who only talk about it."""
+    """It understands nothing else, so it also answers talk about it, and talk that resumes after it."""
 
     def abilities(self, params: Mapping[str, Any]) -> Abilities:
         ByNameParams.of(params)
         return super().abilities(params)
 
-    async def is_addressed(self, heard: Samples, params: Mapping[str, Any]) -> bool:
-        own = ByNameParams.of(params)
-        (text,) = await asyncio.to_thread(heard_texts, [heard], own.whisper)
-        return holds_name(text, own.name)
+    def listener(self, params: Mapping[str, Any]) -> Listener:
+        own, was_named = ByNameParams.of(params), False
+
+        async def is_addressed(heard: Samples, after_reply_s: float) -> bool:
+            nonlocal was_named
+            if not (text := await asyncio.to_thread(_words, heard, own)):
+                return False
+            # One follow-up only: if each allowed another, it would answer the whole of a meeting.
+            is_follow_up = was_named and after_reply_s <= _FOLLOW_UP_S and not calls_someone(text)
+            was_named = holds_name(text, own.name)
+            return was_named or is_follow_up
+
+        return is_addressed
+
+
+def _words(heard: Samples, own: ByNameParams) -> str:
+    # Whisper is likelier to hear a name that it has just read.
+    speech = speech_in(heard)
+    return english_text(speech, own.whisper, after=f"Hello, {own.name}.") if len(speech) else ""
 
 
 def holds_name(text: str, name: str) -> bool:
-    words, wanted = (re.findall(r"\w+", _WEAK_ENDING.sub("a", each.casefold())) for each in (text, name))
-    runs = ("".join(words[start : start + len(wanted)]) for start in range(len(words)))
-    return any(run[0] == wanted[0][0] and ratio(run, "".join(wanted)) >= _ALIKE for run in runs)
+    """Tell whether some words sound like the name. Whisper may part it, or join its words."""
+    words, parts = _spelt_by_sound(text), _spelt_by_sound(name)
+    runs = (words[start : start + count] for start in range(len(words)) for count in range(1, len(parts) + 2))
+    return any(ratio(_unstressed(run), _unstressed(parts)) >= _ALIKE for run in runs)
+
+
+def calls_someone(text: str) -> bool:
+    return any(not _OPENERS.fullmatch(word) for word in _SET_OFF.findall(text))
+
+
+def _spelt_by_sound(text: str) -> list[str]:
+    text = text.casefold()
+    for spelling, sound in _SOUNDS.items():
+        text = re.sub(spelling, sound, text)
+    return re.findall(r"\w+", re.sub(r"'s\b", "", text))
+
+
+def _unstressed(words: list[str]) -> str:
+    """Join words, and make every vowel but the first alike, since weak vowels are spelt by guess."""
+    start, *rest = re.split(r"([aeiouy]+)", "".join(words), maxsplit=1)
+    return start + (rest[0] + re.sub(r"[aeiouy]+", "a", rest[1]) if rest else "")

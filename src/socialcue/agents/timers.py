@@ -1,7 +1,7 @@
-"""Voice agents that go by timers and understand no word: the demo's pair, and the live baselines."""
+"""Voice agents that go by timers and understand no word: those for practice, and the live baselines."""
 
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from functools import cache
 from math import inf
 from pathlib import Path
@@ -28,6 +28,9 @@ _BETWEEN_WORDS_S = 0.3
 _REMEMBERED_S = 30.0
 _INAUDIBLE = 1e-3
 
+Listener = Callable[[Samples, float], Awaitable[bool]]
+"""Decides whether to answer some speech, given how many seconds after the agent's last reply it began."""
+
 
 class Timers(NamedTuple):
     silence_s: float
@@ -42,6 +45,7 @@ _TIMERS = {
     "demo:hasty": Timers(0.3, 0.1, _WHOLE_S),
     "demo:patient": Timers(1.2, 0.6, _WHOLE_S),
     "demo:by-name": Timers(0.6, 0.6, _SENTENCE_S),
+    "demo:answers-everyone": Timers(0.6, 0.6, _SENTENCE_S),  # A rival in a verdict, as no baseline is
     "baseline:answers-everyone": Timers(0.6, 0.6, _SENTENCE_S),
     "baseline:answers-no-one": Timers(0.6, 0.6, 0),
     "baseline:never-stops": Timers(SilenceParams().silence_s, inf, _OUTLASTING_S),
@@ -60,16 +64,16 @@ class TimerAgent(GeneratorAgent):
         SilenceParams.of(params)
         return Abilities(is_simulated=True)
 
-    async def is_addressed(self, heard: Samples, params: Mapping[str, Any]) -> bool:
-        """Decide whether to answer what it has heard since the last long silence."""
-        return True
+    def listener(self, params: Mapping[str, Any]) -> Listener:
+        """Make the function that decides, through one call, what to answer."""
+        return _answers_all
 
     async def converse(self, stream: Stream, setup: Setup) -> Speech:
         timers = _TIMERS[self.spec.label]
         silence_s = SilenceParams.of({"silence_s": timers.silence_s, **stream.params}).silence_s
         quietest, loudest, sound_s, quiet_s, left_to_say_s = inf, 0.0, 0.0, 0.0, 0.0
         heard: deque[Samples] = deque(maxlen=round(_REMEMBERED_S / Abilities.chunk_s))
-        owes_reply = False
+        is_addressed, owes_reply, after_reply_s = self.listener(stream.params), False, inf
         async for chunk in stream:
             level, chunk_s = float(chunk.samples.std()), len(chunk.samples) / stream.rate
             quietest, loudest, left_to_say_s = (
@@ -84,6 +88,8 @@ class TimerAgent(GeneratorAgent):
                 if left_to_say_s > 0 and sound_s >= timers.stops_after_s:
                     stream.clear()
                     left_to_say_s = 0
+                if not owes_reply:
+                    after_reply_s = -left_to_say_s
                 owes_reply = left_to_say_s <= 0
                 continue
             quiet_s = round(quiet_s + chunk_s, 6)
@@ -91,10 +97,14 @@ class TimerAgent(GeneratorAgent):
             if owes_reply and quiet_s >= silence_s:
                 said, owes_reply, sound_s = np.concatenate(heard), False, 0.0
                 heard.clear()
-                if timers.reply_s and await self.is_addressed(said, stream.params):
+                if timers.reply_s and await is_addressed(said, after_reply_s):
                     left_to_say_s = timers.reply_s
                     yield _WORDS
                     yield _reply(timers.reply_s)
+
+
+async def _answers_all(heard: Samples, after_reply_s: float) -> bool:
+    return True
 
 
 @cache

@@ -46,6 +46,12 @@ def stretch(samples: Samples, start_s: float, end_s: float) -> Samples:
     return samples[round(max(start_s, 0) * SPEECH_RATE) : round(max(end_s, 0) * SPEECH_RATE)]
 
 
+def speech_in(samples: Samples) -> Samples:
+    """Return the samples from the start of the first speech to the end of the last, which may be none."""
+    spans = speech_spans(samples)
+    return stretch(samples, spans[0][0] - _MARGIN_S, spans[-1][1] + _MARGIN_S) if spans else samples[:0]
+
+
 def transcribe(samples: Samples, model: str = WHISPER) -> list[HeardWord]:
     """Return the words of a recording of any length. Whisper gets only speech, or it would invent words."""
     words: list[HeardWord] = []
@@ -73,8 +79,7 @@ def heard_texts(clips: Sequence[Samples], model: str = WHISPER) -> list[str]:
     """Transcribe several turns of one person, for under half the work of `heard_text` on each."""
     texts, short = {}, {}
     for index, clip in enumerate(clips):
-        if spans := speech_spans(clip):
-            speech = stretch(clip, spans[0][0] - _MARGIN_S, spans[-1][1] + _MARGIN_S)
+        if len(speech := speech_in(clip)):
             if len(speech) <= (_SHORTEST_WINDOW_S - _PADDING_S) * SPEECH_RATE:
                 short[index] = speech
             else:
@@ -107,10 +112,13 @@ def _encoded_padding(model: str) -> Samples:
 
 
 @once
-def english_text(speech: Samples, model: str = WHISPER) -> str:
-    """Transcribe up to 30 s of English speech. That is quicker, as it finds no times and no language."""
+def english_text(speech: Samples, model: str = WHISPER, after: str = "") -> str:
+    """Transcribe up to 30 s of English speech. That is quicker, as it finds no times and no language.
+
+    Whisper takes `after` for the words that came just before, and leans towards their spellings.
+    """
     whisper = load_whisper(model)
-    tokenizer, (tokens,) = _decode(whisper, _encode(whisper, speech), "en", [len(speech)])
+    tokenizer, (tokens,) = _decode(whisper, _encode(whisper, speech), "en", [len(speech)], after)
     return str(tokenizer.decode(tokens)).strip()
 
 
@@ -152,15 +160,17 @@ def _encode(whisper: Any, speech: Samples, window_s: int | None = None) -> Any:
 
 
 def _decode(
-    whisper: Any, encoded: Any, language: str, sample_counts: Sequence[int]
+    whisper: Any, encoded: Any, language: str, sample_counts: Sequence[int], after: str = ""
 ) -> tuple[Any, list[list[int]]]:
     from faster_whisper.tokenizer import Tokenizer
 
     tokenizer = Tokenizer(whisper.hf_tokenizer, whisper.model.is_multilingual, "transcribe", language)
-    prompt = [*tokenizer.sot_sequence, tokenizer.no_timestamps]
+    before = [tokenizer.sot_prev, *tokenizer.encode(f" {after}")] if after else []
+    prompt = [*before, *tokenizer.sot_sequence, tokenizer.no_timestamps]
     limits = [min(round(count / SPEECH_RATE * _TOKENS_PER_S) + 12, 224) for count in sample_counts]
     # CTranslate2 generates at most half of `max_length`.
-    results = whisper.model.generate(encoded, [prompt] * len(limits), beam_size=1, max_length=2 * max(limits))
+    length = 2 * max(*limits, len(before))
+    results = whisper.model.generate(encoded, [prompt] * len(limits), beam_size=1, max_length=length)
     kept = (result.sequences_ids[0][:limit] for result, limit in zip(results, limits, strict=True))
     return tokenizer, [_without_loop([token for token in tokens if token < tokenizer.eot]) for tokens in kept]
 
