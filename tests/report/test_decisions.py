@@ -17,7 +17,7 @@ from socialcue.report.standings import Standings
 from socialcue.report.tables import profile
 from tests.support.pages import Page
 from tests.support.runs import number_of, run_items, socialcue, when, who, write_items
-from tests.support.simulated import made_up_items, made_up_run, outcome_of, write_run
+from tests.support.simulated import made_up_items, made_up_run
 
 ITEMS = [who(number, recording=f"r{number % 8}") for number in range(48)]
 
@@ -302,19 +302,6 @@ def test_the_terminal_fits_in_80_columns(monkeypatch):
     gated = socialcue("gate", "a", "--profile", "tutor", "--against", "b").out
     assert max(map(len, gated.splitlines())) <= 80
     assert "how.joint" not in gated
-
-
-def test_the_page_says_that_local_trails_the_timer_only_where_it_does():
-    items = made_up_items(who=0, when=20, why=0)
-
-    def entering(model, entry):
-        fields = {"gold": "yes", "entry": entry, "offset_s": 0 if entry == "perfect" else 9}
-        outcomes = [outcome_of(item, parts={"sweep": "answered"}, **fields) for item in items]
-        return write_run(f"{model[-5:]}-{entry}", items, outcomes, model, timing="sweep")
-
-    for own, timers in (("too_late", "perfect"), ("perfect", "too_late")):
-        summary = Page([entering("local", own), entering("baseline:silence", timers)]).text("summary")
-        assert ("a plain timer" in summary) == (timers == "perfect")
 
 
 def test_a_baseline_is_said_to_ignore_its_clip():

@@ -1,6 +1,7 @@
 """`socialcue demo`."""
 
 from pathlib import Path
+from shlex import quote
 from typing import Annotated
 
 import typer
@@ -8,54 +9,70 @@ import typer
 from socialcue.cli.command import resumable
 from socialcue.core.console import stdout
 
-_MODELS = ("local", "baseline:silence", "baseline:always-yes", "baseline:always-no", "baseline:random")
-_AGENTS = ("demo:hasty", "demo:patient")
-_AGENTS_FOLDER = "agents"
-_AGENTS_TITLE = "Two voice agents on the phone: which to ship?"
+_AGENTS = ("demo:answers-everyone", "demo:by-name")
+_MODEL, _AXES = "local", ("who", "when", "how", "why")
+_PROFILE = "meeting-assistant"
+_SHOWN = ("when.false_entry", "when.no_response", "when.cut_off", "when.gap_p50_s")
 
-_NEXT = """
-Next, your own voice agent or model:
-  socialcue run phone --model twilio:bot@ws://127.0.0.1:8765/stream --out runs/bot
-  socialcue run demo --model gemini:NAME --out runs/gemini
-  socialcue run demo --model vllm:NAME@http://127.0.0.1:8000/v1 --out runs/mine
-Replies get a score only from a language model as judge:
-  socialcue score {out}/local --judge openai:NAME
-Then your own recordings, with their transcripts beside them:
-  socialcue build FOLDER --out suite
-  socialcue run suite --model local --out runs/local"""
+_MEETING = """\
+Three people meet, and half of their turns are for an assistant called Nova.
+One agent answers everyone, and the other listens for its name. A false entry
+answers a turn that was for someone else. Rates are in %, and lower is better."""
+_NEXT = """\
+How it replies gets a score only from a language model, named with --judge.
+
+Next, see where local fails, or test your own agent or model:
+  socialcue report {local} --out local.html
+  socialcue run phone --model twilio:bot@ws://127.0.0.1:8765/stream --out bot
+  socialcue run demo --model gemini:NAME --out gemini"""
 
 
 def demo(
     out: Annotated[
-        Path, typer.Option(metavar="DIR", help="Gets a run folder for each model, and report.html.")
+        Path, typer.Option(metavar="DIR", help="Gets report.html, and the runs in meeting and local.")
     ] = Path("socialcue-demo"),
 ) -> None:
-    """Test the local model on the bundled scenes, and call two bundled voice agents. Needs no key or GPU.
+    """Choose between two bundled agents in a meeting, and then test the local model. Needs no key or GPU.
 
     Example: socialcue demo
     """
     from socialcue import api
-    from socialcue.cli import showing
+    from socialcue.axes import METRICS
+    from socialcue.cli.showing import exit_if_incomplete
     from socialcue.core.settings import SIMILARITY, Execution, Settings
-    from socialcue.report import wording
-    from socialcue.report.compare import compare
-    from socialcue.report.page import LinkedReport
+    from socialcue.report import tables
+    from socialcue.report.gate import gate
+    from socialcue.report.page import write_report
+    from socialcue.report.runs import open_runs
+    from socialcue.report.standings import Standings
+    from socialcue.report.verdict import conclude
+    from socialcue.report.wording import listed
     from socialcue.runs.planning.candidates import Candidate
     from socialcue.suites import BUNDLED, read_suite
 
-    settings = Settings(judges=SIMILARITY)
-    # The two suites share no item, so each has a comparison and a page of its own.
-    with resumable():
-        models, agents = (
-            api.run_all(
-                read_suite(BUNDLED / suite), list(map(Candidate, names)), folder, settings, Execution()
+    def standings_on(suite: str, names: tuple[str, ...], folder: Path, settings: Settings) -> Standings:
+        with resumable():
+            runs = api.run_all(
+                read_suite(BUNDLED / suite), [*map(Candidate, names)], folder, settings, Execution()
             )
-            for suite, names, folder in (("demo", _MODELS, out), ("phone", _AGENTS, out / _AGENTS_FOLDER))
-        )
-    linked = LinkedReport(_AGENTS_TITLE, compare(agents).conclusion.choice, f"{_AGENTS_FOLDER}/report.html")
-    stdout.print("The local model on the bundled scenes", style="bold")
-    showing.show_runs(models, out, linked=linked)
-    stdout.print(wording.LOCAL)
-    stdout.print(f"\n{_AGENTS_TITLE}", style="bold")
-    showing.show_runs(agents, out / _AGENTS_FOLDER)
-    stdout.print(_NEXT.format(out=out), soft_wrap=True)
+        exit_if_incomplete(runs)
+        return Standings(open_runs(runs))
+
+    stdout.print("Which agent should sit in a meeting?", style="bold")
+    stdout.print(_MEETING)
+    agents = standings_on("meeting", _AGENTS, out / "meeting", Settings(axes=("when",)))
+    conclusion = conclude(agents)
+    stdout.print(tables.scoreboard(agents, [METRICS[name] for name in _SHOWN]))
+    stdout.print(*tables.verdict(conclusion, with_leads=False))
+    for run in (each for each in agents.models if each.name in conclusion.chosen):
+        if broken := [each.name for each in gate(run.folder, profile=_PROFILE).conditions if not each.passed]:
+            stdout.print(
+                f"{run.name} is not ready, though. The profile {_PROFILE} asks for {listed(broken)}."
+            )
+    page = write_report([run.folder for run in agents.runs], out / "report.html")
+    stdout.print(f"Hear where each one fails in {page}", soft_wrap=True)
+
+    stdout.print(f"\nHow does a small model, {_MODEL}, do at {listed(_AXES)}?", style="bold")
+    model = standings_on("demo", (_MODEL,), out / _MODEL, Settings(axes=_AXES, judges=SIMILARITY))
+    stdout.print(*tables.verdict(conclude(model)))
+    stdout.print(_NEXT.format(local=quote(str(out / _MODEL))), soft_wrap=True)

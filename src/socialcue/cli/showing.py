@@ -4,7 +4,6 @@ import json
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import typer
 from rich.table import Column, Table
@@ -24,23 +23,22 @@ from socialcue.runs.dry_run import Destination
 from socialcue.runs.opening import Run
 from socialcue.runs.raters import is_person
 
-if TYPE_CHECKING:
-    from socialcue.report.page import LinkedReport
-
 _MOST_COMPARED = 12
 """More imported runs than this are a leaderboard, of whose pairs a user wants only a few."""
 
 
-def show_runs(
-    runs: Sequence[Run], out: Path, as_json: bool = False, linked: "LinkedReport | None" = None
-) -> None:
+def show_runs(runs: Sequence[Run], out: Path, as_json: bool = False) -> None:
     """Print the runs' scores, and end the command with status 3 if one is incomplete."""
     if len(runs) > 1:
-        _show_several(runs, out, as_json, linked)
+        _show_several(runs, out, as_json)
     elif as_json:
         echo(runs[0].results.model_dump_json(indent=2))
     else:
         _show_one(runs[0])
+    exit_if_incomplete(runs)
+
+
+def exit_if_incomplete(runs: Sequence[Run]) -> None:
     if unreadable := [message for run in runs for message in run.results.unreadable]:
         stderr.print(listing("These recordings could not be read:", unreadable), style="yellow")
         raise typer.Exit(3)
@@ -67,7 +65,7 @@ def _show_one(run: Run) -> None:
     stdout.print(f"{hint} {shlex.quote(str(run.folder))} --out report.html", soft_wrap=True)
 
 
-def _show_several(runs: Sequence[Run], out: Path, as_json: bool, linked: "LinkedReport | None") -> None:
+def _show_several(runs: Sequence[Run], out: Path, as_json: bool) -> None:
     from socialcue.report.page import CLIP_BUDGET_MB, render_page
 
     standings = Standings(open_runs(runs))
@@ -76,7 +74,7 @@ def _show_several(runs: Sequence[Run], out: Path, as_json: bool, linked: "Linked
         stdout.print(f"Each model has a run in {out}. Give any of them to compare or report.", soft_wrap=True)
         return
     comparison, page = comparison_of(standings), out / "report.html"
-    write_result(page, render_page(standings, CLIP_BUDGET_MB, linked))
+    write_result(page, render_page(standings, CLIP_BUDGET_MB))
     for warning in comparison.warnings:
         log.warning(warning)
     if as_json:

@@ -111,9 +111,9 @@ _MOST_COLUMNS = 5
 """Of scores, in 80 characters."""
 
 
-def scoreboard(standings: Standings) -> RenderableType:
-    """Tabulate the models' headline scores, with their intervals beneath, over the baseline."""
-    metrics = standings.headlines
+def scoreboard(standings: Standings, metrics: Sequence[Metric] = ()) -> RenderableType:
+    """Tabulate these scores, or else the headline ones, with their intervals beneath, over the baseline."""
+    metrics = metrics or standings.headlines
     by_axis = [list(own) for _, own in groupby(metrics, lambda metric: metric.axis)]
     notes = [
         f"{run.name}: {wording.counted(counts)}."

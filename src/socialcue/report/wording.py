@@ -15,10 +15,6 @@ MISSING_CALLS = (
     "Other scores that rest on it, or on a missing verdict, are unknown."
 )
 BASELINE = "The baseline is the best score of a trivial answer, such as always yes, or of a baseline: run."
-LOCAL = (
-    "local is there to try the commands. It enters on time no more often than baseline:silence, "
-    "a plain timer, and it knows nobody by their looks."
-)
 UNPAIRED = (
     "Observed calls share no item with another run, so the tests are unpaired, with each call as one unit."
 )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined, Template
 
@@ -30,7 +30,7 @@ from socialcue.report.page.failures import (
     worst_first,
 )
 from socialcue.report.page.figures import rank_correlations, spoke
-from socialcue.report.page.in_words import findings, headline_rows, trails_the_timer
+from socialcue.report.page.in_words import findings, headline_rows
 from socialcue.report.page.privacy import PrivateRun, private_runs
 from socialcue.report.page.weak_spots import scores_by_tag, twin_factors, weakest_slices
 from socialcue.report.paper import paper_tables
@@ -80,25 +80,16 @@ _HELPERS = (
     headline_rows,
     section_of,
     spoke,
-    trails_the_timer,
     twin_factors,
     weakest_slices,
 )
-
-
-class LinkedReport(NamedTuple):
-    """The report of runs on another suite, whose choice this one repeats."""
-
-    title: str
-    choice: str | None
-    url: str
 
 
 def key_path(report: Path) -> Path:
     return report.with_suffix(".key.csv")
 
 
-def render_page(standings: Standings, clip_budget_mb: float, linked: LinkedReport | None = None) -> str:
+def render_page(standings: Standings, clip_budget_mb: float) -> str:
     private = any(isinstance(run, PrivateRun) for run in standings.runs)
     if not (runs := _in_order(standings.scored)):
         raise InputError("A report needs at least one run with answers. Name the folder of a model's run.")
@@ -120,7 +111,6 @@ def render_page(standings: Standings, clip_budget_mb: float, linked: LinkedRepor
         exhibits=exhibits,
         version=version("socialcue"),
         runs=runs,
-        linked=linked,
         private=private,
         metrics=standings.headlines,
         standings=standings,

@@ -1,7 +1,6 @@
 """A model's summary: a row for each headline score, and the findings that the intervals support."""
 
 from collections.abc import Container, Iterator
-from math import inf
 from typing import NamedTuple
 
 from socialcue.axes import AXES, METRICS
@@ -9,7 +8,7 @@ from socialcue.core.results import Baseline, Estimate
 from socialcue.report import wording
 from socialcue.report.page.section import Section
 from socialcue.report.page.weak_spots import weak_slices
-from socialcue.report.runs import NamedRun, having
+from socialcue.report.runs import NamedRun
 from socialcue.report.standings import Side, Standings
 from socialcue.stats.metric import Metric
 from socialcue.stats.tallies import count_in_doubt
@@ -55,13 +54,6 @@ def findings(run: NamedRun, axis: str, section: Section) -> Iterator[str]:
     yield from section.sentences(run)
     if (unread := run.score(f"{axis}.unread")) and (unread.value or 0) >= 5:
         yield f"{unread.value:.1f}% of its replies (n {unread.n:,}) chose nothing, and count as wrong."
-
-
-def trails_the_timer(standings: Standings) -> bool:
-    """Tell whether `local` is among these runs, and enters on time no more often than a plain timer."""
-    scored = having(standings.runs, "when.on_time")
-    on_time = {run.results.model: run.results["when.on_time"].value or 0 for run in scored}
-    return on_time.get("local", inf) <= on_time.get("baseline:silence", -inf)
 
 
 def weakest_slice(run: NamedRun, metric: str, skipped_tags: Container[str]) -> str:
