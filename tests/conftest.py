@@ -1,8 +1,22 @@
 import logging
+import os
+from collections import Counter
 
 import pytest
 
 from socialcue.runs.scheduler.client import Client
+
+# The terminal's width is read once, by whichever test prints first.
+os.environ["COLUMNS"] = "80"
+
+
+def pytest_terminal_summary(terminalreporter):
+    """Say once what the skipped tests need, in place of a line for each."""
+    reasons = Counter(
+        each.longrepr[2].removeprefix("Skipped: ") for each in terminalreporter.stats.get("skipped", ())
+    )
+    for reason, count in reasons.most_common():
+        terminalreporter.write_line(f"{count} skipped: {reason}")
 
 
 @pytest.fixture(autouse=True)
@@ -13,7 +27,6 @@ def _no_ambient_state(monkeypatch, tmp_path):
     for variable in ("OPENAI_BASE_URL", "GOOGLE_GEMINI_BASE_URL", "GOOGLE_GENAI_API_VERSION"):
         monkeypatch.delenv(variable, raising=False)
     monkeypatch.setenv("SOCIALCUE_CLIP_CACHE_MB", "0")
-    monkeypatch.setenv("COLUMNS", "140")
     monkeypatch.setattr("socialcue.runs.scheduler.client.FIRST_BACKOFF_S", 0.001)
     monkeypatch.chdir(tmp_path)
     # The command line takes over the logger, which would hide warnings from later tests.

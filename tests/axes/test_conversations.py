@@ -208,6 +208,7 @@ def answering_each_turn(service):
     return service
 
 
+@pytest.mark.slow
 def test_every_route_takes_all_the_turns_on_one_connection(deaf, monkeypatch, tmp_path):
     with VoiceAgent() as agent, RealtimeService() as realtime, GeminiLiveService() as gemini:
         monkeypatch.setenv("SSL_CERT_FILE", gemini.trust(tmp_path / "authority.pem"))

@@ -177,6 +177,7 @@ def test_a_gate_fails_when_over_half_are_void_whatever_its_rules():
     assert failed.found == "3 of 4 trials. Use openers that get longer replies."
 
 
+@pytest.mark.slow
 def test_a_gate_against_an_earlier_run_watches_both_rates_and_the_time_to_stop():
     kinds = ("interruption", "noise") * 10
     manners = {"earlier": 0.3, "same": 0.3, "slower": 0.6, "jumpy": 0.1, "deaf": None}
@@ -196,6 +197,7 @@ def test_a_gate_against_an_earlier_run_watches_both_rates_and_the_time_to_stop()
     }
 
 
+@pytest.mark.slow
 def test_the_bundled_suite_gives_all_four_answers_with_no_download(monkeypatch):
     monkeypatch.setattr("huggingface_hub.snapshot_download", None)
     monkeypatch.setattr("huggingface_hub.hf_hub_download", None)

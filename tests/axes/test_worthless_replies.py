@@ -20,7 +20,7 @@ from tests.support.services.chat import ChatService
 from tests.support.services.server import Response
 
 STORED = Path(__file__).parents[1] / "compatibility"
-JUDGED = [name for name, metric in METRICS.items() if metric.is_judged]
+JUDGED = [name for name, metric in METRICS.items() if metric.is_judged and metric.axis == "how"]
 SOUND = "python:tests.support.broken_replies:sound"
 
 

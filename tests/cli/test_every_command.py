@@ -119,6 +119,7 @@ def test_nothing_unforeseen_passes_for_a_verdict(monkeypatch, error, status):
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["gate", "--show-profile", "tutor"]])
+@pytest.mark.slow
 def test_a_closed_pipe_is_no_failed_gate(arguments):
     reading, writing = os.pipe()
     os.close(reading)

@@ -171,6 +171,7 @@ def test_source_quality_copies_a_whole_clip_and_keeps_every_frame_of_a_cut(talk)
         ("late.ts", {"offset_s": 10, "rate": 48_000}),
     ],
 )
+@pytest.mark.slow
 def test_media_as_devices_save_it(tmp_path, name, options):
     samples = tones(8, [(5, 6, 800)], options.get("rate", 16_000))
     clip = clip_of(write_recording(tmp_path / name, 8, samples=samples, **options), 4.0, 7.02)

@@ -165,6 +165,7 @@ def test_each_fault_fails_its_trial_with_the_cause_and_none_is_good_manners(agen
             assert values(run)[f"when.{name}"] is None
 
 
+@pytest.mark.slow
 def test_one_cause_of_failure_is_told_once(agent):
     write_call()
     suite = write_items([turn(n, speech_end_s=2 + n / 100) for n in range(3)])
@@ -173,6 +174,7 @@ def test_one_cause_of_failure_is_told_once(agent):
     assert (printed.status, printed.err.count("failed: The agent hung up")) == (3, 1)
 
 
+@pytest.mark.slow
 def test_a_failed_run_and_a_finished_one_both_meet_the_agent_as_it_is_now(agent):
     agent.overrides = {"fault": "hang_up"}
     assert not call([turn(0)], agent.spec()).results.complete
@@ -256,6 +258,7 @@ def test_a_system_prompt_that_cannot_reach_the_agent_is_warned_of():
     assert "--system" not in socialcue(*command, "--dry-run").err
 
 
+@pytest.mark.slow
 def test_only_the_reply_to_a_calls_first_turn_is_heard_out_transcribed_and_judged(agent, monkeypatch):
     loaded = []
     monkeypatch.setattr("socialcue.nets.speech.load_whisper", loaded.append)
@@ -296,4 +299,4 @@ def test_a_dry_run_counts_the_calls_and_prices_no_tokens():
     write_call()
     model = "twilio:bot@ws://127.0.0.1:9/"
     printed = socialcue("run", write_items([turn(0)]), "--model", model, "--out", "run", "--dry-run").out
-    assert [line.split()[0] for line in printed.splitlines()[3:]] == ["host", "receives", "calls", "data"]
+    assert [line.split()[0] for line in printed.splitlines()[3:]] == ["host", "receives", "requests", "data"]

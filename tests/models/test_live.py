@@ -76,6 +76,7 @@ def test_a_dropped_connection_fails_its_item_and_is_repeated_on_resume(service):
     assert live(items, service.spec()).results.counts.answered == 1
 
 
+@pytest.mark.slow
 def test_a_server_that_has_stopped_reading_is_not_a_silent_agent(monkeypatch):
     monkeypatch.setattr("socialcue.agents.sockets._PONG_S", 0.1)
     monkeypatch.setattr("socialcue.runs.scheduler.client.ATTEMPTS", 1)
@@ -127,6 +128,7 @@ def test_a_server_that_never_answers_fails_the_item_within_the_timeout(service, 
     assert "sent nothing at all" in failure(service, timeout_s=0.2, turn_end_s=29)
 
 
+@pytest.mark.slow
 def test_a_server_that_sends_nothing_for_a_whole_clip_is_not_a_silent_agent(monkeypatch, one_attempt):
     monkeypatch.setattr("socialcue.agents.realtime._ACKNOWLEDGEMENT_S", 0.01)
     with RealtimeService() as service:
@@ -227,6 +229,7 @@ def test_speaking_once_the_turn_has_ended_is_no_false_entry():
     )
 
 
+@pytest.mark.slow
 def test_a_vendor_that_is_interrupted_has_its_queue_dropped(service):
     service.reply_pcm *= 10
     service.speaks, service.interrupts = (lambda session: True), lambda session: session.heard_s > 0.7

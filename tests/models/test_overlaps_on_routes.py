@@ -18,6 +18,7 @@ def _quick(monkeypatch):
     monkeypatch.setattr("socialcue.agents.deployed._LEAD_IN_S", 0.1)
 
 
+@pytest.mark.slow
 def test_deployed_agents_are_told_apart_on_every_wire():
     routes = {"deaf": "pcm", "jumpy": "pipecat", "mannered": "twilio", "brief": "pcm", "mute": "twilio"}
     items = trials("interruption", "backchannel", "none")

@@ -26,6 +26,7 @@ DENSE_THEN_SPARSE = np.concatenate([np.arange(250) / 25, np.arange(10, 30, 0.5)]
         (DENSE_THEN_SPARSE, "source", {}),
     ],
 )
+@pytest.mark.slow
 def test_the_rate_that_is_named_puts_a_flash_at_its_beep(times, quality, params, tmp_path):
     def draw(index, size):
         return np.full((size[1], size[0], 3), 255 * (20 <= times[index] < 22), np.uint8)

@@ -112,7 +112,7 @@ def test_several_models_end_with_the_comparison_and_the_report():
         "both",
     )
     assert re.search(r" 100\.0% +leads +unclear \(100\.0\)", printed.out)
-    assert printed.out.splitlines()[-1].startswith("No choice")
+    assert printed.out.splitlines()[-2].startswith("No choice")
     assert sorted(path.name for path in Path("both").iterdir()) == [
         "baseline-always-no",
         "baseline-always-yes",

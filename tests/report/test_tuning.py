@@ -30,6 +30,7 @@ def vary():
     return lambda *flags: socialcue("run", "suite", *AGENT, *RULES, "--name", "bot", "--out", "runs", *flags)
 
 
+@pytest.mark.slow
 def test_vary_ends_with_the_curve_and_the_quickest_setting_within_the_limit(vary):
     printed = vary("--vary", "wait=1.8, 0.2,0.6")
     text = " ".join(printed.out.split())
@@ -48,6 +49,7 @@ def test_vary_ends_with_the_curve_and_the_quickest_setting_within_the_limit(vary
     assert "No setting of bot" in vary("--vary", "wait=0.1,0.2").out
 
 
+@pytest.mark.slow
 def test_the_page_puts_settings_in_order_and_draws_the_limit_and_the_choice(vary):
     printed = vary("--vary", "wait=10,0.6,2", "--max-cut-off", "30")
     page = Page(sorted(Path("runs").glob("*/")))
@@ -64,6 +66,7 @@ def test_a_setting_that_never_answers_is_named_and_not_taken_to_cut_off(vary):
     assert choice.endswith("(wait=60) cannot be chosen: it leaves 100.0% of its turns unanswered.")
 
 
+@pytest.mark.slow
 def test_the_gate_sees_a_slower_agent_and_a_ruder_one(vary):
     vary("--vary", "wait=0.2,0.6,1.8")
     rude, good, slow = sorted(Path("runs").glob("*/"))

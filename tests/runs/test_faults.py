@@ -246,6 +246,7 @@ def scores(run):
     return {name: found for name, found in run.results.metrics.items() if not name.startswith("call.")}
 
 
+@pytest.mark.slow
 def test_a_run_killed_twice_ends_as_an_undisturbed_one():
     endpoint = Interrupting(at_replies=(30, 70))
     with ChatService("vllm", Interrupting()) as calm, ChatService("vllm", endpoint) as service:
@@ -256,6 +257,7 @@ def test_a_run_killed_twice_ends_as_an_undisturbed_one():
     assert endpoint.replies.total() <= 100 + 2 * 4
 
 
+@pytest.mark.slow
 def test_ctrl_c_stores_what_has_arrived_and_says_how_to_resume():
     endpoint = Interrupting(at_replies=[20], how=signal.SIGINT)
     write_items(questions(100))

@@ -22,6 +22,7 @@ from tests.support.services.server import Response
         ({"picture_speed": 2.5}, ["syncs"]),
     ],
 )
+@pytest.mark.slow
 def test_the_probe_names_what_a_route_misses(senses, failed):
     with ChatService("vllm", perceiving(**senses)) as service:
         printed = socialcue("probe", "--model", service.spec(), "--json")
@@ -54,6 +55,7 @@ def test_each_stream_is_probed_on_a_clip_that_has_it():
     assert len(service.calls) == 8 + 2
 
 
+@pytest.mark.slow
 def test_a_miss_in_sync_stops_nothing_and_stays_beside_the_scores():
     write_recording(write_items([]) / "talk.mp4", 2)
     with ChatService("vllm", perceiving(picture_speed=2.5)) as service:
@@ -66,6 +68,7 @@ def test_a_miss_in_sync_stops_nothing_and_stays_beside_the_scores():
         assert "warning" not in run_items(items, service.spec(), "sound", {"probe": True}).results.notes
 
 
+@pytest.mark.slow
 def test_a_probe_that_gets_no_reply_blames_no_sense():
     with ChatService("vllm", lambda call: Response(503, "loading")) as service:
         printed = socialcue("probe", "--model", service.spec(), "--input", "audio")

@@ -131,6 +131,7 @@ for number, model in enumerate(models):
 """
 
 
+@pytest.mark.slow
 def test_the_same_partial_and_closure_resume_in_another_process():
     write_items([who(0)])
     Path("script.py").write_text(SCRIPT)

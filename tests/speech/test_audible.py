@@ -79,7 +79,7 @@ def test_speech_counts_at_any_rate(rate, speech):
 
 def test_every_short_word_of_the_phone_suite_counts():
     clips = sorted(Path(str(files("socialcue")), "bundled/phone/clips").glob("backchannel-*"))
-    assert len(clips) == 12
+    assert len(clips) == 16
     for clip in clips:
         samples = read_samples(clip, 0, 2)
         start_s = np.argmax(abs(samples) > abs(samples).max() / 30) / RATE

@@ -16,7 +16,9 @@ _BITS = 12
 def needs_shared(*names):
     """Skips a test unless these parts of the real data are there, so that each can be gathered alone."""
     missing = ", ".join(f"shared/data/{name}" for name in names if not (SHARED / name).exists())
-    return pytest.mark.skipif(bool(missing), reason=f"needs {missing}: see docs/contributing.md#real-data")
+    return pytest.mark.skipif(
+        bool(missing), reason="they need the real data of docs/contributing.md#real-data"
+    )
 
 
 def numbered_frame(number, size=(192, 108)):

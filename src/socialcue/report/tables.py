@@ -107,7 +107,7 @@ def _on_the_judges(results: Results) -> Iterator[str]:
 
 
 _BAR_WIDTH, _NAME_WIDTH = 5, 22
-_MOST_COLUMNS = 5
+_MOST_COLUMNS = 4
 """Of scores, in 80 characters."""
 
 
@@ -115,13 +115,14 @@ def scoreboard(standings: Standings, metrics: Sequence[Metric] = ()) -> Renderab
     """Tabulate these scores, or else the headline ones, with their intervals beneath, over the baseline."""
     metrics = metrics or standings.headlines
     by_axis = [list(own) for _, own in groupby(metrics, lambda metric: metric.axis)]
+    groups = [own[at : at + _MOST_COLUMNS] for own in by_axis for at in range(0, len(own), _MOST_COLUMNS)]
     notes = [
         f"{run.name}: {wording.counted(counts)}."
         for run in standings.runs
         if (counts := run.results.counts).answered < counts.planned
     ]
     return Group(
-        *(_scores(standings, each) for each in (by_axis if len(metrics) > _MOST_COLUMNS else [metrics])),
+        *(_scores(standings, each) for each in (groups if len(metrics) > _MOST_COLUMNS else [metrics])),
         *(Text(note, "dim") for note in notes + [wording.BASELINE] * standings.has_baseline),
     )
 

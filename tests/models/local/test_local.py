@@ -76,7 +76,7 @@ def test_with_nothing_to_hear_it_guesses_evenly_and_repeatably():
 
     assert guesses("who", options=WORDS) == guesses("who", options=WORDS)
     assert set(guesses("who", options=WORDS)) == set("ABCD")
-    assert set(guesses("when")) == set("AB")
+    assert set(guesses("when", options=("Yes", "No"))) == set("AB")
     assert json.loads(ask("why", options=WORDS))["steps"] == []
 
 

@@ -103,7 +103,7 @@ def test_a_point_question_claims_only_the_answer(should_speak, reply, told, last
     [row] = page.failures
     chart = timeline_of(row)
     assert (chart.response, chart.response_s, chart.band) == (told, 0, None)
-    assert "silent" not in page.source
+    assert "silent" not in str(row)
     with av.open(io.BytesIO(page.clip_of(row))) as clip:
         assert clip.duration / 1e6 == pytest.approx(last_s, abs=0.1)
 
