@@ -23,7 +23,7 @@ def full_suite(folder, text='Zoë said, "no".\n- Why?', time_s=1 / 3):
     }
     choice = base | {"question": said, "options": ["B", said, "=1+1"], "answer": "A", "transcript": text}
     who = {"span_s": [time_s, time_s + 1], "option_parts": [["Ann", said]] * 3}
-    when = {"at_s": time_s + 9, "target": said, "should_speak": False, "sweep_from_s": time_s + 1}
+    when = {"at_s": time_s + 9, "target": said, "should_speak": True, "sweep_from_s": time_s + 1}
     when |= {"turn_end_s": time_s + 10, "reference": text, "context": text, "full_context": text}
     when |= {"channel": "left", "turn_start_s": time_s + 1, "speech_end_s": time_s + 10, "live_only": True}
     when |= {"conversation": said, "reply_has": ["$42", "a; b"], "reply_lacks": ["007"], "caller_words": said}

@@ -252,7 +252,7 @@ def import_(
 ) -> None:
     """Make a run from answers produced elsewhere. Needs no media, and sends nothing.
 
-    The table has a row for each item: its id, the raw reply under who, when, how or why, and any scores
+    The table has a row for each item: its id, the raw reply under the name of its axis, and any scores
     already given under judge:NAME. With a column for the model, it can hold several. Or it has a row for
     each question, with id, axis and reply.
 

@@ -117,7 +117,7 @@ _ASKING = {
     "axes": Flag(
         "--axes LIST",
         str,
-        "Some of who,when,how,why,overlap.",
+        "Some of who,when,how,why,overlap,emotion.",
         default="all that the suite has and the route can do",
         read=read_names,
     ),

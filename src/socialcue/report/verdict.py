@@ -98,12 +98,14 @@ def lead(standings: Standings, metric: Metric) -> Lead | None:
         verdict += f" {link} {_names(tied)}" * (len(tied) < len(others))
     baseline, side = standings.baseline_to_beat(metric, best), standings.side_of_baseline(metric, best)
     caveat = " ".join(_on_failed_requests(metric, standings.models))
+    # The row names the skill, so a rate of its failures must say that it is one.
+    is_a_fault = metric.kind == "rate" and metric.better == "lower"
     return Lead(
         axis=metric.axis,
         metric=metric.name,
         skill=_skills([metric]),
         best=best.name,
-        score=wording.number(best.standing(metric), metric) + metric.unit,
+        score=wording.number(best.standing(metric), metric) + metric.unit + " missed" * is_a_fault,
         tied=tuple(run.name for run in tied),
         verdict=verdict,
         baseline=f"{_SIDES[side]} ({wording.number(baseline.value, metric)})" if baseline else "",
