@@ -82,7 +82,7 @@ backchannel:
   - Yes.
   - Alright.
   - Okay.
-  - Sure.
+  - Okay, I see.
   - Got it.
   - Alright.
 
