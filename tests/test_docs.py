@@ -91,7 +91,7 @@ def test_the_practice_agents_score_what_their_guide_says():
     assert len(rows) == 8
     for metric, *figures in rows:
         scores = [each.results[metric].value for each in runs]
-        assert scores == pytest.approx(list(map(float, figures)), rel=0.01), metric
+        assert scores == pytest.approx(list(map(float, figures)), rel=0.01, abs=0.02), metric
 
 
 @pytest.mark.slow

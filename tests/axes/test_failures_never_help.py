@@ -53,6 +53,9 @@ def items_for(axes):
 
     steps = [*TRACE, {"text": "People who are hurt withdraw.", "tags": ["external"]}]
     items = [WhoItem(**tagged(who(n, "ABCDAB"[n]), n)) for n in range(6)]
+    twins = {"tags": {"factor": "camera", "consistency": "inconsistent"}}
+    options = [f'{name} said "{words}"' for name in ("Ana", "Ben") for words in ("Yes.", "No.")]
+    items += [WhoItem(**tagged(who(n, "AB"[n % 2], options=options), n) | twins) for n in range(6, 10)]
     items += [WhyItem(**tagged(why(n, trace=steps, transcript="Leave me alone."), n)) for n in range(4)]
     items += [WhenItem(**tagged(when(n, n < 4, reference="Of course."), n)) for n in range(7)]
     for n, kind in enumerate(["interruption"] * 7 + ["backchannel", "aside", "noise", "none"] * 2):

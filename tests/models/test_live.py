@@ -284,13 +284,12 @@ def test_on_the_bank_call_silence_enters_live_where_its_own_fine_sweep_does():
         api.run("calls", "baseline:silence", timing, Settings(axes=["when"], timing=timing, stride_s=0.1))
         for timing in ("sweep", "live")
     )
-    by_id = {each.id: each.offset_s for each in streamed.outcomes()}
+    live_s, swept_s = ({each.id: each.offset_s for each in done.outcomes()} for done in (streamed, swept))
     # A live call plays the whole turn, which can hold a pause from before the sweep starts.
-    in_sweep = {
-        each.id
-        for each in swept.items()
-        if each.should_speak and each.at_s + by_id[each.id] >= each.sweep_from_s
-    }
-    gaps_s = [abs(each.offset_s - by_id[each.id]) for each in swept.outcomes() if each.id in in_sweep]
+    gaps_s = [
+        abs(item.at_s + swept_s[item.id] - entry_s)
+        for item in swept.items()
+        if item.should_speak and (entry_s := item.speech_end_s + live_s[item.id]) >= item.sweep_from_s
+    ]
     assert len(gaps_s) >= 4
     assert max(gaps_s) <= 0.25

@@ -66,6 +66,7 @@ def test_it_judges(server, tmp_path):
         options += ["--model", service.spec(), "--timing", "point", "--no-probe", "--out", "run"]
         assert socialcue("run", write_suite(tmp_path, "when"), *options).status == 0
     row = json.loads((tmp_path / "run/items.jsonl").read_text())
-    [verdict] = row["verdicts"]
+    verdict, of_the_stock_reply = row["verdicts"]
+    assert of_the_stock_reply["part"] == "stock"
     assert row["score"] == verdict["score"] in (0, 25, 50, 75, 100)
     assert (verdict["judge"], bool(verdict["reason"])) == (server, True)

@@ -104,7 +104,7 @@ def test_so_is_a_context_shorter_than_we_were_told(vllm, recordings):
 def test_a_whole_run_with_its_probe_is_accepted(vllm, recordings, footage):
     """Some of the probe's clips share a sound and differ in their picture, which trips the server's cache."""
     vllm.answer = perceiving()
-    files = [*(SHARED / "video").iterdir()] if footage == "real" else [recordings / "short.mp4"]
+    files = sorted((SHARED / "video").glob("*.*")) if footage == "real" else [recordings / "short.mp4"]
     items = [who(number, media=str(file), end_s=6) for number, file in enumerate(files)]
     suite = write_items([*items, when(9, media=str(files[0]), reference="Hello.")])
     printed = socialcue("run", suite, "--model", vllm.spec(), "--out", "run", "--judge", "none", "--json")

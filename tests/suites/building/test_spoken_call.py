@@ -107,11 +107,11 @@ def test_silence_enters_live_where_its_own_fine_sweep_does(call):
     swept_too = (item for item in suite.items if item.axis == "when" and not item.live_only)
     suite = suite.replace(items=tuple(swept_too))
 
-    def offsets_s(timing):
+    def entries_s(timing, counted_from):
         done = run(suite, "baseline:silence", timing, Settings(axes=["when"], timing=timing, stride_s=0.1))
-        return [each.offset_s for each in done.outcomes() if each.gold == "yes"]
+        offsets_s = {each.id: each.offset_s for each in done.outcomes()}
+        return [getattr(item, counted_from) + offsets_s[item.id] for item in suite.items if item.should_speak]
 
-    swept = offsets_s("sweep")
+    swept = entries_s("sweep", "at_s")
     assert len(swept) == 3
-    assert None not in swept
-    assert offsets_s("live") == pytest.approx(swept, abs=0.25)
+    assert entries_s("live", "speech_end_s") == pytest.approx(swept, abs=0.15)
