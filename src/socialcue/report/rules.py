@@ -126,8 +126,10 @@ def broken_opposites(metrics: Iterable[Metric], run: NamedRun, where: Slice = ()
     """
     names, broken, run = [metric.name for metric in metrics], [], sliced(run, where)
     for text, guarded in _OPPOSITES.items():
-        rule, causes = Rule.parse(text), [name for name in names if name in guarded]
-        if causes and rule.metric.name not in names and run.score(rule.metric.name):
+        if not (causes := [name for name in names if name in guarded]):
+            continue
+        rule = Rule.parse(text)
+        if rule.metric.name not in names and run.score(rule.metric.name):
             held = rule.check(run).replace(name=text.replace(" ", f"{spelt(where)} ", 1))
             remedy = f"This is the opposite of {causes[0]}. A rule of your own on it takes its place"
             broken += [] if held.passed else [held.replace(found=f"{held.found}. {remedy}")]

@@ -151,6 +151,8 @@ def _obstacles(standings: Standings) -> Iterator[str]:
 def _choose_models(standings: Standings) -> tuple[str, list[NamedRun]]:
     """Choose the models that no other outdoes, each for the scores on which it is at the top."""
     fit = [run for run in standings.models if not why_unfit(run)]
+    if not fit:
+        return "No choice.", []
     # An agent that never drops a reply has no false start. They count as cut-offs, and decide there.
     # Any talk fills dead air, so the time to the answer decides in its place.
     metrics = [each for each in standings.headlines if each.name not in (FALSE_START.name, _DEAD_AIR)]
@@ -177,8 +179,6 @@ def _choose_models(standings: Standings) -> tuple[str, list[NamedRun]]:
         differing = [
             each for each in standings.headlines if not each.why_unranked and _behind(standings, each)
         ]
-        if not fit:
-            return "No choice.", []
         reason = f"they differ at {_skills(differing)}, but none is shown to beat a trivial answer there"
         return f"No choice: {reason if differing else 'no model is clearly ahead of another'}.", []
     sentence = f"Choose {'; '.join(f'{names} for {_skills(own)}' for names, own in uses.items())}."

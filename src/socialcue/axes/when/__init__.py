@@ -60,6 +60,10 @@ def _audit(item: WhenItem) -> Iterator[Finding]:
         yield Finding.error("leaked reference", message, item.id)
 
 
+def _ran_on(outcome: WhenOutcome) -> bool:
+    return bool(outcome.played and outcome.played.ran_on and outcome.gold == "yes")
+
+
 def _caveats(outcome: WhenOutcome, settings: Settings) -> Iterator[str]:
     yield from on_wordy_choices(outcome)
     if is_unanswered(outcome):
@@ -67,7 +71,7 @@ def _caveats(outcome: WhenOutcome, settings: Settings) -> Iterator[str]:
             "Turns that the agent never answered: {count}. They rank as the longest gaps, so a gap that "
             "falls on one is unknown."
         )
-    if outcome.played and outcome.played.ran_on and outcome.gold == "yes":
+    if _ran_on(outcome):
         yield (
             "Replies that were still going on when the caller stopped listening: {count}. "
             "--turn-rule longest_reply_s hears more."
@@ -102,16 +106,16 @@ def _failures(outcome: WhenOutcome) -> Iterator[Failure]:
 def _past_the_first_word(outcome: WhenOutcome) -> Iterator[Failure]:
     """List what went wrong in a reply. A summary holds no phrase, since a private report shows it."""
     if outcome.unmet:
-        faults = {"lacked an expected phrase": outcome.unsaid, "held a forbidden one": outcome.wrongly_said}
-        summary = " and ".join(fault for fault, phrases in faults.items() if phrases)
-        summary = summary if outcome.unsaid else "held a forbidden phrase"
+        summary = "lacked an expected phrase" if outcome.unsaid else "held a forbidden phrase"
+        if outcome.unsaid and outcome.wrongly_said:
+            summary += " and held a forbidden one"
         yield Failure("live", UNMET, f"The reply {summary}", len(outcome.unsaid + outcome.wrongly_said))
     if outcome.dropped:
         yield Failure("live", DROPPED, "Broke off its reply while the caller was silent")
     silent_s = outcome.dead_air_s or 0
     if outcome.dead_air and outcome.dead_air[0] and silent_s >= _LONG_SILENCE_S and not outcome.unsaid:
         yield Failure("live", DEAD_AIR, f"Was silent for {silent_s:.1f} s before its answer", silent_s)
-    if outcome.played and outcome.played.ran_on and outcome.gold == "yes":
+    if _ran_on(outcome):
         yield Failure("live", RAN_ON, "Was still talking when the caller stopped listening")
 
 
