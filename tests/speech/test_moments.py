@@ -166,6 +166,8 @@ def test_the_words_of_an_overlap_outweigh_its_length():
         (0.4, "", "backchannel"),
         (1.5, "", "interruption"),
         (1.5, "Mm-hmm, yeah. I see, uh-huh", "backchannel"),
+        (0.8, "Yes, that's right. That’s true, d'accord.", "backchannel"),
+        (0.4, "That's wrong", "interruption"),
         (0.4, "yeah but", "interruption"),
         (1.5, "[dog barks]", "noise"),
         (1.5, "[unintelligible]", "interruption"),

@@ -15,6 +15,7 @@ BACKCHANNEL_WORD = re.compile(
     r"|totally|indeed|interesting|ja|genau|stimmt|oui|ouais|daccord|voilà|s[ií]m?|vale|claro|ajá|certo"
     r"|да|угу|ага|네|예|응|हाँ|जी|अच्छा|نعم"
 )
+"""This and the phrases match text in lower case, and without apostrophes."""
 BACKCHANNEL_PHRASE = re.compile(
     r"\b(i see|i know|got it|all right|thank you|thats (right|true|it)|of course|makes sense|sounds good"
     r"|fair enough|go on|no way|my god|ach so|alles klar|tout à fait|bien sûr|muy bien)\b"
@@ -32,7 +33,7 @@ def guess_kind(speech_s: float, text: str, rules: TurnRules) -> Kind:
     >>> guess_kind(0.4, "", TurnRules()), guess_kind(0.4, "no, wait", TurnRules())
     ('backchannel', 'interruption')
     """
-    text = _UNKNOWN_WORD.sub(" ", text.casefold())
+    text = _UNKNOWN_WORD.sub(" ", re.sub("['’]", "", text.casefold()))
     spoken = _SOUND_NOTE.sub(" ", text)
     if re.search(r"[a-z0-9]", spoken):
         words = re.findall(r"\w+", BACKCHANNEL_PHRASE.sub(" ", spoken))
