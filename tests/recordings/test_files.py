@@ -67,6 +67,12 @@ def test_one_recording_does_not_take_the_transcript_of_its_neighbour(tmp_path):
             None,
             ["20260301_120001: bot user"],
         ),
+        (
+            "merged_20261231_235959.wav user_20270101_000000.wav bot_20270101_000000.wav",
+            None,
+            ["20270101_000000: bot user"],
+        ),
+        ("user_99999999_999999.wav bot_99999999_999999.wav", None, ["99999999_999999: bot user"]),
         ("room-agent-9.ogg room-caller-9.ogg", None, ["room-9: agent caller"]),
         ("17/agent.wav 17/ann.wav", "Agent", ["17: agent ann"]),
         ("17-in.ulaw 17-out.ulaw", None, ["17: in out"]),

@@ -9,7 +9,9 @@ import pytest
 
 import socialcue
 from socialcue.media.sound import stream_pcm, to_pcm
+from socialcue.recordings.files import find_recordings
 from socialcue.recordings.joining import delays_of
+from socialcue.recordings.recording import open_recording
 from tests.runs.test_observing import assert_is_the_call, command, observe, write_vtt
 from tests.speech.sounds import talk, track
 from tests.support.observed import reply, sides_of_call, speaker, write_call, write_sides
@@ -103,6 +105,15 @@ def test_files_of_unequal_length_need_to_be_told_which_ends_agree():
             refused()
     assert command("--align", "end", target="agent").status == 0
     assert assert_is_the_call(socialcue.open_run("run"))[1].kind == "interruption"
+
+
+@pytest.mark.parametrize("name", ["17-caller.wav.vtt", "17-Caller.vtt", "17-caller.en.vtt"])
+def test_a_late_partys_transcript_is_moved_with_its_sound_however_it_is_named(name):
+    write_sound("calls/17-agent.wav", reply(3))
+    write_sound("calls/17-caller.wav", reply(1))
+    write_vtt(f"calls/{name}", [(0, 1, "Ann", "My card.")])
+    (files,), _ = find_recordings(Path("calls"), [], [], "agent", False)
+    assert [turn.span for turn in open_recording(files, "agent", "end", Path("out")).turns] == [(2, 3)]
 
 
 def stamped(path, samples, start_s):

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 from pathlib import Path
 
 from socialcue.core.errors import InputError
@@ -49,6 +50,11 @@ class RecordingFiles:
     def is_video(self) -> bool:
         """Tell by its suffix whether the recording is one file with a picture."""
         return not self.parties and _is_video(self.recording)
+
+    def party_file(self, transcript: Path) -> Path | None:
+        """Return the party's own file after which a transcript is named, if there is one."""
+        by_key = {_key(path): path for path in self.parties.values()}
+        return next((by_key[key] for key in _owner_keys(transcript) if key in by_key), None)
 
 
 def find_recordings(
@@ -155,7 +161,10 @@ def _are_parties(files: Mapping[str, Path], target: str | None) -> bool:
 
 def _second_before(name: str) -> str:
     """Move a name's time stamp back a second. Pipecat stamps each file, and saves the mix first."""
-    return re.sub(r"(?<=\d{8}_)\d{6}$", lambda stamp: f"{int(stamp[0]) - 1:06}", name)
+    with suppress(ValueError, OverflowError):
+        at = datetime.strptime(name[-15:], "%Y%m%d_%H%M%S") - timedelta(seconds=1)
+        return f"{name[:-15]}{at:%Y%m%d_%H%M%S}"
+    return name
 
 
 def _beside(recording: Path, ignored: Collection[Path]) -> tuple[Path, ...]:
@@ -177,16 +186,19 @@ def _match(
         by_key[_key(path)].add(call)
     matched, strays = defaultdict(list), []
     for transcript in transcripts:
-        # call.agent.vtt belongs to call.agent.wav if there is one, and else to call.wav.
-        key = _key(transcript)
-        shorter = (key[: separator.start()] for separator in reversed(list(_SEPARATOR.finditer(key))))
-        namesakes = next((by_key[name] for name in (key, *shorter) if name in by_key), set())
+        namesakes = next((by_key[key] for key in _owner_keys(transcript) if key in by_key), set())
         calls = {call for call in namesakes if call.path.parent == transcript.parent} or namesakes
         if len(calls) == 1:
             matched[next(iter(calls))].append(transcript)
         else:
             strays.append(transcript)
     return {call: _closest(call.path, paths) for call, paths in matched.items()}, strays
+
+
+def _owner_keys(transcript: Path) -> list[str]:
+    """List the keys of the files that a transcript may describe, best first: call.agent, and then call."""
+    key = _key(transcript)
+    return [key, *(key[: separator.start()] for separator in reversed(list(_SEPARATOR.finditer(key))))]
 
 
 def _closest(recording: Path, transcripts: list[Path]) -> tuple[Path, ...]:

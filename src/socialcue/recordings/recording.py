@@ -129,8 +129,7 @@ def _read_transcripts(
 ) -> tuple[list[Turn], dict[Path, InputError]]:
     """Read the files that can be read. Whether the others matter is known only once the sound is heard."""
     session = Path(files.name).name
-    by_stem = {path.stem: delay_s for path, delay_s in delays_s.items() if delay_s}
-    late = {path: by_stem[path.stem] for path in files.transcripts if path.stem in by_stem}
+    late = {path: delays_s[own] for path in files.transcripts if (own := files.party_file(path))}
     try:
         return read_transcript(files.transcripts, session, late) if files.transcripts else [], {}
     except InputError as error:
@@ -142,8 +141,8 @@ def _read_transcripts(
             read_transcript([path], session)
         except InputError as error:
             faults[path] = error
-    sound = [path for path in files.transcripts if path not in faults]
-    return read_transcript(sound, session, late) if sound else [], faults
+    readable = [path for path in files.transcripts if path not in faults]
+    return read_transcript(readable, session, late) if readable else [], faults
 
 
 def _channel_numbers(target: str | None) -> set[int]:
