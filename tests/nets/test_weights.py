@@ -135,6 +135,15 @@ def test_the_folder_of_a_truncated_file_is_named_with_the_remedy(monkeypatch, tm
     assert "cut short or damaged, delete the folder" in str(raised.value)
 
 
+def test_a_filled_cache_is_only_read(cache):
+    folders = [cache / "maker--net", cache / "tiny-1.0"]
+    for folder in folders:
+        folder.mkdir(parents=True)
+    os.utime(cache, (1, 1))
+    assert [weights("maker/net", []), wheel_weights(Wheel("tiny", "1.0", "", ()))] == folders
+    assert cache.stat().st_mtime == 1
+
+
 @pytest.fixture
 def wheel(tmp_path, monkeypatch):
     """A package with weights in it, which is the only one that pip can find."""

@@ -85,6 +85,8 @@ def wheel_weights(wheel: Wheel) -> Path:
     The wheel is only read. Installing it would bring gigabytes of packages, or an old numpy.
     """
     folder = cache_folder("weights") / f"{wheel.name}-{wheel.version}"
+    if folder.is_dir():  # The lock is a file, and a cache that was filled elsewhere may be read-only.
+        return folder
     with FileLock(f"{folder}.lock"):
         if not folder.is_dir():
             with TemporaryDirectory(dir=folder.parent) as scratch:
