@@ -37,22 +37,26 @@ def talk(tmp_path_factory):
     return write_recording(tmp_path_factory.mktemp("media") / "talk.mp4", 8, samples=samples, title="SECRET")
 
 
-@pytest.mark.parametrize("quality", ["compact", "source"])
-@pytest.mark.parametrize(("end_s", "floor_s"), [(3.3, None), (3.3, 3.3), (3.3, 5.3), (3.3, 5.37), (6.3, 3.3)])
-def test_sources_that_differ_only_after_the_cut_give_identical_packets(tmp_path, end_s, floor_s, quality):
-    rate, last_real_s = 44_100, min(end_s, floor_s or end_s)
-    clips = []
+@pytest.fixture(scope="module")
+def two_futures(tmp_path_factory):
+    """Two lossless recordings that are the same up to 3.3 s, and differ in sound and picture from then on."""
+    paths, rate = [], 44_100
     for future in (0, 1):
-        samples = tones(
-            7, [(0, last_real_s - 1, 300), (last_real_s, 7, 900 + 700 * future)], rate, noise=0.02
-        )
+        samples = tones(7, [(0, 2.3, 300), (3.3, 7, 900 + 700 * future)], rate, noise=0.02)
 
         def draw(index, size, future=future):
-            return numbered_frame(index + (2000 * future if index / 25 >= last_real_s else 0), size)
+            return numbered_frame(index + (2000 * future if index / 25 >= 3.3 else 0), size)
 
-        path = write_recording(tmp_path / f"{future}.mkv", 7, samples=samples, rate=rate, draw=draw)
-        clips.append(clip_of(path, 0.5, end_s, floor_s, quality=quality))
-    assert packets(clips[0]) == packets(clips[1])
+        path = tmp_path_factory.mktemp("future") / "a.mkv"
+        paths.append(write_recording(path, 7, samples=samples, rate=rate, draw=draw))
+    return paths
+
+
+@pytest.mark.parametrize("quality", ["compact", "source"])
+@pytest.mark.parametrize(("end_s", "floor_s"), [(3.3, None), (3.3, 3.3), (3.3, 5.3), (3.3, 5.37), (6.3, 3.3)])
+def test_sources_that_differ_only_after_the_cut_give_identical_packets(two_futures, end_s, floor_s, quality):
+    one, other = (clip_of(path, 0.5, end_s, floor_s, quality=quality) for path in two_futures)
+    assert packets(one) == packets(other)
 
 
 @pytest.mark.parametrize("floor_s", [None, 6.0, 6.13])
