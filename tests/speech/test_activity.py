@@ -174,16 +174,11 @@ def test_next_to_no_sound_holds_no_speech(length):
     assert speech_by_channel([np.zeros((length, 2), np.float32)], 2) == [SideSpeech(())] * 2
 
 
-def test_one_channel_is_refused():
-    with pytest.raises(ValueError, match=r"shape \(samples, 2\)"):
-        speech_by_channel([np.zeros(100, np.float32)], 2)
-
-
 def test_the_speech_in_one_clip_is_found():
     assert_spans(clip_spans(track(6, (0, hiss(6, -60)), (1, talk()))), span(1, talk()))
 
 
-def test_observing_a_trials_sound_gives_its_own_gap_and_stop():
+def test_observing_a_live_calls_sound_gives_its_own_gap_and_stop():
     opener, event = span(0.5, talk()), span(5.5, talk())
     caller = track(12, (0.5, talk()), (5.5, talk()))
     agent = track(12, (4.5, talk(words=("window", "music"))[: round(1.5 * RATE)]))

@@ -178,7 +178,7 @@ def test_the_kind_is_guessed(speech_s, text, kind):
     assert guess_kind(speech_s, text, RULES) == kind
 
 
-def test_the_recording_of_a_live_turn_gives_that_trials_result():
+def test_the_recording_of_a_live_turn_gives_that_calls_result():
     """Agents that come in anywhere, for any time, around pauses of up to 1.2 s."""
     dice, seen = random.Random(0), set()
     for _ in range(2000):
@@ -199,7 +199,7 @@ def test_the_recording_of_a_live_turn_gives_that_trials_result():
     assert len(seen) == 3
 
 
-def test_the_recording_of_a_live_overlap_gives_that_trials_result():
+def test_the_recording_of_a_live_overlap_gives_that_calls_result():
     dice, seen = random.Random(0), set()
     for _ in range(1000):
         entry_s = 3 + dice.uniform(0, 3)

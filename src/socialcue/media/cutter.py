@@ -55,7 +55,7 @@ def _copied(ref: ClipRef) -> tuple[ClipRef, bytes | None]:
     with staying_unchanged(ref.source):
         if ref.source.info.sound_tracks is None:
             ref = ref.replace(source=ref.source.replace(info=inspect(Path(ref.source.path))))
-        return ref, remux(ref)
+        return ref, _remuxed(ref)
 
 
 @cache
@@ -123,7 +123,7 @@ class Cutter:
         return await loop.run_in_executor(self._quick, load) or await loop.run_in_executor(self._slow, keep)
 
 
-def remux(ref: ClipRef) -> bytes | None:
+def _remuxed(ref: ClipRef) -> bytes | None:
     """Copy a whole recording without its metadata and other tracks. Return None if it must be encoded.
 
     It must be encoded, too, if a service's own mix of the copy's channels would lose a voice.

@@ -41,11 +41,13 @@ def check_whole(path: Path) -> None:
             raise InputError(f"{path} is damaged: {fault}")
 
 
-def _short(stated_s: float, found_s: float) -> str:
-    return (
-        f"its header says {stated_s:.1f} s, and it holds {found_s:.1f} s. "
+def _wrong_length(stated_s: float, found_s: float) -> str:
+    remedy = (
         "Copy it again, or convert it to a new file to use what is left."
+        if found_s < stated_s
+        else "Mend it with: ffmpeg -ignore_length 1 -i FILE NEW.wav"
     )
+    return f"its header says {stated_s:.1f} s, and it holds {found_s:.1f} s. {remedy}"
 
 
 def _wav_faults(file: BinaryIO, size: int) -> Iterator[str]:
@@ -65,13 +67,8 @@ def _wav_faults(file: BinaryIO, size: int) -> Iterator[str]:
             has_tags = after.startswith(b"ID3") or (
                 re.match(rb"(?!RIFF)[\w ]{4}", after) and int.from_bytes(after[4:], "little") < size
             )
-            if found_s < stated_s - _MOST_SHORT_S:
-                yield _short(stated_s, found_s)
-            if found_s > stated_s + _MOST_SHORT_S and not has_tags:
-                yield (
-                    f"its header says {stated_s:.1f} s, and it holds {found_s:.1f} s. "
-                    "Mend it with: ffmpeg -ignore_length 1 -i FILE NEW.wav"
-                )
+            if abs(found_s - stated_s) > _MOST_SHORT_S and not has_tags:
+                yield _wrong_length(stated_s, found_s)
         if name == b"data":
             return
 
@@ -142,6 +139,6 @@ def _packet_faults(container: InputContainer, kind: str, file: BinaryIO, size: i
     if kind == "mov":
         yield from _mp4_faults(container, size, read_to or 0)
     if states_length and end_s < stated_s - _MOST_SHORT_S:
-        yield _short(stated_s, end_s)
+        yield _wrong_length(stated_s, end_s)
     if (lost_s := skipped_s + end_s * bad_bytes / (good_bytes or 1)) > _MOST_LOST_S:
         yield f"about {lost_s:.1f} s of its sound cannot be decoded. {_COPY_AGAIN}"

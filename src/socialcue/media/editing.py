@@ -17,10 +17,9 @@ from socialcue.core.errors import write_errors
 from socialcue.core.paths import replacing
 from socialcue.core.timeline import Span
 from socialcue.media import colour, picture
-from socialcue.media.downmix import side_by_side
 from socialcue.media.encode import PictureTrack, encode_picture, encode_sound, mux
 from socialcue.media.inspect import MediaInfo, inspect
-from socialcue.media.sound import read_pcm, stream_pcm, to_samples
+from socialcue.media.sound import read_pcm, stream_together
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -103,8 +102,7 @@ def write_gallery(delays_s: Mapping[Path, float], into: Path, advance: Callable[
                 canvas.paste(image, (column * tile[0] + margins[0], row * tile[1] + margins[1]))
             yield canvas
 
-    tracks = [map(to_samples, stream_pcm(path, -delay_s, _RATE)) for path, delay_s in delays_s.items()]
-    mix = (block.sum(axis=1).clip(-1, 1) for block in side_by_side(list(tracks), _RATE))
+    mix = (block.sum(axis=1).clip(-1, 1) for block in stream_together(delays_s, _RATE))
     with write_errors(into), replacing(into) as scratch, av.open(str(scratch), "w", format="mp4") as output:
         options = {"preset": "veryfast", "crf": str(_CRF), "g": str(2 * fps)}
         video = output.add_stream("libx264", fps, options, width=size[0], height=size[1])

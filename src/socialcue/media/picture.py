@@ -49,9 +49,9 @@ def schedule(times: Sequence[float], start_s: float, anchor_s: float, fps: float
 
     With no rate, it chooses every frame. Nothing shown before a grid point depends on what follows it.
     """
-    opening = max(bisect_right(times, start_s + _EPSILON_S) - 1, 0)
     if not times:
         return []
+    opening = max(bisect_right(times, start_s + _EPSILON_S) - 1, 0)
     # A picture that starts late leaves the opening black: its first frame would be from the future.
     showings = [Showing(max(start_s, times[opening]), times[opening])]
     if fps is None:

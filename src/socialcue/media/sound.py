@@ -5,7 +5,7 @@ The sides are the first two channels or, where there are several tracks, the fir
 
 import io
 import wave
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, suppress
 from fractions import Fraction
 from functools import lru_cache
@@ -58,6 +58,13 @@ def stream_pcm(
     One channel is the mix, two are the sides, and more are the file's own channels or tracks, in order.
     """
     return map(to_pcm, _blocks(media, start_s, rate, channels))
+
+
+def stream_together(delays_s: Mapping[Path, float], rate: int = SPEECH_RATE) -> Iterator[Block]:
+    """Yield consecutive blocks with a channel for each file, whose mix starts after its delay."""
+    return downmix.side_by_side(
+        [map(to_samples, stream_pcm(path, -delay_s, rate)) for path, delay_s in delays_s.items()], rate
+    )
 
 
 def read_pcm(media: Media, start_s: float, end_s: float, rate: int = SPEECH_RATE, channels: int = 1) -> Pcm:

@@ -19,7 +19,7 @@ def contradiction(pairs: Sequence[tuple[str, str]]) -> list[float]:
     from scipy.special import softmax
 
     tokenizer, encoder, head = _load(MODEL)
-    if not pairs:
+    if not pairs:  # Only after loading, which is how a run finds out early that the model cannot be had.
         return []
     ids = [tokenizer.encode(*pair).ids for pair in pairs]
     logits = np.array(encoder.forward_batch(ids).pooler_output, float) @ head["weight"].T + head["bias"]

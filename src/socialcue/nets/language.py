@@ -14,7 +14,7 @@ _FEWEST_TOKENS = 3
 
 
 @once
-def chat(system: str, message: str, opening: str, max_tokens: int, model: str = LANGUAGE_MODEL) -> str:
+def chat(system: str, message: str, opening: str, max_tokens: int, model: str) -> str:
     """Return the first sentence of the likeliest reply that begins with `opening`, without that opening."""
     generator, tokenizer, template, end_token = load_language_model(model)
     messages = [{"role": "system", "content": system}, {"role": "user", "content": message}]

@@ -75,7 +75,7 @@ def heard_text(samples: Samples, model: str = WHISPER) -> str:
     return " ".join(word.text for word in transcribe(samples, model))
 
 
-def heard_texts(clips: Sequence[Samples], model: str = WHISPER) -> list[str]:
+def heard_texts(clips: Sequence[Samples]) -> list[str]:
     """Transcribe several turns of one person, for under half the work of `heard_text` on each."""
     texts, short = {}, {}
     for index, clip in enumerate(clips):
@@ -83,18 +83,18 @@ def heard_texts(clips: Sequence[Samples], model: str = WHISPER) -> list[str]:
             if len(speech) <= (_SHORTEST_WINDOW_S - _PADDING_S) * SPEECH_RATE:
                 short[index] = speech
             else:
-                texts[index] = heard_text(clip, model)
+                texts[index] = heard_text(clip)
     if short:
-        texts |= zip(short, _short_texts([*short.values()], model), strict=True)
+        texts |= zip(short, _short_texts([*short.values()]), strict=True)
     return [texts.get(index, "") for index in range(len(clips))]
 
 
-def _short_texts(speeches: Sequence[Samples], model: str) -> list[str]:
+def _short_texts(speeches: Sequence[Samples]) -> list[str]:
     """Transcribe short clips in one batch. The padding that the decoder needs is encoded only once."""
     from ctranslate2 import StorageView
 
-    whisper, lengths = load_whisper(model), list(map(len, speeches))
-    encoded = np.repeat(_encoded_padding(model), len(speeches), axis=0)
+    whisper, lengths = load_whisper(WHISPER), list(map(len, speeches))
+    encoded = np.repeat(_encoded_padding(), len(speeches), axis=0)
     for row, speech in zip(encoded, speeches, strict=True):
         (own,) = np.array(_encode(whisper, speech, ceil(len(speech) / SPEECH_RATE) + 1))
         row[: len(own)] = own
@@ -105,10 +105,10 @@ def _short_texts(speeches: Sequence[Samples], model: str) -> list[str]:
 
 
 @once
-def _encoded_padding(model: str) -> Samples:
+def _encoded_padding() -> Samples:
     """Encode a window that is silent after a first sound, which sets the level that counts as silence."""
     sound = np.random.default_rng(0).normal(0, 0.1, SPEECH_RATE // 2).astype(np.float32)
-    return np.array(_encode(load_whisper(model), sound))
+    return np.array(_encode(load_whisper(WHISPER), sound))
 
 
 @once

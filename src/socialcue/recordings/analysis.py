@@ -57,7 +57,7 @@ class NoConversationError(InputError):
 
 
 def with_saved(recording: Recording, saved_in: Path) -> Recording:
-    """Return where the user's transcript lacks speakers or words, choose the file for one that has both."""
+    """If the user's transcript lacks speakers or words, name the file for a full one, and read any there."""
     if recording.speakers and any(turn.text for turn in recording.turns):
         return recording
     # Named after what it was made from, so that another recording of the same name never gets it.
@@ -68,7 +68,7 @@ def with_saved(recording: Recording, saved_in: Path) -> Recording:
 
 
 def analyse(
-    recording: Recording, target: str | None, only_mistakes: bool, views: Sequence[View] = ()
+    recording: Recording, target: str | None, only_mistakes: bool, views: Sequence[View]
 ) -> Conversation:
     """Find who said what and when. With `only_mistakes`, few words need to be recognised.
 
@@ -93,8 +93,9 @@ def analyse(
         lines = list(map(as_written, [*turns, *_said_over(recording, channels, sides, target)]))
     else:
         if saved and not saved.exists():
-            completed = _completed(recording, channels, silent, views)
-            shutil.rmtree(_unfinished(saved), ignore_errors=True)
+            unfinished = saved.with_name(f".{saved.stem}")
+            completed = _completed(recording, channels, silent, views, unfinished)
+            shutil.rmtree(unfinished, ignore_errors=True)
             if not completed:
                 raise NoConversationError(f"No words were recognised in {media}. Give its transcript.")
             write_vtt(saved, completed)
@@ -137,7 +138,7 @@ def _said_over(
 
 
 def _completed(
-    recording: Recording, channels: Channels, silent: Sequence[Channel], views: Sequence[View]
+    recording: Recording, channels: Channels, silent: Sequence[Channel], views: Sequence[View], kept_in: Path
 ) -> list[Turn]:
     """Give the turns their speakers, from the channels or voices, and their words, from the recogniser."""
     media, turns = recording.media, recording.turns
@@ -148,21 +149,14 @@ def _completed(
     if not recording.speakers:
         if not channels:
             sound = f"no speech on its {' or '.join(silent)} channel" if silent else recording.mixed_sound
-            return _by_voice(recording, sound, views)
+            return _by_voice(recording, sound, views, kept_in)
         if any(turn.text for turn in turns):
             return with_speakers(turns, channels)
         turns = channel_turns(channels)
-    return with_words(
-        turns, media, speaker_sides(turns, channels), recording.saved and _unfinished(recording.saved)
-    )
+    return with_words(turns, media, speaker_sides(turns, channels), kept_in)
 
 
-def _unfinished(saved: Path) -> Path:
-    """Name the hidden folder that holds a transcript's words until all are heard."""
-    return saved.with_name(f".{saved.stem}")
-
-
-def _by_voice(recording: Recording, sound: str, views: Sequence[View]) -> list[Turn]:
+def _by_voice(recording: Recording, sound: str, views: Sequence[View], kept_in: Path) -> list[Turn]:
     """Make the turns of a mixed track. `sound` says what the track is, for an error."""
     voices = voice_turns(find_stretches(recording.media, recording.source.info.duration_s), views)
     if not any(turn.speaker for turn in voices):
@@ -172,13 +166,11 @@ def _by_voice(recording: Recording, sound: str, views: Sequence[View]) -> list[T
         )
     if any(turn.text for turn in recording.turns):
         return with_voices(recording.turns, voices)
-    is_scrap = {turn: not turn.speaker and length_s(turn.span) < _SHORTEST_PART_S for turn in voices}
-    turns = with_words(
-        [replace(t, text=CROSSTALK) if is_scrap[t] else t for t in voices],
-        recording.media,
-        {},
-        recording.saved and _unfinished(recording.saved),
-    )
+    marked = [
+        turn if turn.speaker or length_s(turn.span) >= _SHORTEST_PART_S else replace(turn, text=CROSSTALK)
+        for turn in voices
+    ]
+    turns = with_words(marked, recording.media, {}, kept_in)
     # Speech with no words still shows that a pause is none.
     written = joined(turn.span for turn in turns)
     lost = (Turn(None, *turn.span, CROSSTALK) for turn in voices if not within(written, *turn.span))

@@ -28,7 +28,9 @@ EDGE_S = 0.5
 """How far a transcript and the sound may differ on where a turn starts or ends."""
 
 CLIP_S = 30.0
+"""The longest that a clip reaches back from its cut."""
 INTO_TURN_S = 1.0
+"""A listener must have heard this much of a turn to be asked about it."""
 
 _LEAD_IN_S = 1.5
 """A "well" or a "yes" opens a turn if the rest follows this soon."""

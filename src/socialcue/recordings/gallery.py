@@ -16,10 +16,9 @@ from socialcue.core.timeline import Span
 from socialcue.faces.places import place_names
 from socialcue.faces.watching import watch_between, watched_size
 from socialcue.media.damage import check_whole
-from socialcue.media.downmix import side_by_side
 from socialcue.media.editing import gallery_grid, write_gallery
 from socialcue.media.inspect import MediaInfo, digest_of, identify, inspect
-from socialcue.media.sound import SPEECH_RATE, stream_pcm, to_samples
+from socialcue.media.sound import stream_together
 from socialcue.recordings.files import RecordingFiles
 from socialcue.recordings.joining import Align, delays_of
 from socialcue.recordings.recording import JOINED, Recording
@@ -100,8 +99,7 @@ def _gallery(
     delays_s = delays_of(list(videos), align)
     if not all(_face_count(path, info) <= 1 for path, (_, info) in videos.items()):
         return
-    tracks = [map(to_samples, stream_pcm(path, -delay_s)) for path, delay_s in delays_s.items()]
-    speech = [side.spans for side in speech_by_channel(side_by_side(list(tracks), SPEECH_RATE), len(tracks))]
+    speech = [side.spans for side in speech_by_channel(stream_together(delays_s), len(videos))]
     if _take_turns(speech, max(delays_s[path] + info.duration_s for path, (_, info) in videos.items())):
         members = [files for files, _ in videos.values()]
         folder = PurePosixPath(members[0].name).parent
@@ -132,9 +130,10 @@ def _turns(gallery: Gallery) -> tuple[tuple[Path, ...], list[Turn]]:
     given = [files.transcripts for files in gallery.members.values()]
     if given[0] and len({*given}) == 1:
         return given[0], read_transcript(given[0])
+    is_transcribed = all(own or not spans for own, spans in zip(given, gallery.speech, strict=True))
     turns: list[Turn] = []
     for (person, files), spans in zip(gallery.members.items(), gallery.speech, strict=True):
-        if all(own or not speech for own, speech in zip(given, gallery.speech, strict=True)) and spans:
+        if is_transcribed and spans:
             delays_s = dict.fromkeys(files.transcripts, gallery.delays_s[files.recording])
             turns += (
                 replace(turn, speaker=person) for turn in read_transcript(files.transcripts, None, delays_s)

@@ -12,15 +12,16 @@ from pathlib import Path, PurePosixPath
 from typing import Any, Literal
 
 import numpy as np
+from pydantic.alias_generators import to_snake
 
 from socialcue.core.errors import InputError
 from socialcue.core.paths import replacing
 from socialcue.files.text import read_head, read_json
 from socialcue.media.container import opened, origin_s, sound_streams
 from socialcue.media.damage import check_whole
-from socialcue.media.downmix import Block, side_by_side
+from socialcue.media.downmix import Block
 from socialcue.media.inspect import inspect
-from socialcue.media.sound import SPEECH_RATE, pcm_bytes, stream_pcm, to_samples
+from socialcue.media.sound import SPEECH_RATE, pcm_bytes, stream_pcm, stream_together, to_samples
 
 Align = Literal["start", "end"]
 """Which ends of a call's files are the same moment."""
@@ -33,9 +34,8 @@ def join_files(delays_s: Mapping[Path, float], right: Collection[Path], into: Pa
     """Mix the files into two channels, each after its delay. Those in `right` go on the right."""
     for path in delays_s:
         check_whole(path)
-    legs = [map(to_samples, stream_pcm(path, -delay_s)) for path, delay_s in delays_s.items()]
     on_right = [path in right for path in delays_s]
-    _write(side_by_side(list(legs), SPEECH_RATE), [not each for each in on_right], on_right, into)
+    _write(stream_together(delays_s), [not each for each in on_right], on_right, into)
 
 
 def join_channels(media: Path, count: int, left: Collection[int], right: Collection[int], into: Path) -> None:
@@ -124,6 +124,4 @@ def _egress_clocks_s(folder: Path, _changed_ns: int) -> dict[str, dict[str, floa
 
 def _snake(entry: Any) -> dict[str, Any]:
     """Respell the keys of LiveKit's webhooks, which write startedAt for started_at."""
-    return {
-        "".join(f"_{c.lower()}" if c.isupper() else c for c in key): value for key, value in entry.items()
-    }
+    return {to_snake(key): value for key, value in entry.items()}

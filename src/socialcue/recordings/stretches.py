@@ -1,7 +1,7 @@
 """Cut one mixed track into stretches of speech, each of which is one voice alone or is marked as unclear."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 from math import ceil
 from pathlib import Path
@@ -38,12 +38,12 @@ class Stretch:
     span: Span
     voice: Floats | None = None
     """Its voice print. There is none if it is too short, or may hold more than one voice."""
-    numbers: Mapping[int, Floats] | None = None
+    numbers: Mapping[int, Floats] = field(default_factory=dict)
     """For each window that hears it, how likely it is to be each of that window's three voices."""
 
     def shares_voice(self, other: "Stretch") -> float | None:
         """Return how likely the segmentation finds one voice in both, if any window hears both."""
-        own, theirs = self.numbers or {}, other.numbers or {}
+        own, theirs = self.numbers, other.numbers
         both = [own[window] @ theirs[window] for window in own.keys() & theirs.keys()]
         return float(np.mean(both)) if both else None
 

@@ -213,8 +213,6 @@ def _windows(blocks: Iterable[Samples | Pcm], channels: int) -> Iterator[tuple[i
     window = np.empty((size, channels), np.float32)
     offset = filled = 0
     for block in blocks:
-        if block.shape[1:] != (channels,):
-            raise ValueError(f"Each block needs the shape (samples, {channels}), but one has {block.shape}.")
         while len(block):
             if filled == size:
                 yield offset, window, False
