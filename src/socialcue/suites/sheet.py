@@ -108,6 +108,11 @@ def _is_known(column: str) -> bool:
     return column in _COLUMNS or column.startswith("tag:")
 
 
+def _tag_name(column: str) -> str:
+    """Name the tag that a column holds. As in any heading, capitals do not count."""
+    return " ".join(column.removeprefix("tag:").lower().split())
+
+
 def _field_of(column: str) -> str:
     return _PARTS[column][1] if column in _PARTS else column
 
@@ -122,7 +127,9 @@ def _read_item(row: Row, folder: Path) -> tuple[dict[str, Any], list[str]]:
             except ValueError as error:
                 faults.append(f"{column}: {error}")
     for column in [column for column in item if ":" in column]:
-        item.setdefault("tags", {})[column.removeprefix("tag:")] = item.pop(column)
+        name, value = _tag_name(column), item.pop(column)
+        if item.setdefault("tags", {}).setdefault(name, value) != value:
+            faults.append(f"two cells give the tag {name!r} different values. Empty one.")
     for column in [column for column in item if _field_of(column) == "media"]:
         if not os.path.exists(folder / item[column]):  # noqa: PTH110, as it never raises
             item[column] = item[column].strip('"').replace("\\", "/")  # as Windows copies a path
@@ -148,7 +155,9 @@ def _join_cells(item: dict[str, Any], row: Row) -> Iterator[str]:
     elif options:
         item["options"] = list(options.values())
     span = [item.pop(column) for column in _SPAN if column in item]
-    if len(span) == 2:
+    if span and "span_s" in item:
+        yield "it has both a span cell and a cell for the span's start or end. Keep one or the other."
+    elif len(span) == 2:
         item["span_s"] = span
     elif sum(bool(row.cells.get(column)) for column in _SPAN) == 1:
         yield f"{' and '.join(_SPAN)} go together. Fill both, or neither."
@@ -176,7 +185,7 @@ def _item_cells(item: Item, folder: Path) -> dict[str, object]:
         data.update({f"{field}_{part}": value for part, value in data.pop(field).items()})
     data.update(zip(_OPTIONS, data.pop("options", ()), strict=False))
     data.update(zip(_SPAN, data.pop("span_s", ()), strict=False))
-    tags = data.pop("tags") if item.tags and all(map(_survives_a_cell, item.tags)) else {}
+    tags = data.pop("tags") if item.tags and all(map(_survives_a_heading, item.tags)) else {}
     cells = {column: _write_cell(column, value) for column, value in data.items()}
     return cells | {f"tag:{name}": _write_cell("tag", value) for name, value in tags.items()}
 
@@ -208,6 +217,10 @@ def _write_cell(column: str, value: Any) -> object:
 
 def _survives_a_cell(text: str) -> bool:
     return bool(text) and cell_text(text) == text and not re.search("[\0-\x08\x0b-\x1f\ud800-\udfff]", text)
+
+
+def _survives_a_heading(tag: str) -> bool:
+    return _survives_a_cell(tag) and _tag_name(column_name(f"tag:{tag}")) == tag
 
 
 def _read_text(cell: str) -> str:
