@@ -10,7 +10,12 @@ from typing import NamedTuple
 from socialcue.core.errors import StoppedError, write_errors
 from socialcue.core.paths import replacing
 
-_RESUMES = "What is complete is kept, and the same command resumes."
+RESUMES = "What is complete is kept, and the same command resumes."
+
+
+def cause_of(error: Exception) -> str:
+    """Say in one line why a download failed."""
+    return str(error).strip().partition("\n")[0] or type(error).__name__
 
 
 def is_json(content: bytes) -> bool:
@@ -43,14 +48,13 @@ class PinnedFile(NamedTuple):
         try:
             content = httpx2.get(url, follow_redirects=True, timeout=60).raise_for_status().content
         except (httpx2.HTTPError, httpx2.InvalidURL) as error:
-            cause = str(error).partition("\n")[0] or type(error).__name__
             raise StoppedError(
-                f"{url} cannot be downloaded: {cause}\nCheck the connection. {_RESUMES}"
+                f"{url} cannot be downloaded: {cause_of(error)}\nCheck the connection. {RESUMES}"
             ) from None
         if not self.is_intact(content):
             raise StoppedError(
                 f"{url} did not give the file that was published, so it was not saved. It was cut short or "
-                f"has changed, or a proxy answered.\nCheck the connection. {_RESUMES}"
+                f"has changed, or a proxy answered.\nCheck the connection. {RESUMES}"
             )
         with write_errors(path), replacing(path) as scratch:
             scratch.write_bytes(content)

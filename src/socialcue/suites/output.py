@@ -84,7 +84,7 @@ def _checksum(suite: Suite) -> str:
     return fingerprint([suite.name, suite.notes, origin, suite.digest()])[:16]
 
 
-# The keys that the page adds to a suite's origin.
+# The keys that the review page adds to a suite's origin.
 _REVIEWER, _REJECTED, _CORRECTED = "reviewed by ", "rejected ", "corrected "
 _CONFLICT = "conflict "
 _UNCHECKED, _CHECKED = "model-labelled", "reviewed"

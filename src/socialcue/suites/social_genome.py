@@ -14,7 +14,7 @@ from socialcue.core.items import LETTERS
 from socialcue.core.paths import write_text
 from socialcue.files.tables import Row, read_table
 from socialcue.files.text import read_head, read_json
-from socialcue.suites.github import PinnedFile
+from socialcue.suites.github import RESUMES, PinnedFile
 from socialcue.suites.suite import Fetched, ParsedSuite, SuiteSource, require_space, validate
 
 NAME = "social-genome"
@@ -43,7 +43,6 @@ _FILES = {
 }
 
 _TERMS = "The videos are their owners', under YouTube's terms. See https://github.com/CMU-MultiComp-Lab/social-genome"
-_RESUMES = "What is complete is kept, and the same command resumes."
 _BYTES_PER_CLIP = 15_000_000
 _MOST_FAULTS_IN_A_ROW = 5
 """After so many faults, the network is down or YouTube has turned us away, and going on would not help."""
@@ -271,6 +270,6 @@ def _fetch_clips(videos: list[str], folder: Path) -> dict[str, str]:
             write_text(folder / _LOST, json.dumps(lost, indent=1, sort_keys=True) + "\n")
             advance()
     if faults:
-        heading = f"Some clips were not downloaded this time, and are not counted as gone. {_RESUMES}"
+        heading = f"Some clips were not downloaded this time, and are not counted as gone. {RESUMES}"
         raise StoppedError(listing(heading, faults, most=10))
     return lost

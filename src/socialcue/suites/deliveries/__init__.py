@@ -158,7 +158,7 @@ def _in_whole_twins(items: Sequence[EmotionItem], found: Deliveries) -> list[Emo
 
 
 def _length_s(item: EmotionItem) -> float:
-    """A file that cannot be read has none, and is reported when it is copied."""
+    """Return a delivery's length, or 0 for a file that cannot be read, which is reported when copied."""
     with suppress(InputError):
         duration_s = inspect(Path(item.media)).duration_s
         return min(item.end_s or duration_s, duration_s) - item.start_s

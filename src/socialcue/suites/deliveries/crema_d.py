@@ -13,6 +13,7 @@ from socialcue.core.errors import InputError, StoppedError, write_errors
 from socialcue.core.paths import replacing
 from socialcue.suites.deliveries import of_takes, write_matched
 from socialcue.suites.deliveries.corpora import CREMA_D, VOTES_FILE, Take, Votes, read_votes, take_of
+from socialcue.suites.github import RESUMES, cause_of
 from socialcue.suites.output import check_replaceable
 from socialcue.suites.suite import Fetched, SuiteSource
 
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 NAME = "crema-d"
 _REVISION = "CheyneyComputerScience/CREMA-D/1658cd342dff90010aa843eaeebd53610a08b1dc"
 TEXT_URL = f"https://raw.githubusercontent.com/{_REVISION}"
-"""It gives a recording's Git LFS pointer, which holds its hash."""
+"""This address gives the table of votes, and each recording's Git LFS pointer, which holds its hash."""
 MEDIA_URL = f"https://media.githubusercontent.com/media/{_REVISION}"
 _TERMS = (
     f"{CREMA_D.credit} Its authors ask users to register: https://github.com/CheyneyComputerScience/CREMA-D"
@@ -36,7 +37,7 @@ _PARALLEL_FILES = 4
 
 
 def read(source: SuiteSource) -> None:
-    """A finished download is an ordinary suite, so this only names one that is not."""
+    """Refuse a download that is unfinished. A finished one has a suite.json, and is read as any suite is."""
     if (source.path / _ORIGINALS).is_dir():
         raise InputError(f"The download is unfinished. Resume it: socialcue fetch {NAME} --out {source.path}")
 
@@ -84,10 +85,9 @@ def fetch(folder: Path, *, first: int | None = None) -> Fetched:
                 for _ in pool.map(partial(_download, http), lacking):
                     advance()
     except (httpx2.HTTPError, ValueError) as error:
-        cause = str(error).strip().partition("\n")[0] or type(error).__name__
         raise StoppedError(
-            f"The download of CREMA-D stopped: {cause}\nComplete files are kept, and the same command "
-            "resumes. With a copy of your own, run: socialcue build FOLDER --out suite"
+            f"The download of CREMA-D stopped: {cause_of(error)}\n{RESUMES} "
+            "With a copy of your own, run: socialcue build FOLDER --out suite"
         ) from None
     found = of_takes(takes, folder, votes)
     found.suite = found.suite.replace(name=NAME)

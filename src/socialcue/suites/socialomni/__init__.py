@@ -17,6 +17,7 @@ from socialcue.core.protocol import PaperProtocol
 from socialcue.core.record import Record
 from socialcue.files.text import read_head, read_json
 from socialcue.files.values import folded, parse_seconds
+from socialcue.suites.github import RESUMES, cause_of
 from socialcue.suites.socialomni.protocol import WITHOUT_TEXTS, fetch_texts, read_protocol
 from socialcue.suites.suite import (
     Fetched,
@@ -364,8 +365,7 @@ def _hub_errors() -> Iterator[None]:
         with disable_progress_bars():
             yield
     except (OSError, ValueError, HTTPError) as error:
-        cause = str(error).strip().partition("\n")[0] or type(error).__name__
         raise StoppedError(
-            f"The download of {REPOSITORY} stopped: {cause}\nCheck the connection, and set HF_TOKEN if the "
-            "hub asks for a login. Complete files are kept, and the same command resumes."
+            f"The download of {REPOSITORY} stopped: {cause_of(error)}\n"
+            f"Check the connection, and set HF_TOKEN if the hub asks for a login. {RESUMES}"
         ) from None

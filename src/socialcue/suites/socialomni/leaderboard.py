@@ -13,7 +13,7 @@ _TERMS = f"The authors state no licence. See https://github.com/{GITHUB}"
 
 
 def read(source: SuiteSource) -> None:
-    """The folder's labels are in the benchmark's own layout, so the benchmark reads them."""
+    """Read nothing: the downloaded labels lie in SocialOmni's own layout, so its reader finds them."""
 
 
 def fetch(folder: Path, *, first: int | None = None) -> Fetched:

@@ -27,7 +27,7 @@ _SCORE, _REPLY, _DISPLAY_NAME = "score_", "candidate", "display_model"
 NO_REPLY = Reply(
     error="The authors' request failed. As in their figures, that is a reply that chose nothing."
 )
-"""This is not marked as failed, or it would count as the worst possible answer and wait for a retry."""
+"""A reply that the authors never got. Marked as failed, it would count as the worst and await a retry."""
 
 
 def read_results(path: Path) -> AnswerSet | None:
