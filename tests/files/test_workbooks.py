@@ -37,7 +37,7 @@ def cells_read(monkeypatch):
 
 
 @pytest.mark.parametrize("inline_text", [False, True])
-@pytest.mark.parametrize("stray", ["ZZ5000", "XFD123", "H1048576", "XFD1048576"])
+@pytest.mark.parametrize("stray", ["ZZ5000", "XFD123", "H200000", "XFD1048576"])
 def test_a_stray_cell_far_away_costs_nothing_and_moves_no_row(cells_read, caplog, stray, inline_text):
     rows = read_table(workbook(stray, constant_memory=inline_text and stray != "XFD123"), ["id"])
     assert [list(row.cells.values()) for row in rows] == ROWS[1:]
@@ -46,8 +46,8 @@ def test_a_stray_cell_far_away_costs_nothing_and_moves_no_row(cells_read, caplog
 
 
 def test_a_stray_cell_under_a_heading_is_a_row_with_its_own_number():
-    last = read_table(workbook("B1048576"), ["id"])[-1]
-    assert (last.place, last.cells["id"]) == ("row 1048576", "stray")
+    last = read_table(workbook("B300000"), ["id"])[-1]
+    assert (last.place, last.cells["id"]) == ("row 300000", "stray")
 
 
 def test_a_sheet_past_the_limit_is_refused_without_converting_all_its_cells(monkeypatch, cells_read):

@@ -89,9 +89,10 @@ def test_a_channel_names_the_speaker_on_it(call):
     assert {item.channel for item in by_side.suite.items if item.axis == "when"} == {"left"}
 
 
-@pytest.mark.parametrize("write", [srt, stm, seglst, csv])
-def test_every_format_of_its_transcript_gives_the_same_items(call, write):
-    assert built_with(call, write).suite.items == built_with(call, vtt).suite.items
+def test_every_format_of_its_transcript_gives_the_same_items(call):
+    expected = built_with(call, vtt).suite.items
+    for write in (srt, stm, seglst, csv):
+        assert built_with(call, write).suite.items == expected, write.__name__
 
 
 @pytest.mark.slow

@@ -129,7 +129,7 @@ def test_a_role_limits_both_labels_to_that_speaker():
     ]
 
 
-def test_a_pause_without_a_partner_is_a_unpaired():
+def test_a_pause_without_a_partner_is_left_unpaired():
     paired, (spare,) = when_items(conversation(CALL[:3]), None, Counter())
     assert (paired, spare.at_s, spare.should_speak) == ([], 7.3, False)
 
