@@ -1,8 +1,10 @@
 import os
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings, strategies as st
 
+from socialcue import load_suite
 from socialcue.axes import ITEM_TYPES
 from socialcue.core.errors import InputError
 from socialcue.suites.sheet import is_sheet, read_sheet, write_sheet
@@ -166,6 +168,12 @@ def test_an_unfinished_sheet_is_still_a_sheet(tmp_path, text, reason):
 def test_other_files_are_not_sheets(tmp_path, name, text):
     (tmp_path / name).write_text(text)
     assert not is_sheet(tmp_path / name)
+
+
+def test_excel_s_lock_file_is_no_suite():
+    Path("~$items.xlsx").write_text("Ann")
+    with pytest.raises(InputError, match="is not a suite"):
+        load_suite("~$items.xlsx")
 
 
 CELLS = st.sampled_from(

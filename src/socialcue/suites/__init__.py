@@ -1,5 +1,6 @@
 """Find, read, save and download suites, whatever their format."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import replace
 from importlib import import_module
@@ -120,7 +121,8 @@ def _benchmark(name: str) -> ModuleType:
 
 
 def _locate(suite: str | Path) -> Path:
-    path, name = Path(suite).expanduser(), str(suite)
+    # Path's own method raises for a name such as ~$items.xlsx, which Excel leaves beside an open sheet.
+    path, name = Path(os.path.expanduser(suite)), str(suite)  # noqa: PTH111
     if (path / SUITE_FILE).is_file():
         return path / SUITE_FILE
     if name in _BUNDLED_SUITES:

@@ -88,8 +88,9 @@ def _read(path: Path, recording: str | None) -> list[Turn]:
     check_size(path, limits.TRANSCRIPT_BYTES)
     recognised = _by_content(path)
     read = recognised or _by_suffix(path) or _SHARED_SUFFIXES.get(path.suffix.lower())
-    builder = TranscriptBuilder(path, "" if is_workbook(path) else read_text(path))
-    if not builder.text.strip() and not is_workbook(path):
+    is_text = not is_workbook(path)
+    builder = TranscriptBuilder(path, read_text(path) if is_text else "")
+    if is_text and not builder.text.strip():
         raise InputError(f"{path} is empty. Export the transcript again.")
     if read:
         read(builder)

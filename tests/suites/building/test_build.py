@@ -165,6 +165,11 @@ def test_a_cast_that_cannot_tell_people_apart_is_refused(call, rows, message):
         build(call, "suite", cast=write("cast.csv", f"speaker,description\n{rows}"))
 
 
+def test_a_cast_whose_second_column_is_misnamed_is_told_so(call):
+    with pytest.raises(InputError, match=r"no column named 'description' or 'place'\. It has: speaker, seat"):
+        build(call, "suite", cast=write("cast.csv", "Speaker,Seat\nagent,left"))
+
+
 def test_shots_give_the_consistency_tag_only_where_they_settle_it(tmp_path):
     def tags(**options):
         items = build(video, "suite", cast=cast, **options).suite.items

@@ -122,6 +122,8 @@ def test_a_recording_is_played_from_its_first_word_to_its_last(spoken):
         ('"Four seven one two [0.7] nine three eight six."', "Four [0.7] nine", 6, "put quotes around"),
         ('eight six."', "eight six.", 6, "close each quote"),
         ("My name is John Carter.", "It is order #5 please", 5, "dropped as a comment"),
+        ("My name is John Carter.", "Press #1", 5, "dropped as a comment"),
+        ("[dollars]", "[$1,200]", 8, "split a number"),
         ("My name is John Carter.", "[1]", 5, "in quotes if it starts with a bracket"),
         ("My name is John Carter.", "", 5, "no word to say"),
         ("[0.7]", "[laughs]", 6, "no pause and no voice"),
@@ -137,6 +139,7 @@ def test_a_recording_is_played_from_its_first_word_to_its_last(spoken):
         ("voice: cori,", "end_s: 2,", 9, "goes only with 'play'"),
         ("say: Ask about the fee too.,", "", 9, "needs 'say'"),
         ("say: Ask about the fee too.", "play: lost.wav", 9, "lost.wav does not exist"),
+        ("say: Ask about the fee too.", "play: ~lost.wav", 9, "~lost.wav does not exist"),
         ("say: Ask about the fee too.", "play: script.yaml", 9, "script.yaml"),
         ("say: Ask about the fee too.", "play: a.wav, channel: left", 9, "nothing can be heard"),
         ("say: Ask about the fee too.", "play: a.wav, end_s: 9", 9, "lasts only 4.50 s"),
@@ -159,6 +162,13 @@ def test_a_script_pasted_from_a_page_reads_the_same():
     assert items_of(f"```yaml\n{GOOD}```\n".replace(" ", "\xa0").replace("\n", "\r\n")) == items_of(GOOD)
 
 
+def test_comments_and_numbers_that_are_not_in_doubt_are_read():
+    typed = GOOD.replace("voice: john", "voice: john #deep").replace("[dollars]", '["$1,200", 100, 200]')
+    items = items_of(typed.replace("John Carter.", "on cheque 1,200 # 1st turn"))
+    assert items[0].caller_words == "My name is on cheque 1,200"
+    assert items[3].reply_has == ("$1,200", "100", "200")
+
+
 def test_endless_nesting_is_refused():
     with pytest.raises(InputError, match=r"script\.yaml"):
         items_of("[" * 100_000)
@@ -177,6 +187,13 @@ def test_stage_writes_a_folder_that_needs_no_cache():
     assert Path("staged/clips/balance.wav").read_bytes() == Path(typed[0].media).read_bytes()
     with pytest.raises(InputError, match="names no assistant"):
         stage("script.yaml", "staged", name="Ada")
+
+
+def test_a_tilde_in_the_output_folder_means_home(monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    items_of(GOOD)
+    stage("script.yaml", "~/staged")
+    assert (tmp_path / "home" / "staged" / "suite.json").is_file()
 
 
 @pytest.mark.parametrize(("name", "colleague"), [("Mister Jeeves", "Kristin"), ("kristin", "Nova")])

@@ -116,7 +116,7 @@ def build(
     `align` says whether files of each party that differ in length `start` or `end` together.
     `twins` is the most pairs of camera twins to make of each recording.
     """
-    source, out = Path(source), Path(out)
+    source, out = Path(source), Path(out).expanduser()
     given = [Path(transcripts)] if isinstance(transcripts, str | Path) else list(map(Path, transcripts))
     if (mistakes or conversations) and not target:
         flag = "--mistakes" if mistakes else "--conversations"
@@ -185,13 +185,10 @@ def _deliveries_in(source: Path, out: Path) -> deliveries.Deliveries | None:
 
 def _built_from(found: deliveries.Deliveries, out: Path) -> Built:
     suite = deliveries.write_matched(found, out)
-    warnings = (
-        ()
-        if have_shared_words(each for each in suite.items if isinstance(each, EmotionItem))
-        else (ONE_SPEAKER,)
-    )
-    for warning in warnings:
-        log.warning(warning)
+    warnings: tuple[str, ...] = ()
+    if not have_shared_words(each for each in suite.items if isinstance(each, EmotionItem)):
+        log.warning(ONE_SPEAKER)
+        warnings = (ONE_SPEAKER,)
     return Built(
         out / SUITE_FILE, suite, (), found.skipped, tuple(found.unused), tuple(found.failed), warnings
     )
@@ -330,7 +327,7 @@ class ItemCollector:
             self._unpaired += unpaired
             self._live += live_items(conversation, role, [*paired, *unpaired], skipped, only_mistakes)
         self._overlaps |= {
-            item.id: item for item in overlap_items(conversation, role, self.skipped, self._only_mistakes)
+            item.id: item for item in overlap_items(conversation, role, skipped, only_mistakes)
         }
 
     def _unpaired_that_fit(self) -> list[WhenItem]:

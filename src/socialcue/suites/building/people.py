@@ -55,7 +55,11 @@ Entry = TypeVar("Entry", Role, Shot)
 
 def read_cast(path: Path) -> list[Role]:
     roles: dict[tuple[str, str], Role] = {}
-    for row in _rows(path, ("speaker",), _CAST):
+    rows = _rows(path, ("speaker",), _CAST)
+    if not any(row.cells.keys() & {"description", "place"} for row in rows):
+        found = ", ".join(rows[0].cells)
+        raise InputError(f"{path} has no column named 'description' or 'place'. It has: {found:.200}.")
+    for row in rows:
         speaker, description, typed = (
             " ".join(row.cells.get(column, "").split()) for column in ("speaker", "description", "place")
         )

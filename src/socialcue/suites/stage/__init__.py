@@ -37,12 +37,13 @@ def stage(source: str | Path, out: str | Path, *, seed: int = 0, name: str | Non
     the assistant's name, in a script of conversations.
     """
     source = MEETING_SCRIPT if str(source) == "meeting" else Path(source)
+    folder = Path(out).expanduser().resolve()
     if source.is_file() and has_conversations(document := YamlDocument(source)):
-        return _stage_conversations(read_conversations(document, name), Path(out).resolve())
+        return _stage_conversations(read_conversations(document, name), folder)
     scripts = read_scripts(source)
     if name is not None:
         raise InputError(f"--name renames the assistant of a script of conversations, and {source} has none.")
-    return _stage_scenes(scripts, source, Path(out).resolve(), seed)
+    return _stage_scenes(scripts, source, folder, seed)
 
 
 def _stage_conversations(script: ConversationScript, out: Path) -> Suite:

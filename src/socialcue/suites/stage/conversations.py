@@ -10,7 +10,7 @@ from typing import Annotated, Any, NamedTuple, Self
 from pydantic import AfterValidator, Field, ValidationError, model_validator
 
 from socialcue.axes.when.records import Phrases
-from socialcue.core.errors import InputError, listing, suggestion
+from socialcue.core.errors import InputError, suggestion
 from socialcue.core.items import TURN, Seconds, Text
 from socialcue.core.record import Record
 from socialcue.core.timeline import Channel
@@ -151,9 +151,6 @@ class ConversationScript:
     media: Path
     """The folder of the recordings that it plays."""
 
-    def refuse(self, problems: list[ScriptProblem]) -> None:
-        _refuse(self.document, problems)
-
 
 def has_conversations(document: YamlDocument) -> bool:
     """Tell a script of conversations, even a mistaken one, from a scene."""
@@ -172,22 +169,16 @@ def read_conversations(
             f"Run: socialcue stage {quote(str(document.path))} --out staged"
         )
     if not isinstance(document.data, dict):
-        _refuse(document, [((), "a script starts with 'conversations:', each with a 'name' and 'turns'.")])
+        document.refuse([((), "a script starts with 'conversations:', each with a 'name' and 'turns'.")])
     try:
         content = Conversations.model_validate(document.data)
     except ValidationError as error:
-        _refuse(document, list(_causes(error)))
+        document.refuse(_causes(error))
         raise
-    _refuse(document, [*_clashes(content), *_babbled(content)])
+    document.refuse([*_clashes(content), *_babbled(content)])
     if name is not None:
         content = _renamed(content, " ".join(name.split()), document.path)
     return ConversationScript(document, content, media or document.path.parent)
-
-
-def _refuse(document: YamlDocument, problems: list[ScriptProblem]) -> None:
-    found = list(dict.fromkeys(f"{document.place(where)}: {message}" for where, message in problems))
-    if found:
-        raise InputError(found[0] if len(found) == 1 else listing("The script has mistakes:", found))
 
 
 def _causes(error: ValidationError) -> Iterator[ScriptProblem]:

@@ -11,7 +11,7 @@ from yaml.composer import Composer
 from yaml.cyaml import CParser  # type: ignore[attr-defined]
 from yaml.resolver import BaseResolver
 
-from socialcue.core.errors import InputError, suggestion
+from socialcue.core.errors import InputError, listing, suggestion
 from socialcue.files.text import read_text
 
 Location = tuple[str | int, ...]
@@ -28,6 +28,8 @@ _SHAPES = {
 _FENCE = re.compile(r"^```.*", re.MULTILINE)
 _NO_COMMENT = re.compile(r"\s+#\w")
 """YAML takes the end of `order #5` for a comment, which its writer did not mean."""
+_THOUSANDS = re.compile(r"(?<=\d),\d{3}(?!\d)")
+"""Inside brackets, YAML takes `$1,200` for two values."""
 
 
 class _Loader(Composer, CParser, BaseResolver):
@@ -64,6 +66,12 @@ class YamlDocument:
             location = location[:-1]
         return f"{self.path}, line {self.lines.get(location, 1)}"
 
+    def refuse(self, problems: Iterable[ScriptProblem]) -> None:
+        """Raise one error that gives each problem with its line, if there are any."""
+        found = list(dict.fromkeys(f"{self.place(where)}: {message}" for where, message in problems))
+        if found:
+            raise InputError(found[0] if len(found) == 1 else listing("The script has mistakes:", found))
+
     def _invalid(self, error: yaml.MarkedYAMLError) -> InputError:
         # An open quote or bracket is noticed only lines later.
         is_open = any(kind in (error.context or "") for kind in ("flow", "quoted", "simple key"))
@@ -82,7 +90,7 @@ class YamlDocument:
         if isinstance(node, yaml.SequenceNode):
             return [self._plain(child, (*location, index)) for index, child in enumerate(node.value)]
         if not isinstance(node, yaml.MappingNode):
-            self._refuse_lost_words(node, location)
+            self._refuse_cut_text(node, location)
             return " ".join(node.value.split())
         mapping = {}
         for key_node, child in node.value:
@@ -93,9 +101,18 @@ class YamlDocument:
             mapping[key] = self._plain(child, (*location, key))
         return mapping
 
-    def _refuse_lost_words(self, node: Any, location: Location) -> None:
-        row = "".join(self._rows[node.end_mark.line : node.end_mark.line + 1])
-        if not node.style and " " in node.value and _NO_COMMENT.match(row, node.end_mark.column):
+    def _refuse_cut_text(self, node: Any, location: Location) -> None:
+        """Refuse text without quotes that YAML ends earlier than its writer may have meant."""
+        if node.style:
+            return
+        row, end = "".join(self._rows[node.end_mark.line : node.end_mark.line + 1]), node.end_mark.column
+        if _THOUSANDS.match(row, end):
+            raise InputError(
+                f"{self.place(location)}: the comma after {node.value!r:.60} would split a number in two. "
+                "Put the whole text in quotes or, if these are two values, a space after the comma."
+            )
+        # After a single word, such as a voice's name, only a number is likelier text than a comment.
+        if (comment := _NO_COMMENT.match(row, end)) and (" " in node.value or comment[0][-1].isdigit()):
             raise InputError(
                 f"{self.place(location)}: the text from # on would be dropped as a comment. "
                 "Put the whole text in quotes or, if it is a comment, a space after the #."

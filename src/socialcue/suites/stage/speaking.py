@@ -1,5 +1,6 @@
 """Speak a script's conversations into a recording each, and make a when item of each turn."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -79,12 +80,12 @@ def _recordings(script: ConversationScript) -> dict[tuple[int, int], _Said]:
     for number, conversation in enumerate(script.content.conversations):
         for index, turn in enumerate(conversation.turns):
             if turn.play:
-                path = script.media / Path(turn.play.replace("\\", "/")).expanduser()
+                name = os.path.expanduser(turn.play.replace("\\", "/"))  # noqa: PTH111, as it never raises
                 try:
-                    played[number, index] = _Said(_recorded(path, turn), turn.words)
+                    played[number, index] = _Said(_recorded(script.media / name, turn), turn.words)
                 except InputError as error:
                     problems.append((("conversations", number, "turns", index, "play"), str(error)))
-    script.refuse(problems)
+    script.document.refuse(problems)
     return played
 
 
