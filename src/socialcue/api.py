@@ -28,13 +28,11 @@ def run(
     name: str | None = None,
 ) -> Run:
     """Evaluate a model, storing each reply in `out` as it returns. Running it again resumes."""
-    return run_all(
-        read_suite(suite),
-        [Candidate(model, name)],
-        Path(out),
-        settings or Settings(),
-        execution or Execution(),
-    )[0]
+    parsed, folder = read_suite(suite), Path(out).expanduser()
+    [finished] = run_all(
+        parsed, [Candidate(model, name)], folder, settings or Settings(), execution or Execution()
+    )
+    return finished
 
 
 def dry_run(
@@ -45,9 +43,8 @@ def dry_run(
     execution: Execution | None = None,
 ) -> list[Destination]:
     """What `run` would still send, to whom and at what price. Nothing is sent or written."""
-    return dry_run_all(
-        read_suite(suite), [Candidate(model)], Path(out), settings or Settings(), execution or Execution()
-    )
+    parsed, folder = read_suite(suite), Path(out).expanduser()
+    return dry_run_all(parsed, [Candidate(model)], folder, settings or Settings(), execution or Execution())
 
 
 def export_clips(suite: str | Path | Suite, out: str | Path, settings: Settings | None = None) -> Path:
@@ -71,7 +68,7 @@ def score(
     given = {"rubric": rubric, "aspects": aspects, "tagger": tagger, "judge_params": judge_params}
     given["contradiction"] = contradiction
     changes: dict[str, object] = {field: value for field, value in given.items() if value is not None}
-    folder = run.folder if isinstance(run, Run) else Path(run)
+    folder = run.folder if isinstance(run, Run) else Path(run).expanduser()
     named = None if judges is None else Settings(judges=judges).judges
     return run_blocking(rescore(folder, named, changes, execution or Execution(), name))
 

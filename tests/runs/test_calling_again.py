@@ -10,6 +10,7 @@ from socialcue.core.timeline import Timeline
 from socialcue.runs.scheduler.engine import Clients
 from tests.runs.test_keeping_replies import sql
 from tests.support.calls import turn, write_call
+from tests.support.feelings import JUDGE, write_deliveries
 from tests.support.records import record
 from tests.support.runs import socialcue, values, write_items
 from tests.support.services.voice_agent import VoiceAgent
@@ -81,3 +82,11 @@ def test_the_old_calls_pass_no_gate_once_the_agent_is_down(agent):
 def test_a_command_of_several_runs_resumes_where_it_stopped(agent):
     vary = ["--vary", "wait=1,2,3"]
     assert [agent.run(*vary), agent.run(*vary, fails=[9]), agent.run(*vary)] == [(0, 9), (3, 9), (0, 1)]
+
+
+def test_an_agent_that_is_down_is_not_judged_on_the_items_of_its_earlier_run(agent):
+    write_deliveries(["ann"], ["angry", "happy", "sad"])
+    assert agent.run() == (0, 3)
+    write_deliveries(["ann"], ["angry", "happy"])
+    agent.fails = range(99)
+    assert "Every call to" in agent.command("--judge", JUDGE).err

@@ -139,3 +139,9 @@ def test_the_authors_level_2_last_row_stands():
         ("answered", None),
     ]
     assert (run.results.counts.planned, values(run)["how.q_ens"]) == (200, 25)
+
+
+def test_judges_that_never_vary_have_no_correlation():
+    rows = [{"id": f"t{number}", "how": "Hi.", "judge:a": 0.1, "judge:b": 0.1} for number in range(3)]
+    run = imported(rows, items=[when(number, reference="Yes.") for number in range(3)])
+    assert [(pair.n, pair.pearson) for pair in run.results.panel.agreement] == [(3, None)]

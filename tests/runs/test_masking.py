@@ -146,12 +146,18 @@ def test_a_url_with_no_scheme_is_refused_without_being_shown(model, role):
     assert (printed.status, "scheme" in printed.err, leaked(printed)) == (2, True, [])
 
 
-def test_a_key_in_the_error_of_a_users_function_is_not_stored():
+def test_a_key_in_the_error_of_a_users_function_is_neither_stored_nor_shown(caplog):
     def model(request):
         raise ValueError(request.params["token"])
 
     assert run_items([who(0)], model, "out", params={"token": IN_PARAM}).results.counts.failed == 1
-    assert leaked() == []
+    assert (leaked(), "ValueError: [hidden]" in caplog.text) == ([], True)
+
+
+def test_a_url_that_a_baseline_refuses_is_not_shown():
+    model = f"baseline:random@http://127.0.0.1:9/{IN_PATH}"
+    printed = socialcue("run", write_items([who(0)]), "--model", model, "--out", "out")
+    assert ("takes no URL" in printed.err, leaked(printed)) == (True, [])
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from socialcue.core.errors import StoppedError
+from socialcue import Execution, InputError, Settings, StoppedError, dry_run
 from socialcue.runs.opening import open_run
 from tests.support.probed import perceiving
 from tests.support.recordings import write_recording
@@ -143,3 +143,13 @@ def test_an_unknown_price_is_unknown_and_cannot_be_budgeted():
         priced = run_items([who(0)], service.spec(), execution={"prices": {"omni": (1, 50)}})
     assert (values(priced)["call.cost_usd"], len(service.calls)) == (pytest.approx(0.002), 1)
     assert (printed.status, "--price" in printed.err) == (2, True)
+
+
+def test_a_negative_price_is_refused():
+    with pytest.raises(InputError, match="prices"):
+        Execution(prices={"": (-1, 2)})
+
+
+def test_a_dry_run_passes_over_a_judge_that_is_never_asked():
+    suite, settings = write_items([when(0, reference="Hi.")]), Settings(axes="how", judges="imported:a")
+    assert [each.role for each in dry_run(suite, lambda request: "Hello.", "run", settings)] == ["model"]

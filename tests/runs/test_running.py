@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from socialcue import api
+from socialcue import api, import_answers
 from socialcue.core.errors import InputError, ServiceError
 from socialcue.runs.opening import open_run
 from socialcue.runs.upgrade import writing
@@ -363,3 +363,12 @@ def test_scoring_again_gives_the_same_files():
         open_run("run")
     api.score("run")
     assert [Path("run", name).read_text() for name in ("results.json", "items.jsonl")] == before
+
+
+def test_a_tilde_is_the_home_folder(monkeypatch):
+    monkeypatch.setenv("HOME", str(Path("home").resolve()))
+    run = run_items([who(0)], "baseline:random", "~/run")
+    assert run == api.score("~/run") == open_run("~/run")
+    assert api.dry_run("suite", "baseline:random", "~/run")[0].calls == 0
+    Path("table.csv").write_text("id,who\nw0,A\n")
+    assert import_answers("table.csv", "suite", "~/table") == open_run("~/table")

@@ -29,6 +29,7 @@ IMPORTED = "imported:"
 """The prefix of a judge whose scores were given elsewhere, and which is never called."""
 
 Positive = Annotated[float, Field(gt=0)]
+NonNegative = Annotated[float, Field(ge=0)]
 Count = Annotated[int, Field(gt=0)]
 _ONE_OR_MORE = BeforeValidator(lambda given: (given,) if isinstance(given, str) else given)
 _FROZEN = AfterValidator(tuple)
@@ -60,7 +61,7 @@ class Settings(_Options):
     timing: Timing = "both"
     """Unless it is given, `live` for an agent that only streams."""
     stride_s: Annotated[float, Field(ge=0.01)] = 1.0
-    tolerance_s: Annotated[float, Field(ge=0)] = 0.2
+    tolerance_s: NonNegative = 0.2
     windows_s: tuple[float, float, float] = (-1.0, 2.0, 5.0)
     """Where `perfect` starts, where it ends, and where `delayed` ends."""
     turn_rules: TurnRules = TurnRules()
@@ -168,8 +169,8 @@ class Execution(_Options):
     """Keep each live call as a WAV file in the run folder."""
     fresh: bool = False
     """Ask everything again. The model's earlier replies stay in the store."""
-    budget_usd: Annotated[float, Field(ge=0)] | None = None
-    prices: dict[str, tuple[float, float]] = Field(default_factory=dict)
+    budget_usd: NonNegative | None = None
+    prices: dict[str, tuple[NonNegative, NonNegative]] = Field(default_factory=dict)
     """Dollars for a million input and output tokens, by model name. The name "" is the model under test."""
     headers: dict[str, str] = Field(default_factory=dict, repr=False)
     """Extra HTTP headers for the model under test."""
@@ -180,5 +181,5 @@ class Execution(_Options):
     ray: str | None = None
     """`local` starts Ray on this machine; an address joins a cluster."""
     ray_workers: Count | None = None
-    ray_gpus: Annotated[float, Field(ge=0)] = 0
+    ray_gpus: NonNegative = 0
     """GPUs for each worker."""

@@ -77,8 +77,10 @@ def destinations(plan: Plan, execution: Execution) -> list[Destination]:
     loads: dict[str, _Load] = defaultdict(_Load)
     with_clips: dict[tuple[str, float], Job] = {}
 
-    async def imagine(job: Job) -> Response:
+    async def imagine(job: Job) -> Response | None:
         if job.task == JUDGE:
+            if job.model not in pricings:  # Its scores were imported.
+                return None
             loads[job.model].add(job, pricings[job.model])
             return Reply(text=_A_VERDICT)
         own_load.add(job, own_pricing)

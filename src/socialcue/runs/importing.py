@@ -58,7 +58,7 @@ def import_answers(
             f"These answers are of several models: {', '.join(imports)}. "
             "Pick one with name=, or call import_models."
         )
-    return _write_all(imports, checked, Path(out))[0]
+    return _write_all(imports, checked, Path(out).expanduser())[0]
 
 
 def import_models(
@@ -66,7 +66,7 @@ def import_models(
 ) -> list[Run]:
     """A run for each model in the files. If there are several, each gets a folder inside `out`."""
     checked = read_suite(suite).checked()
-    return _write_all(_read(files, checked, name), checked, Path(out))
+    return _write_all(_read(files, checked, name), checked, Path(out).expanduser())
 
 
 def _read(files: Files, suite: Suite, name: str | None) -> dict[str, list[AnswerSet]]:

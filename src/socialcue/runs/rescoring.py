@@ -55,7 +55,7 @@ async def rescore(
         if unfinished and models:
             try:
                 async with open_clients(None, models, execution, budget) as clients:
-                    await execute(unfinished, RunContext(manifest, store, sources), clients)
+                    await execute(unfinished, items, RunContext(manifest, store, sources), clients)
             except (InputError, ServiceError):
                 # A mistyped judge must not spoil a finished run. Any verdicts that came stay in the store.
                 manifest = earlier

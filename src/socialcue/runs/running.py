@@ -73,7 +73,7 @@ async def _run(
     try:
         async with open_clients(plan.route, plan.judges, execution, budget, plan.manifest.is_live) as clients:
             await checks.check_model(clients, plan.needs)
-            await execute(unfinished, run, clients, checks.fault_of)
+            await execute(unfinished, plan.items, run, clients, checks.fault_of)
     except SocialcueError:
         if store.has_replies():
             await checks.hash_the_rest()

@@ -149,7 +149,7 @@ def _baseline(spec: Spec, access: Access) -> Route:
     if spec.name not in _BASELINES:
         raise InputError(f"Unknown baseline {spec.name!r}. {suggestion(spec.name, _BASELINES)}")
     if spec.url:
-        raise InputError(f"{spec.label} runs in this process and takes no URL. Leave out @{spec.url}.")
+        raise InputError(f"{spec.label} runs in this process and takes no URL. Leave that out.")
     route: Route = resolve_name(f"socialcue.{_BASELINES[spec.name]}")(spec, access)
     return route
 

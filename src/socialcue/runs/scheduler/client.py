@@ -18,6 +18,7 @@ from socialcue.core.errors import (
     ThrottledError,
     TransientError,
 )
+from socialcue.core.masking import scrubbed, secrets_in
 from socialcue.core.responses import Response, Usage
 from socialcue.runs.jobs import CallJob, Job
 from socialcue.runs.prices import Pricing
@@ -60,9 +61,10 @@ class Client:
             if not self.stop_signal.cause:
                 response = await self._persist(job, await self.executor.prepare(job), lagged)
         except CallError as error:
-            self._note_failure(job, error)
+            cause = _without_keys(str(error), job)
+            self._note_failure(job, cause, is_transient=isinstance(error, TransientError))
             if not isinstance(error, LagError):
-                response = job.response_type(finish="failed", error=storable(str(error)[:2000]))
+                response = job.response_type(finish="failed", error=storable(cause[:2000]))
         except SocialcueError as error:
             self.stop_signal.stop(error)
         if not lagged:
@@ -107,7 +109,8 @@ class Client:
             else:
                 self.limiter.succeeded()
                 self._failures_in_a_row, self.recovered = 0, self._gave_up
-        return reply.replace(usage=reply.usage.replace(cost_usd=cost_usd))
+        error = reply.error and _without_keys(reply.error, job)
+        return reply.replace(usage=reply.usage.replace(cost_usd=cost_usd), error=error)
 
     async def _send(self, job: Job, prepared: Any, sent_at_s: float) -> Response:
         try:
@@ -136,23 +139,22 @@ class Client:
             return nullcontext(lambda cost_usd: None)
         return self.budget.hold(job, self.pricing.estimate(job).cost_usd or 0)
 
-    def _note_failure(self, job: Job, error: CallError) -> None:
+    def _note_failure(self, job: Job, cause: str, is_transient: bool) -> None:
         """Warn of a job that has failed for good, and stop the run if the service seems to be down."""
-        name, noun = self.pricing.route.spec.label, noun_for(job)
-        if (
-            not self._failures_in_a_row
-            and not self._gave_up
-            and (cause := str(error)[:300]) not in self._told
-        ):
-            self._told.add(cause)
-            log.warning("A %s to %s failed: %s", noun, name, cause)
-        self._gave_up |= isinstance(error, TransientError)
-        self._failures_in_a_row += isinstance(error, TransientError)
-        if self._failures_in_a_row >= _FAILURES_OF_AN_OUTAGE:
-            message = (
-                f"Stopped: {self._failures_in_a_row} {noun}s in a row to {name} failed. The last: {error}"
-            )
+        name, noun, brief = self.pricing.route.spec.label, noun_for(job), cause[:300]
+        if not self._gave_up and brief not in self._told:
+            self._told.add(brief)
+            log.warning("A %s to %s failed: %s", noun, name, brief)
+        self._gave_up |= is_transient
+        self._failures_in_a_row += is_transient
+        if (count := self._failures_in_a_row) >= _FAILURES_OF_AN_OUTAGE:
+            message = f"Stopped: {count} {noun}s in a row to {name} failed. The last: {cause}"
             self.stop_signal.stop(StoppedError(message))
+
+
+def _without_keys(error: str, job: Job) -> str:
+    """Strike a job's keys out of an error. Routes do so for a service, but not for a user's own function."""
+    return scrubbed(error, secrets_in(job.params))
 
 
 def _playing_s(job: Job) -> float:

@@ -11,7 +11,7 @@ from typing import Any
 from socialcue.core.console import progress
 from socialcue.core.errors import InputError, SocialcueError, StoppedError, file_error
 from socialcue.core.items import Item
-from socialcue.core.masking import holds_mask, scrubbed, secrets_in
+from socialcue.core.masking import holds_mask
 from socialcue.core.questions import JUDGE
 from socialcue.core.responses import Response
 from socialcue.core.settings import Execution
@@ -47,9 +47,7 @@ class Clients:
                 f"The key in {flag} {hidden[0]} is masked, since keys are never stored. "
                 f"Give every {flag} again, in full."
             )
-        reply = await client.fetch(job)
-        # A service's errors are scrubbed where they arise, but not those of a user's own function.
-        return reply and reply.replace(error=reply.error and scrubbed(reply.error, secrets_in(job.params)))
+        return await client.fetch(job)
 
     @property
     def recovered(self) -> bool:
@@ -122,25 +120,32 @@ FaultOf = Callable[[Clients, Item], Awaitable[str | None]]
 
 
 async def execute(
-    items: Sequence[Item], run: RunContext, clients: Clients, fault_of: FaultOf | None = None
+    items: Sequence[Item],
+    among: Sequence[Item],
+    run: RunContext,
+    clients: Clients,
+    fault_of: FaultOf | None = None,
 ) -> None:
-    """Ask for the missing replies. If the run stops, store those in flight and raise the cause."""
-    run, total = replace(run, fetch=clients.fetch, calls_made={}), run.manifest.item_count
-    with progress(run.manifest.shown_name, total, done=total - len(items)) as advance:
+    """Ask for what these items lack. `among` holds all the run's items, with which they may be compared.
+
+    If the run stops, store the responses in flight and raise the cause.
+    """
+    run = replace(run, fetch=clients.fetch, calls_made={})
+    with progress(run.manifest.shown_name, len(among), done=len(among) - len(items)) as advance:
         failed = await _run_items(items, run, clients, advance, fault_of)
         if failed and clients.recovered:
             # The service went down and came back, so what failed meanwhile deserves one more round.
             again = run.with_their_calls(failed, items)
             await _run_items(again, replace(run, calls_made={}), clients, lambda failed: None, fault_of)
     if run.manifest.compares and clients.judges and not clients.stop_signal.cause:
-        await _judge_compared(replace(run, fetch=replace(clients, candidate=None).fetch), clients)
+        await _judge_compared(among, replace(run, fetch=replace(clients, candidate=None).fetch), clients)
     if clients.stop_signal.cause:
         raise clients.stop_signal.cause
 
 
-async def _judge_compared(run: RunContext, clients: Clients) -> None:
+async def _judge_compared(items: Sequence[Item], run: RunContext, clients: Clients) -> None:
     """Get the verdicts that had to wait for other items' replies."""
-    compared = await run.compared(list(run.store.items()))
+    compared = await run.compared(items)
     waiting = iter(compared.values())
 
     async def judge_in_turn(advance: Callable[..., None]) -> None:

@@ -62,7 +62,7 @@ class PanelSummary:
             return None
         return Agreement(
             judges=(self._judges[first], self._judges[second]),
-            pearson=float(np.corrcoef(scores.T)[0, 1]) if scores.std(axis=0).all() else None,
+            pearson=float(np.corrcoef(scores.T)[0, 1]) if np.ptp(scores, axis=0).all() else None,
             mean_absolute_difference=float(np.abs(scores[:, 0] - scores[:, 1]).mean()),
             n=len(scores),
         )
