@@ -13,10 +13,7 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 _HOMES = {
     "api": ("export_clips", "dry_run", "probe", "run", "score", "show"),
     "core.errors": ("InputError", "ProbeError", "ServiceError", "SocialcueError", "StoppedError"),
-    "suites.suite": (
-        "Fetched",
-        "Suite",
-    ),
+    "suites.suite": ("Fetched", "Suite"),
     "core.outcomes": ("Outcome",),
     "core.results": ("Estimate", "Results"),
     "core.settings": ("Execution", "Settings"),

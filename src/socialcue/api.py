@@ -65,8 +65,13 @@ def score(
     name: str | None = None,
 ) -> Run:
     """Score a run again from its store. `judges` are added to its own; the model is never asked."""
-    given = {"rubric": rubric, "aspects": aspects, "tagger": tagger, "judge_params": judge_params}
-    given["contradiction"] = contradiction
+    given = {
+        "rubric": rubric,
+        "aspects": aspects,
+        "tagger": tagger,
+        "contradiction": contradiction,
+        "judge_params": judge_params,
+    }
     changes: dict[str, object] = {field: value for field, value in given.items() if value is not None}
     folder = run.folder if isinstance(run, Run) else Path(run).expanduser()
     named = None if judges is None else Settings(judges=judges).judges

@@ -44,13 +44,13 @@ class Counts(Record):
     pending: int = 0
     unavailable: int = 0
     truncated: int = 0
-    """Replies, as are the next two."""
+    """This, `refused` and `blocked` count replies, of which an item can have several."""
     refused: int = 0
     blocked: int = 0
 
 
 class Spending(Record):
-    """The calls behind the scores. A sum is None unless every call reported its part."""
+    """The requests and calls behind the scores. A sum is None unless each of them reported its part."""
 
     calls: int = 0
     input_tokens: int | None = None
@@ -59,6 +59,8 @@ class Spending(Record):
 
 
 class Agreement(Record):
+    """How alike two judges score the replies that both have scored."""
+
     judges: tuple[str, str]
     pearson: float | None
     mean_absolute_difference: float

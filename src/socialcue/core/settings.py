@@ -158,12 +158,12 @@ class Execution(_Options):
     """How a run is carried out. None of it changes a result, and none of it is stored."""
 
     concurrency: Count = 8
-    """Calls in flight: the start and the ceiling. Unless it is given, 4 for a deployed agent."""
+    """The most requests or calls in flight. Unless it is given, 4 for a deployed agent."""
     requests_per_minute: Positive | None = None
     judge_concurrency: Count = 8
     judge_requests_per_minute: Positive | None = None
     timeout_s: Positive = 300.0
-    """How long one call may take before it is given up and sent again."""
+    """How long a request may take before it is sent again. A call gets this on top of its own length."""
     probe: bool = True
     recordings: bool = True
     """Keep each live call as a WAV file in the run folder."""

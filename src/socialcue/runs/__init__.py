@@ -1,1 +1,1 @@
-"""A run in three steps, each a folder: planning, calling and scoring. `running` takes them in turn."""
+"""Plan a run, get its responses and score them. `running` takes those steps in turn."""

@@ -21,7 +21,7 @@ from socialcue.runs.evaluating import RunContext
 from socialcue.runs.jobs import CallJob, Job, RequestJob
 from socialcue.runs.planning.plan import Plan
 from socialcue.runs.prices import Pricing, pricing_of
-from socialcue.runs.probe import untested
+from socialcue.runs.probe import QUESTIONS_IN_A_CHECK, untested
 from socialcue.runs.scheduler.worker import Worker
 from socialcue.runs.upgrade import reading
 
@@ -92,7 +92,7 @@ def destinations(plan: Plan, execution: Execution) -> list[Destination]:
         RunContext(plan.manifest, store, plan.sources, imagine, is_dry=True).outcomes(plan.items)
         probe_calls = 0
         if execution.probe and own_load.calls and isinstance(route, Model) and route.probed:
-            probe_calls = 4 * len(untested(route, plan.needs, settings, store))
+            probe_calls = QUESTIONS_IN_A_CHECK * len(untested(route, plan.needs, settings, store))
 
     sample = list(with_clips.values())[:: max(len(with_clips) // _WEIGHED_CLIPS, 1)][:_WEIGHED_CLIPS]
     bytes_per_s = run_blocking(_bytes_per_s(plan, sample)) if route.host and sample else 0

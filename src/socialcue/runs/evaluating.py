@@ -45,15 +45,13 @@ class RunContext:
     """The run folder, if live calls are kept in it."""
     calls_made: dict[str, asyncio.Future[Any]] = field(default_factory=dict)
     """The calls so far, by their id, since several items can be read from one."""
+    last_call: dict[str, tuple[CallJob, str, CallRecord, bool]] = field(default_factory=dict, init=False)
+    """The job, key and record of the call that was last looked up, and whether it is from before --fresh."""
 
     @cached_property
     def calls(self) -> dict[str, PlannedCall]:
         """The call that each item is read from, by the item's id."""
         return {name: call for call in self.manifest.calls for name in call.items}
-
-    @cached_property
-    def last_call(self) -> dict[str, tuple[CallJob, str, CallRecord, bool]]:
-        return {}
 
     def with_their_calls(self, some: Iterable[Item], among: Iterable[Item]) -> list[Item]:
         """Add the items that share a call with these, since a call that is made again changes them all."""
@@ -259,10 +257,12 @@ class ItemRunner:
         return found or job.response_type(finish="pending")
 
     async def _fetched(self, fetch: Fetch, job: Job, key: str) -> Any:
+        """Fetch a job's response and store it, with its recording if it is a call."""
         response, folder, generation = await fetch(job), self._run.recordings_in, self._generation(job)
-        earlier = self._stored(job, key) if isinstance(job, CallJob) else job.response_type(finish="pending")
+        pending = job.response_type(finish="pending")
+        earlier = self._stored(job, key) if isinstance(job, CallJob) else pending
         if response is None or self._run.is_dry:
-            return response or (earlier if earlier.arrived else job.response_type(finish="pending"))
+            return response or (earlier if earlier.arrived else pending)
         keeping = None
         if isinstance(response, CallRecord):
             if response.wav and folder:

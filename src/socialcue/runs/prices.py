@@ -41,7 +41,7 @@ class Pricing:
         characters = len(job.prompt) + len(job.system or "")
         output_tokens = _usual_output_tokens(job)
         usage = media.replace(
-            input_tokens=(media.input_tokens or 0) + round(characters / _CHARACTERS_PER_TOKEN),
+            input_tokens=media.input_tokens + round(characters / _CHARACTERS_PER_TOKEN),
             output_tokens=output_tokens,
             output_audio_tokens=output_tokens if isinstance(job, CallJob) else None,
         )

@@ -22,6 +22,7 @@ from socialcue.suites import BUNDLED, load_suite
 from socialcue.suites.media import survey
 from socialcue.suites.suite import Suite
 
+QUESTIONS_IN_A_CHECK = 4
 _LONG_CLIP_S = 45.0
 _USUAL_CUT_S = 30.0
 """Where audio encoders built on Whisper stop listening, unless told otherwise."""

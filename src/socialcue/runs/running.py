@@ -15,7 +15,7 @@ from socialcue.runs import upgrade
 from socialcue.runs.checking import Checks
 from socialcue.runs.evaluating import RunContext
 from socialcue.runs.opening import Run
-from socialcue.runs.planning.generations import is_deployed, note_owed
+from socialcue.runs.planning.generations import note_owed
 from socialcue.runs.planning.plan import Plan
 from socialcue.runs.prices import spent_usd
 from socialcue.runs.scheduler.engine import execute, open_clients
@@ -104,7 +104,7 @@ def _on_first_answer(plan: Plan, store: Store, checks: Checks, later: Sequence[P
 async def _doubt_earlier_replies(plan: Plan, earlier: Manifest, store: Store) -> None:
     """Mark the stored run as stale if its model may have changed, in case no new reply comes."""
     log.info("Asking afresh. The earlier replies stay in %s.", plan.folder)
-    if not earlier.is_stale and (is_deployed(earlier) or earlier.revision != plan.manifest.revision):
+    if not earlier.is_stale and (earlier.is_deployed or earlier.revision != plan.manifest.revision):
         earlier = earlier.replace(is_stale=True, notes=(*earlier.notes, _UNANSWERED))
         remove_scores(plan.folder)
         store.set_manifest(earlier)

@@ -62,8 +62,7 @@ def open_route(spec: Spec, access: Access) -> Route:
             f"Unknown route {spec.route!r} in the model {str(spec)!r}. {suggestion(spec.route, ROUTES)} "
             "A model is written ROUTE:NAME[@URL]."
         )
-    route: Route = resolve_name(f"socialcue.{ROUTES[spec.route]}")(spec, access)
-    return route
+    return _opened(ROUTES[spec.route], spec, access)
 
 
 def route_around(function: Callable[..., Any]) -> Route:
@@ -145,19 +144,22 @@ def for_model(table: Mapping[str, Value], spec: Spec, default: Value | None = No
     )
 
 
+def _opened(opener: str, spec: Spec, access: Access) -> Route:
+    route: Route = resolve_name(f"socialcue.{opener}")(spec, access)
+    return route
+
+
 def _baseline(spec: Spec, access: Access) -> Route:
     if spec.name not in _BASELINES:
         raise InputError(f"Unknown baseline {spec.name!r}. {suggestion(spec.name, _BASELINES)}")
     if spec.url:
         raise InputError(f"{spec.label} runs in this process and takes no URL. Leave that out.")
-    route: Route = resolve_name(f"socialcue.{_BASELINES[spec.name]}")(spec, access)
-    return route
+    return _opened(_BASELINES[spec.name], spec, access)
 
 
 def _demo(spec: Spec, access: Access) -> Route:
     kind = "by_name:ByNameAgent" if spec.name == "by-name" else "timers:TimerAgent"
-    route: Route = resolve_name(f"socialcue.agents.{kind}")(spec, access)
-    return route
+    return _opened(f"agents.{kind}", spec, access)
 
 
 def _python(spec: Spec, access: Access) -> Route:

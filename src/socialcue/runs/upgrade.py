@@ -122,7 +122,10 @@ async def refile(
     sources: Mapping[str, Source],
     routes: Iterable[Route],
 ) -> None:
-    """Bring forward the older responses that a resumed run asks for, and that its last command did not."""
+    """Give today's keys to the older responses that a resumed run needs.
+
+    The upgrade moved only those that the folder's last command had asked for.
+    """
     if (first_format := store.fact(_FIRST_FORMAT)) is None or manifest.generation:
         return
     if first_format == 1 and not manifest.flaws and _has_several_tracks(manifest, sources):
@@ -267,7 +270,10 @@ async def _refile(
     sources: Mapping[str, Source],
     names: Iterable[str],
 ) -> None:
-    """Replay a run, and move each response that it lacks from its older key. Some hashed secrets."""
+    """Replay a run, and move each response that it lacks from its older key to today's.
+
+    An older key may be a hash of unmasked secrets, so `names` gives the model and the judges in full.
+    """
     unmasked, by_id = {masked(name): name for name in names}, {item.id: item for item in items}
 
     async def move(job: Job) -> Response | None:
@@ -337,18 +343,14 @@ def _older_questions(
         [clip.identity(), None, *([event.identity()] if event else [])],
     )
     if isinstance(item, WhenItem):
-        cut = item.cut_at(item.at_s + wait_s(settings))
-        if not item.should_speak:
-            cut = Cut(
-                start_s=item.start_s,
-                end_s=max(item.turn_end_s or item.end_s or item.at_s + settings.windows_s[1], item.at_s),
-            )
-        sent = clip.replace(
-            cut=cut
-            if item.should_speak
-            else cut.replace(end_s=min(cut.end_s or 0, clip.source.info.duration_s))
-        )
-        yield asked | {"cut": cut.to_data(), "listen_from_s": start_s}, [sent.identity(), None]
+        if item.should_speak:
+            cut = sent = item.cut_at(item.at_s + wait_s(settings))
+        else:
+            end_s = max(item.turn_end_s or item.end_s or item.at_s + settings.windows_s[1], item.at_s)
+            cut = Cut(start_s=item.start_s, end_s=end_s)
+            sent = cut.replace(end_s=min(end_s, clip.source.info.duration_s))
+        question = asked | {"cut": cut.to_data(), "listen_from_s": start_s}
+        yield question, [clip.replace(cut=sent).identity(), None]
 
 
 def _record(reply: Json, job: CallJob, item: Item | None) -> CallRecord:
@@ -384,6 +386,7 @@ def _results(text: str, manifest: Manifest | None) -> str:
     results = _without_proxy(results) | manifest.shown_fields() | {"format": RUN_FORMAT}
     known = [note for note in results["notes"].get(WARNING, ()) if "earlier socialcue" not in note]
     if warnings := list(dict.fromkeys([*manifest.flaws, *known, *manifest.warnings])):
+        # The warnings come first among the notes.
         results["notes"] = {WARNING: warnings} | results["notes"] | {WARNING: warnings}
     return json.dumps(results, indent=1) + "\n"
 

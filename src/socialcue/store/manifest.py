@@ -14,6 +14,7 @@ from socialcue.core.outcomes import STOCK
 from socialcue.core.protocol import PaperProtocol, judge_key
 from socialcue.core.record import Record, fingerprint
 from socialcue.core.settings import IMPORTED, Settings
+from socialcue.core.spec import DEPLOYED_ROUTES
 from socialcue.media.inspect import Source
 
 _FIRST_AXES = ("who", "when", "how", "why")
@@ -81,6 +82,11 @@ class Manifest(Record):
     def is_live(self) -> bool:
         """Whether any item is read from a call, be it played or recorded."""
         return bool(self.calls) or self.observed
+
+    @property
+    def is_deployed(self) -> bool:
+        """Whether it tests an agent behind a URL, which can change without our knowing."""
+        return self.model.partition(":")[0] in DEPLOYED_ROUTES
 
     @property
     def has_panel(self) -> bool:
@@ -190,7 +196,8 @@ class Manifest(Record):
             return {name: _spelt(fields[name]) for name in kept} | {"version": self.release}
         if self.imported:
             # How the answers were got is not known, and must not pass for this run's defaults.
-            fields = dict(list(fields.items())[:5]) | {"timing": "point", "input": "unknown"}
+            known = {name: fields[name] for name in ("model", "suite", "media", "items", "axes")}
+            fields = known | {"timing": "point", "input": "unknown"}
         if self.protocol:
             fields["protocol"] = self.protocol.name
         if self.protocol and not self.imported:

@@ -1,6 +1,6 @@
 """A run's SQLite file: its frozen items and settings, and every reply, committed as it returns.
 
-No reply that arrived is ever replaced. Asking again starts a new generation beside the old one.
+Asking afresh replaces no reply: it starts a new generation beside the old one.
 """
 
 import json
@@ -219,7 +219,7 @@ class Store:
             ) from None
 
     def add_response(
-        self, key: str, item: str, model: str, task: str, response: Response, generation: int = 0
+        self, key: str, item: str, model: str, task: str, response: Response, generation: int
     ) -> None:
         change = self.with_first_answer if task != JUDGE and response.arrived else None
         with self.atomically():

@@ -16,7 +16,7 @@ from socialcue.recordings.files import RecordingFiles, find_recordings
 from socialcue.recordings.joining import Align
 from socialcue.recordings.recording import JOINED
 from socialcue.runs.evaluating import RunContext
-from socialcue.runs.observing.survey import Job, Survey, hear_all
+from socialcue.runs.observing.survey import Options, Survey, hear_all
 from socialcue.runs.observing.tags import tags_of
 from socialcue.runs.opening import Run
 from socialcue.runs.scoring import remove_scores, write_scores
@@ -62,7 +62,7 @@ def observe(
     with reading(folder) as store:
         check_owner(store, folder, _MODEL)
     with writing(folder) as store:
-        heard = hear_all(files, Job(target, align, folder), store, execution or Execution(), trust_target)
+        heard = hear_all(files, Options(target, align, folder), store, execution or Execution(), trust_target)
         _warn_of_dropped(files, store, folder)
         remove_scores(folder)
         store.set_contents(manifest, _items(heard.calls, tags, store, manifest.settings.turn_rules), {})

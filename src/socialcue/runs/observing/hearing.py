@@ -25,6 +25,7 @@ _GIVE_TRANSCRIPT = (
 
 
 def made_from(recording: Recording, target: str) -> str:
+    """Hash all that decides what is heard in a recording."""
     return fingerprint([_VERSION, recording.source.digest, list(map(repr, recording.turns)), folded(target)])
 
 

@@ -35,7 +35,9 @@ _Pool = tuple[int, Callable[..., Future[Any]]]
 """How many tasks run at once, and the function that submits one."""
 
 
-class Job(NamedTuple):
+class Options(NamedTuple):
+    """How every recording of a run is to be opened."""
+
     target: str
     align: Align | None
     out: Path
@@ -50,9 +52,12 @@ class _Heard(NamedTuple):
 
 @dataclass
 class Survey:
+    """What is known of the calls that have been heard so far."""
+
     calls: dict[str, str] = field(default_factory=dict)
     """The media file of each call, by the call's name."""
     passed_over: list[str] = field(default_factory=list)
+    """The faults of the side files, such as transcripts, that calls were scored without."""
     digests: list[str] = field(default_factory=list)
     unreadable: list[str] = field(default_factory=list)
     unfit: list[str] = field(default_factory=list)
@@ -62,6 +67,7 @@ class Survey:
     by_transcript: int = 0
     one_sided: list[str] = field(default_factory=list)
     whole: int = 0
+    """The calls that are long enough to show who leads. `caller_first` and `caller_more` count among them."""
     caller_first: int = 0
     caller_more: int = 0
 
@@ -116,16 +122,16 @@ class Survey:
 
 
 def hear_all(
-    calls: Sequence[RecordingFiles], job: Job, store: Store, execution: Execution, trust_target: bool
+    calls: Sequence[RecordingFiles], options: Options, store: Store, execution: Execution, trust_target: bool
 ) -> Survey:
     """Hear and store the calls. A wrong target is found on a sample, before anything is stored."""
-    survey, known = Survey(), _known_sources(store, job.out)
+    survey, known = Survey(), _known_sources(store, options.out)
     step = -(-len(calls) // _SAMPLE)
     sample, rest = calls[::step], [files for index, files in enumerate(calls) if index % step]
     with _open_pool(execution) as pool, progress("Hearing the calls", len(calls)) as advance:
 
         def surveyed(batch: Sequence[RecordingFiles]) -> Iterator[_Heard]:
-            for files, result in _results(batch, job, known, store, pool):
+            for files, result in _results(batch, options, known, store, pool):
                 survey.add(files.file_name, result, store)
                 advance()
                 if isinstance(result, _Heard):
@@ -154,9 +160,8 @@ def _known_sources(store: Store, out: Path) -> dict[str, list[Source]]:
     known, joined = defaultdict(list), out.absolute() / JOINED
     for path, source in store.sources().items():
         is_joined = Path(path).is_relative_to(joined)
-        known[Path(path).relative_to(joined).as_posix().rsplit(".", 2)[0] if is_joined else path].append(
-            source
-        )
+        name = Path(path).relative_to(joined).as_posix().rsplit(".", 2)[0] if is_joined else path
+        known[name].append(source)
     return known
 
 
@@ -177,7 +182,11 @@ def _open_pool(execution: Execution) -> Iterator[_Pool]:
 
 
 def _results(
-    calls: Sequence[RecordingFiles], job: Job, known: dict[str, list[Source]], store: Store, pool: _Pool
+    calls: Sequence[RecordingFiles],
+    options: Options,
+    known: dict[str, list[Source]],
+    store: Store,
+    pool: _Pool,
 ) -> Iterator[tuple[RecordingFiles, _Heard | InputError]]:
     """Yield each result as it comes. Few are under way, so memory stays flat and an interrupt is quick."""
     waiting, (size, submit) = iter(calls), pool
@@ -186,7 +195,7 @@ def _results(
         for files in islice(waiting, 2 * size - len(running)):
             sources = known.pop(str(files.recording), []) + known.pop(files.name, [])
             stored = {source.path: store.recorded_call(source.path).made_from for source in sources}
-            running[submit(_hear_if_changed, files, job, sources, stored)] = files
+            running[submit(_hear_if_changed, files, options, sources, stored)] = files
         if not running:
             return
         for done in wait(running, return_when=FIRST_COMPLETED).done:
@@ -194,14 +203,14 @@ def _results(
 
 
 def _hear_if_changed(
-    files: RecordingFiles, job: Job, known: Sequence[Source], stored: Mapping[str, str]
+    files: RecordingFiles, options: Options, known: Sequence[Source], stored: Mapping[str, str]
 ) -> _Heard | InputError:
     """Return an error as a value, because Ray would wrap a raised one in a type of its own."""
     try:
-        recording = open_recording(files, *job, known)
-        is_stored = made_from(recording, job.target) == stored.get(recording.source.path)
+        recording = open_recording(files, *options, known)
+        is_stored = made_from(recording, options.target) == stored.get(recording.source.path)
         faults = [str(fault) for fault in recording.faults.values() if not isinstance(fault, NoSpeechError)]
-        return _Heard(recording.source, None if is_stored else hear(recording, job.target), faults)
+        return _Heard(recording.source, None if is_stored else hear(recording, options.target), faults)
     except OSError as error:
         return InputError(str(file_error(error, files.recording)))
     except InputError as error:

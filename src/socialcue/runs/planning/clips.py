@@ -75,13 +75,13 @@ def needs_for(
 
 def recorded_in(manifest: Manifest, route: Route, needs: Sequence[Needs]) -> Manifest:
     """Return the manifest with these kinds of clip as what is sent, and the route's caveats about them."""
-    settings, taker = manifest.settings, agent_of(route) if manifest.calls else None
+    settings, agent = manifest.settings, agent_of(route) if manifest.calls else None
     caveats = (caveat for kind in needs for caveat in route.caveats(kind))
     return manifest.replace(
         streams=tuple(
             "+".join(["sound"] * kind.sound + ["picture"] * kind.picture) or "none" for kind in needs
         ),
-        sent=tuple(_described(kind, taker or route, settings) for kind in needs),
+        sent=tuple(_described(kind, agent or route, settings) for kind in needs),
         warnings=tuple(dict.fromkeys([*caveats, *manifest.warnings])),
     )
 

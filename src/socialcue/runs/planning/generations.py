@@ -10,7 +10,6 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from socialcue.core.outcomes import MISSING
-from socialcue.core.spec import DEPLOYED_ROUTES
 from socialcue.media.inspect import Source
 from socialcue.routes.base import Route
 from socialcue.runs.evaluating import RunContext
@@ -70,14 +69,9 @@ def note_owed(history: History) -> None:
             store.set_fact(_OWED_FACT, history.generation)
 
 
-def is_deployed(manifest: Manifest) -> bool:
-    """Tell whether a run tests an agent behind a URL, which can change without our knowing."""
-    return manifest.model.partition(":")[0].partition("@")[0] in DEPLOYED_ROUTES
-
-
 def _stopped_midway(stored: Manifest, store: Store) -> bool:
     """Tell whether a run that was asked afresh, or a run on a deployed agent, still lacks responses."""
-    if stored.takes_older_replies and not is_deployed(stored):
+    if stored.takes_older_replies and not stored.is_deployed:
         return False
     outcomes = RunContext(stored, store, store.sources(), is_dry=True).outcomes(list(store.items()))
     return any(outcome.status in MISSING for outcome in outcomes)
@@ -85,7 +79,7 @@ def _stopped_midway(stored: Manifest, store: Store) -> bool:
 
 def _may_be_redeployed(stored: Manifest, store: Store, resumes: bool) -> bool:
     """Tell whether a deployed agent's stored calls can no longer stand for the agent that is there now."""
-    if not is_deployed(stored):
+    if not stored.is_deployed:
         return False
     last_call_at = store.last_answer_at()
     is_recent = last_call_at is not None and datetime.now(UTC) - last_call_at < _SAME_AGENT_FOR

@@ -215,12 +215,10 @@ def _agent(route: Route, axes: Sequence[str], settings: Settings) -> Agent | Non
 def _unplayable(calls: Sequence[PlannedCall], sources: Mapping[str, Source]) -> Iterator[Problem]:
     """Find the items that name a side of a recording with only one."""
     for call in calls:
-        for name, step in ((name, call.script.steps[index]) for name, index in call.items.items()):
-            if (
-                (side := step.cut.channel)
-                and step.media in sources
-                and sources[step.media].info.channels == 1
-            ):
+        for name, index in call.items.items():
+            step = call.script.steps[index]
+            side, source = step.cut.channel, sources.get(step.media)
+            if side and source and source.info.channels == 1:
                 yield Problem(
                     name, f"its channel is {side}, but its recording has only one. Leave channel out."
                 )

@@ -46,7 +46,7 @@ class Client:
     pricing: Pricing
     stop_signal: StopSignal
     timeout_s: float
-    budget: Budget | None = None
+    budget: Budget | None
     recovered: bool = False
     """Whether a job ran out of attempts, and the service has answered another since."""
     _failures_in_a_row: int = 0
@@ -121,8 +121,8 @@ class Client:
                 f"No reply within {self.timeout_s:g} s. --timeout raises the limit."
             ) from None
         except TransientError as error:
-            if (error.retry_after_s or 0) > _LONGEST_NAMED_DELAY_S:
-                minutes = (error.retry_after_s or 0) / 60
+            if error.retry_after_s and error.retry_after_s > _LONGEST_NAMED_DELAY_S:
+                minutes = error.retry_after_s / 60
                 raise StoppedError(f"The service asks for a wait of {minutes:.0f} minutes: {error}") from None
             if isinstance(error, OneAtOnceError) and self.limiter.lower_to_one():
                 log.warning(

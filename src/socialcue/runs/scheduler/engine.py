@@ -77,7 +77,7 @@ async def open_clients(
         judge_clients = {}
         for name, judge in judges.items():
             limiter = RateLimiter(
-                min(execution.judge_concurrency, judge.most_at_once or 1 << 30),
+                min(execution.judge_concurrency, judge.most_at_once or execution.judge_concurrency),
                 execution.judge_requests_per_minute,
             )
             judge_clients[name] = await connect(

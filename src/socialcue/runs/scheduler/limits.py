@@ -97,7 +97,7 @@ class RateLimiter:
 class Budget:
     """A limit on cost. A job's true cost is known only afterwards, so each reserves a cautious guess."""
 
-    def __init__(self, limit_usd: float, spent_usd: float = 0.0) -> None:
+    def __init__(self, limit_usd: float, spent_usd: float) -> None:
         self._limit_usd = limit_usd
         self._spent_usd = spent_usd
         self._holds: list[float] = []

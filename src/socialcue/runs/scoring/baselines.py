@@ -15,6 +15,8 @@ _Counted = Counter[tuple[float, ...]]
 
 
 class Baselines:
+    """Scores each trivial way of answering on a stream of outcomes, and finds the best for each metric."""
+
     def __init__(self, axes: Sequence[Axis]) -> None:
         self._ways: list[tuple[Axis, str, list[tuple[Metric, _Counted]]]] = [
             (axis, way, [(metric, Counter()) for metric in metrics_of(axis.name) if metric.has_baseline])

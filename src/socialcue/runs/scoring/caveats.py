@@ -5,13 +5,15 @@ from collections import Counter, defaultdict
 from socialcue.axes import AXES, ITEM_TYPES
 from socialcue.core.outcomes import JUDGES, Outcome
 from socialcue.core.results import WARNING, Counts
-from socialcue.core.spec import DEPLOYED_ROUTES, WHICH_ROUTE
+from socialcue.core.spec import WHICH_ROUTE
 from socialcue.stats.intervals import FEWEST_RECORDINGS
 from socialcue.stats.tallies import MOST_SLICES, Tallies
 from socialcue.store.manifest import Manifest
 
 
 class Caveats:
+    """Counts what casts doubt on the scores in a stream of outcomes, and writes it as notes."""
+
     def __init__(self, manifest: Manifest) -> None:
         self._manifest = manifest
         self._recordings: dict[str, set[str]] = defaultdict(set)
@@ -62,7 +64,7 @@ class Caveats:
             for reason, count in no_answers.most_common(3)
         ]
         is_mute = self._agent_spoke == {False} and not self._no_answers
-        if is_mute and manifest.model.partition(":")[0] in DEPLOYED_ROUTES:
+        if is_mute and manifest.is_deployed:
             notes[WARNING].append(f"The agent spoke in no call, so the route is likely wrong. {WHICH_ROUTE}")
         for subject, note in manifest.suite_notes.items():
             if subject == "all" or subject.split(".")[0] in manifest.axes:

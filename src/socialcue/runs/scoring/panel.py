@@ -14,6 +14,8 @@ from socialcue.store.manifest import Manifest
 
 
 class UsageTotal:
+    """Adds up tokens and cost. A sum is unknown once a billed response lacks its part."""
+
     def __init__(self) -> None:
         self._calls = 0
         self._sums: dict[str, float | None] = {"input_tokens": 0, "output_tokens": 0, "cost_usd": 0}
@@ -30,6 +32,8 @@ class UsageTotal:
 
 
 class PanelSummary:
+    """Gathers the judges' scores and cost from a stream of outcomes."""
+
     def __init__(self, manifest: Manifest) -> None:
         judging = (AXES[name].judging for name in manifest.axes)
         mean_of = next((each.mean_of_judge for each in judging if each and each.mean_of_judge), None)
