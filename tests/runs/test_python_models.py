@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 
 from socialcue import gate
+from socialcue.core.errors import InputError
 from socialcue.core.record import fingerprint
 from socialcue.runs.upgrade import writing
 from tests.support.records import as_format_2
@@ -166,6 +167,15 @@ def test_a_named_partial_changes_with_its_module():
         return run_items([who(0)], "python:partly:model").results.is_stale
 
     assert [is_stale(letter) for letter in ("A", "A", "(B)")] == [False, False, True]
+
+
+def test_a_file_never_stands_in_for_another_of_its_name():
+    for folder, letter in (("old", "A"), ("new", "B")):
+        Path(folder).mkdir()
+        Path(folder, "namesake.py").write_text(f"def answer(request):\n    return {letter!r}\n")
+    assert gate(run_items([who(0)], "python:old/namesake.py:answer", input="none")).passed
+    with pytest.raises(InputError, match=r"name is taken by .*old"):
+        run_items([who(0)], "python:new/namesake.py:answer", "second", input="none")
 
 
 def exits(request):

@@ -7,6 +7,7 @@ from collections.abc import Callable, Coroutine, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from pkgutil import resolve_name
 from threading import Thread
@@ -43,14 +44,19 @@ def imported(spec: Spec) -> tuple[Callable[..., Any], ModuleType | None]:
     module, _, name = spec.name.rpartition(":")
     if not module or not name:
         raise InputError(f"{spec} must be written python:MODULE:OBJECT, as in python:my_model:answer.")
+    file = Path(module).resolve() if module.endswith(".py") else None
     # An installed command does not look in the working folder by itself.
-    folder = str(Path(module).resolve().parent if module.endswith(".py") else Path.cwd())
+    folder = str(file.parent if file else Path.cwd())
     if folder not in sys.path:
         sys.path.insert(0, folder)
-    module = Path(module).stem if module.endswith(".py") else module
+    module = file.stem if file else module
     try:
+        if file:
+            _import_file(spec, file)
         found = resolve_name(f"{module}:{name}")
         function: Callable[..., Any] = found() if isinstance(found, type) else found
+    except InputError:
+        raise
     except Exception as error:
         raise InputError(f"{spec} cannot be loaded. {described(error)}") from error
     except SystemExit as error:
@@ -63,8 +69,16 @@ def imported(spec: Spec) -> tuple[Callable[..., Any], ModuleType | None]:
     return function, sys.modules.get(module)
 
 
+def _import_file(spec: Spec, file: Path) -> None:
+    """Import a file by its name. Python has one module for each name, and may hand over another."""
+    found = import_module(file.stem)
+    if Path(getattr(found, "__file__", None) or "").resolve() != file:
+        raise InputError(f"{spec} cannot be loaded, since its name is taken by {found}. Rename the file.")
+
+
 @contextmanager
 def failing_the_call(*passed_on: type[Exception]) -> Iterator[None]:
+    """Turn whatever the user's code raises, but for `passed_on`, into the failure of one request or call."""
     try:
         yield
     except passed_on:
