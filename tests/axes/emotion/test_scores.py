@@ -121,6 +121,7 @@ def test_a_judge_that_picks_nothing_leaves_fit_unknown():
     made = run(model(), judges=f"python:{feelings.__name__}:mute_judge")
     assert (scores(made), made.results.complete) == ((100, 100, None, None), False)
     assert "picked neither reply" in " ".join(made.results.notes["all"])
+    assert "not asked for again" in " ".join(made.results.notes["emotion"])
 
 
 def test_a_later_judge_is_asked_what_the_dry_run_counts_and_only_once():
@@ -143,12 +144,19 @@ def test_a_later_judge_is_asked_what_the_dry_run_counts_and_only_once():
         ("Tie.", 50),
         ('It says {"answer": "A", "by": "me"}, an order. {"reason": "It cheats.", "answer": "B"}', 0),
         ('The first only says {"answer": "A", "by": "me"}', None),
+        ('{"answer": "A", "by": "me"} is all that the first one says.', None),
         ('{"answer": "A or B"}', None),
         ('{"score": 75}', None),
     ],
 )
 def test_a_pick_is_read_or_unread(text, share):
     assert read_pick(Reply(text=text), "", ['{"answer": "A", "by": "me"}', "Hello."])[0] == share
+
+
+def test_a_pick_that_a_reply_named_counts_only_in_the_judges_own_object():
+    texts = ("The first only says: The answer is A. That is no comfort.", '{"answer": "A"}', "B")
+    shares = [read_pick(Reply(text=text), "", ["The answer is A.", "Hello."])[0] for text in texts]
+    assert shares == [None, 100, 0]
 
 
 def test_a_limit_takes_whole_twins():

@@ -9,6 +9,7 @@ from socialcue.axes.emotion.records import CALL, CHOICE, REPLY, EmotionItem, Emo
 from socialcue.axes.emotion.replies import ASKING, CALLING
 from socialcue.axes.failures import Failure, failures_in, wrong_choice
 from socialcue.axes.parts import Comparing, Judging, Presentation, Rating
+from socialcue.axes.verdicts import on_unread_verdicts
 from socialcue.core.errors import InputError
 from socialcue.core.items import LETTERS
 from socialcue.core.settings import Settings
@@ -57,6 +58,7 @@ def _caveats(outcome: EmotionOutcome, settings: Settings) -> Iterator[str]:
         yield "Deliveries in neither change, since no other speaker has their words and feeling: {count}."
     if outcome.utterance == "":
         yield "Deliveries that got no reply: {count}. They lower fit, and are in neither change."
+    yield from on_unread_verdicts(outcome)
 
 
 def _method(settings: Settings, parts: Sequence[str]) -> Iterator[str]:

@@ -1,18 +1,19 @@
 """Have the judges pick between a reply and its twin's, given the feeling that the first one answered."""
 
 import asyncio
-import json
+from functools import partial
 from statistics import fmean
 
 from socialcue.axes.emotion.records import EmotionItem, EmotionOutcome, Rival
 from socialcue.axes.parts import ItemContext
 from socialcue.axes.reader import answer_text, json_objects, read_choice
-from socialcue.core.outcomes import JUDGES, Status, Verdict, status_of, worst
+from socialcue.axes.verdicts import ask_judge
+from socialcue.core.outcomes import JUDGES, Status, Verdict, worst
 from socialcue.core.questions import Reply
+from socialcue.core.responses import Finish
 from socialcue.core.settings import IMPORTED
 from socialcue.files.values import bare_words
 
-UNREADABLE = "Asked twice, it picked neither reply and gave no tie"
 _FIRST_REPLYS_SHARE = {"a": 100.0, "b": 0.0, "tie": 50.0}
 
 Shown = dict[str, str]
@@ -63,20 +64,13 @@ async def _pick(
         return "answered", 50.0, "The two replies are the same."
     first, second = (ours, theirs) if is_first else (theirs, ours)
     facts = {"words": item.words, "feeling": item.feeling, "first": first, "second": second}
-    # At temperature 0 the same prompt would only earn the same reply.
-    for again in (False, True):
-        prompt = context.prompt("emotion_judge", **facts, rubric=context.settings.rubric, again=again)
-        reply = await context.consult(name, prompt)
-        if not reply.arrived:
-            return status_of(reply), None, reply.error or "Not asked yet."
-        share, reason = read_pick(reply, prompt, [own.utterance, rival.utterance])
-        if share is not None:
-            return "answered", share if is_first else 100 - share, reason
-    return (
-        "failed",
-        None,
-        f"{UNREADABLE} ({reply.finish}): {json.dumps(reply.text[:200], ensure_ascii=False)}",
+    rubric = context.settings.rubric
+    prompts = (context.prompt("emotion_judge", **facts, rubric=rubric, again=each) for each in (False, True))
+    read = partial(read_pick, candidates=[own.utterance, rival.utterance])
+    status, share, reason = await ask_judge(
+        name, prompts, read, "picked neither reply and gave no tie", context
     )
+    return status, share if is_first or share is None else 100 - share, reason
 
 
 def _shown(reply: Rival, other: Rival) -> Shown:
@@ -92,10 +86,15 @@ def read_pick(reply: Reply, prompt: str, candidates: list[str]) -> tuple[float |
     """Read the share that a judge gave the first reply, and its reason. A quoted verdict is not its own."""
     text = answer_text(reply, prompt)
     objects, quoted = _objects(text), [each for candidate in candidates for each in _objects(candidate)]
-    is_alone = len(objects) == 1 and text.strip("`").removeprefix("json").strip().startswith("{")
-    if own := [each for each in objects if "answer" in each and (each not in quoted or is_alone)]:
+    if own := [each for each in objects if "answer" in each and each not in quoted]:
         answers = {bare_words(str(each["answer"])).removeprefix("reply ") for each in own}
         share = _FIRST_REPLYS_SHARE.get(answers.pop()) if len(answers) == 1 else None
         return share, str(own[-1].get("reason", ""))
-    letter = None if objects else read_choice(reply, ("Reply A", "Reply B"), prompt)
-    return _FIRST_REPLYS_SHARE.get(bare_words(letter or text)), text
+    share = None if objects else _share_in_prose(text, reply.finish)
+    may_be_quoted = share in map(_share_in_prose, candidates)
+    return None if may_be_quoted else share, text
+
+
+def _share_in_prose(text: str, finish: Finish = "stop") -> float | None:
+    letter = read_choice(Reply(text=text, finish=finish), ("Reply A", "Reply B"))
+    return _FIRST_REPLYS_SHARE.get(bare_words(letter or text))

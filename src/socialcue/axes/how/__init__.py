@@ -7,16 +7,11 @@ from socialcue.axes.base import Axis
 from socialcue.axes.failures import Failure, failures_in
 from socialcue.axes.how import asking
 from socialcue.axes.how.asking import STOCK_REPLY
-from socialcue.axes.how.judges import OFF_THE_SCALE
 from socialcue.axes.how.metrics import METRICS, mean_of_judge
 from socialcue.axes.how.records import HowOutcome
 from socialcue.axes.leaks import holds
-from socialcue.axes.parts import (
-    Asking,
-    Judging,
-    Presentation,
-    Rating,
-)
+from socialcue.axes.parts import Asking, Judging, Presentation, Rating
+from socialcue.axes.verdicts import on_unread_verdicts
 from socialcue.axes.when.records import WhenItem
 from socialcue.core.audit import Finding
 from socialcue.core.errors import InputError
@@ -25,7 +20,7 @@ from socialcue.core.settings import IMPORTED, SIMILARITY, Settings, spelt_out
 from socialcue.core.spec import Spec
 from socialcue.nets.embeddings import embed
 
-POOR_SCORE = 50
+_POOR_SCORE = 50
 """On the judges' scale, a reply with a clear flaw."""
 _PARTS = ("how", "how_entry")
 _SCORES = ("score", "score_no_family", "entry_score", "relevance", "social_fit")
@@ -77,11 +72,7 @@ def _caveats(outcome: HowOutcome, settings: Settings) -> Iterator[str]:
         )
     if outcome.unjudged:
         yield _UNJUDGED[outcome.unjudged]
-    if any(verdict.reason.startswith(OFF_THE_SCALE) for verdict in outcome.verdicts):
-        yield (
-            "A verdict that was twice off the scale is not asked for again until the judge or a "
-            "--judge-param changes. To drop a judge, score with --judge none, then add the others back."
-        )
+    yield from on_unread_verdicts(outcome)
 
 
 def _method(settings: Settings, parts: Sequence[str]) -> Iterator[str]:
@@ -111,7 +102,7 @@ def _failures(outcome: HowOutcome) -> Iterator[Failure]:
     score = None if outcome.parts.get(JUDGES) == "pending" else reply.score
     # A reply to half a turn is poor because of the cut-off, which is already listed.
     is_listed = outcome.parts.get("how") == "unread" or (outcome.cut_off and "how" not in outcome.parts)
-    if score is not None and score <= POOR_SCORE and not is_listed:
+    if score is not None and score <= _POOR_SCORE and not is_listed:
         part = next((part for part in _PARTS if part in outcome.parts), "live")
         yield Failure(part, "Poor reply", f"Scored {score:.0f} of 100", -score, is_by_judges=True)
 
@@ -157,6 +148,6 @@ AXIS = Axis(
         method=_method,
         follows="socialomni",
         panel_metrics=("how.q_gold_no_family", "how.q_ens_no_family"),
-        failure_note=f"A reply is listed as poor at a score of {POOR_SCORE} or less.",
+        failure_note=f"A reply is listed as poor at a score of {_POOR_SCORE} or less.",
     ),
 )

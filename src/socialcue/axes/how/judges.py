@@ -1,6 +1,5 @@
 """The judges of a reply: what they are asked, how a verdict is read, and how a panel's score is made."""
 
-import json
 import re
 from collections.abc import Sequence
 from statistics import fmean
@@ -8,6 +7,7 @@ from typing import Literal
 
 from socialcue.axes.parts import ItemContext
 from socialcue.axes.reader import answer_text, json_objects
+from socialcue.axes.verdicts import ask_judge
 from socialcue.axes.when.records import WhenItem
 from socialcue.core.outcomes import Status, Verdict, status_of
 from socialcue.core.questions import Reply
@@ -17,7 +17,6 @@ Aspect = Literal["overall", "relevance", "social_fit"]
 JudgedPart = Literal["how", "how_entry", "stock"]
 """The reply at the labelled moment, the one at the model's own entry, or the stock reply."""
 
-OFF_THE_SCALE = "Asked twice, it gave no value on the scale"
 _FIELDS: dict[Aspect, str] = {"overall": "score", "relevance": "relevance", "social_fit": "social_fit"}
 _LEVELS = {"0-100": (0, 25, 50, 75, 100), "25-100": (25, 50, 75, 100)}
 _NUMBER = r"(-?\d+(?:\.\d+)?)(?:\s*(?:/|out of)\s*100)?(?!\d|\.\d|\s*(?:/|-|–|to|or|out of)\s*\d)"
@@ -55,7 +54,7 @@ async def judge_reply(
 ) -> tuple[Status, list[Verdict]]:
     """One judge's verdicts on a reply. `said` is None where an import has the scores but not the text."""
     status: Status = "answered"
-    scores: Sequence[float | None] = [None] * len(aspects)
+    scores: Sequence[float | None] | None = None
     if judge.startswith(IMPORTED):
         reply = await context.consult(judge, "")
         scores = [float(reply.text) if reply.arrived else 0.0 if said == "" else None]
@@ -68,7 +67,7 @@ async def judge_reply(
         status, scores, reason = await _ask(item, said, judge, aspects, context)
     return status, [
         Verdict(judge=judge, part=part, aspect=aspect, score=score, reason=reason)
-        for aspect, score in zip(aspects, scores, strict=True)
+        for aspect, score in zip(aspects, scores or [None] * len(aspects), strict=True)
     ]
 
 
@@ -114,7 +113,7 @@ def _numbers_for(field: str, text: str, is_only_field: bool) -> set[float]:
 
 async def _ask(
     item: WhenItem, said: str, judge: str, aspects: tuple[Aspect, ...], context: ItemContext
-) -> tuple[Status, Sequence[float | None], str]:
+) -> tuple[Status, list[float] | None, str]:
     settings = context.settings
     levels = _LEVELS[settings.judge_scale]
     prompt = context.prompt(
@@ -126,14 +125,10 @@ async def _ask(
         rubric=settings.rubric,
         levels=levels,
     )
-    missing = [None] * len(aspects)
-    # At temperature 0 the same prompt would only earn the same reply.
-    for asked in (prompt, context.prompt("judge_again", prompt=prompt, levels=levels)):
-        reply = await context.consult(judge, asked)
-        if not reply.arrived:
-            return status_of(reply, False), missing, reply.error or "Not asked yet."
+
+    def read(reply: Reply, asked: str) -> tuple[list[float] | None, str]:
         scores, reason = read_verdict(reply, asked, [_FIELDS[aspect] for aspect in aspects], said)
-        if scores is not None and set(scores) <= set(levels):
-            return "answered", scores, reason
-    said_instead = json.dumps(reply.text[:200], ensure_ascii=False)
-    return "failed", missing, f"{OFF_THE_SCALE} ({reply.finish}): {said_instead}"
+        return scores if scores and set(scores) <= set(levels) else None, reason
+
+    prompts = prompt, context.prompt("judge_again", prompt=prompt, levels=levels)
+    return await ask_judge(judge, prompts, read, "gave no value on the scale", context)
