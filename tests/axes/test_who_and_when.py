@@ -6,6 +6,7 @@ from sklearn import metrics
 from tests.support.runs import number_of, run_items, values, when, who
 from tests.support.services.chat import ChatService
 from tests.support.services.server import Response
+from tests.support.traces import why
 
 
 def test_who_agrees_with_scikit_learn():
@@ -33,6 +34,13 @@ def test_who_tells_the_wrong_speaker_from_the_wrong_words():
         found["who.accuracy_inconsistent"],
         found["who.consistency_gap"],
     ) == (100, 0, 100)
+
+
+@pytest.mark.parametrize("make", [who, why])
+def test_a_letter_after_d_can_be_the_baseline(make):
+    items = [make(number) | {"options": list("uvwxyz"), "answer": each} for number, each in enumerate("EEEA")]
+    baseline = run_items(items, lambda _: "E", input="none").results.baselines[f"{make.__name__}.accuracy"]
+    assert (baseline.name, baseline.value) == ("always E", 75)
 
 
 def test_a_who_clip_can_stop_at_its_span_and_times_are_on_its_own_clock():

@@ -8,12 +8,7 @@ from socialcue.axes.base import Axis
 from socialcue.axes.choices import always, lettered, on_wordy_choices
 from socialcue.axes.failures import WRONG_ANSWER, Failure, failures_in, wrong_choice
 from socialcue.axes.leaks import audit_options
-from socialcue.axes.parts import (
-    Asking,
-    ItemContext,
-    Presentation,
-    Rating,
-)
+from socialcue.axes.parts import Asking, ItemContext, Presentation, Rating
 from socialcue.axes.reader import read_choice, read_strictly
 from socialcue.axes.who.metrics import METRICS
 from socialcue.axes.who.records import WhoItem, WhoOutcome
@@ -29,6 +24,8 @@ _REPORTED_SPEECH = re.compile(
     r"(?P<words>.+)",
     re.DOTALL,
 )
+_Parts = dict[str, list[str]]
+"""The speaker and the words of each option, by its letter."""
 
 
 async def _ask(item: WhoItem, outcome: WhoOutcome, context: ItemContext) -> WhoOutcome:
@@ -45,7 +42,8 @@ async def _ask(item: WhoItem, outcome: WhoOutcome, context: ItemContext) -> WhoO
     )
     reply = await context.ask("who", question)
     choice = read_choice(reply, item.options, question.prompt)
-    right_speaker, right_words = _partly_right(item)
+    parts = _plain_parts(item)
+    right_speaker, right_words = _partly_right(item, parts)
     return outcome.with_part(
         "who",
         status_of(reply, choice is not None),
@@ -55,7 +53,7 @@ async def _ask(item: WhoItem, outcome: WhoOutcome, context: ItemContext) -> WhoO
         option_count=len(item.options),
         right_speaker=right_speaker,
         right_words=right_words,
-        listener_shown=_listener_shown(item),
+        listener_shown=_listener_shown(item, parts),
     )
 
 
@@ -73,7 +71,7 @@ def _mistake(outcome: WhoOutcome, part: str) -> Failure | None:
 
 
 def wrong_kind(outcome: WhoOutcome) -> str | None:
-    """None unless it chose a wrong option."""
+    """Say which half of the chosen option is wrong. Return None unless a wrong option was chosen."""
     if outcome.choice in (None, outcome.gold):
         return None
     has_speaker = outcome.choice in (outcome.right_speaker or ())
@@ -83,17 +81,16 @@ def wrong_kind(outcome: WhoOutcome) -> str | None:
     return WRONG_WORDS if has_speaker else WRONG_SPEAKER if has_words else BOTH_WRONG
 
 
-def _listener_shown(item: WhoItem) -> tuple[str, ...] | None:
-    """A camera twin names two people, so where it does not show the speaker, it shows the other."""
-    parts = _plain_parts(item)
+def _listener_shown(item: WhoItem, parts: _Parts) -> tuple[str, ...] | None:
+    """List the letters that name the listener on screen in a camera twin, whose options name two people."""
     shows_listener = (item.tags.get("factor"), item.tags.get("consistency")) == ("camera", "inconsistent")
     if not shows_listener or len({speaker for speaker, _ in parts.values()}) != 2:
         return None
     return tuple(letter for letter, (speaker, _) in parts.items() if speaker != parts[item.answer][0])
 
 
-def _plain_parts(item: WhoItem) -> dict[str, list[str]]:
-    """Return the speaker and the words of each option by its letter, or nothing unless all can be split."""
+def _plain_parts(item: WhoItem) -> _Parts:
+    """Split every option, or return nothing unless all can be split."""
     matches = (_REPORTED_SPEECH.fullmatch(option) for option in item.options)
     parts = item.option_parts or [(found["speaker"], found["words"]) for found in matches if found]
     if len(parts) < len(item.options):
@@ -104,15 +101,13 @@ def _plain_parts(item: WhoItem) -> dict[str, list[str]]:
     }
 
 
-def _partly_right(item: WhoItem) -> tuple[tuple[str, ...], tuple[str, ...]] | tuple[None, None]:
-    """The letters that share the answer's speaker, and those that share its words."""
-    if not (plain := _plain_parts(item)):
-        return None, None
+def _partly_right(item: WhoItem, parts: _Parts) -> tuple[tuple[str, ...] | None, tuple[str, ...] | None]:
+    """List the letters that share the answer's speaker, and those that share its words."""
     speaker, words = (
-        tuple(letter for letter, part in plain.items() if part[side] == plain[item.answer][side])
+        tuple(letter for letter, part in parts.items() if part[side] == parts[item.answer][side])
         for side in (0, 1)
     )
-    crossed = len(speaker) < len(plain) and len(words) < len(plain)
+    crossed = len(speaker) < len(parts) and len(words) < len(parts)
     return (speaker, words) if crossed or item.option_parts else (None, None)
 
 
@@ -122,7 +117,7 @@ AXIS = Axis(
     item_type=WhoItem,
     outcome_type=WhoOutcome,
     metrics=METRICS,
-    trivial={f"always {letter}": always(letter) for letter in "ABCD"},
+    trivial={f"always {letter}": always(letter) for letter in LETTERS},
     audit=audit_options,
     asking=Asking(_ask),
     rating=Rating(hint="Times count from the start of the clip."),

@@ -1,6 +1,6 @@
 """The who axis's metrics."""
 
-from socialcue.axes.choices import macro_f1, on_strict_choices, over_classes, unread
+from socialcue.axes.choices import UNREAD, macro_f1, on_strict_choices, over_classes, unread
 from socialcue.core.items import LETTERS
 from socialcue.core.outcomes import Outcome
 from socialcue.stats.metric import Metric, Tally, percent, rate
@@ -65,7 +65,7 @@ METRICS = (
         "named the listener on screen",
         lambda outcome: outcome.choice in outcome.listener_shown if outcome.listener_shown else None,
         better="lower",
-        escapes={"unread replies": lambda outcome: bool(outcome.listener_shown) and outcome.choice is None},
+        escapes={UNREAD: lambda outcome: bool(outcome.listener_shown) and outcome.choice is None},
         unknown="it needs camera twins, which build makes of a video",
         meaning="How often it credits a silent listener in close-up. A guess between the two gives 50.",
         in_profile=True,

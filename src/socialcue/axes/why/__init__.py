@@ -7,13 +7,7 @@ from socialcue.axes.base import Axis
 from socialcue.axes.choices import lettered
 from socialcue.axes.failures import failures_in, wrong_choice
 from socialcue.axes.leaks import audit_options, holds
-from socialcue.axes.parts import (
-    Asking,
-    ItemContext,
-    Judging,
-    Presentation,
-    Rating,
-)
+from socialcue.axes.parts import Asking, ItemContext, Judging, Presentation, Rating
 from socialcue.axes.why.alignment import Alignment, align
 from socialcue.axes.why.metrics import METRICS
 from socialcue.axes.why.records import WhyItem, WhyOutcome
@@ -26,6 +20,7 @@ from socialcue.axes.why.scores import (
 )
 from socialcue.axes.why.tagger import tag
 from socialcue.core.audit import Finding
+from socialcue.core.items import LETTERS
 from socialcue.core.outcomes import lacks, status_of
 from socialcue.core.questions import Question
 from socialcue.core.settings import Settings
@@ -131,7 +126,7 @@ AXIS = Axis(
     item_type=WhyItem,
     outcome_type=WhyOutcome,
     metrics=METRICS,
-    trivial={f"always {letter}": _always(letter) for letter in "ABCD"},
+    trivial={f"always {letter}": _always(letter) for letter in LETTERS},
     audit=_audit,
     asking=Asking(_ask, reply_tokens=300, lists_left_out=True),
     judging=Judging(_score_trace, lambda settings: [settings.tagger] if settings.tagger else [], _load),

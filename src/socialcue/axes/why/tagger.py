@@ -9,7 +9,7 @@ from socialcue.axes.reader import answer_text, json_objects
 from socialcue.axes.why.records import GivenStep, WhyOutcome
 from socialcue.axes.why.words import kinds_in, quotations, without_quoted_words
 from socialcue.core.items import Step, StepTag
-from socialcue.core.outcomes import Verdict, status_of
+from socialcue.core.outcomes import JUDGES, Verdict, status_of
 
 Tags = tuple[StepTag, ...]
 TAGS: Tags = get_args(StepTag)
@@ -48,7 +48,7 @@ async def tag(given: Sequence[GivenStep], outcome: WhyOutcome, context: ItemCont
     if untagged and tagger:
         prompt = context.prompt("tagger", steps=untagged)
         reply = await context.consult(tagger, prompt)
-        outcome = outcome.with_part("judges", status_of(reply, True))
+        outcome = outcome.with_part(JUDGES, status_of(reply))
         if not reply.arrived:
             steps = tuple(Step(text=step.text, tags=step.tags or ()) for step in given)
             missing = Verdict(judge=tagger, score=None, reason=reply.error or "Not asked yet.")
