@@ -258,6 +258,8 @@ def test_the_model_is_tested_as_it_ships():
         )
         Path("prompts/who.txt").write_text("{{ question }} {{ answer }}")
         assert "uses {{ answer }}, which it is not given" in socialcue(*command, "--prompts", "prompts").err
+        Path("prompts/who.txt").write_text("{{ question + 1 }}")
+        assert "cannot be filled in" in socialcue(*command, "--prompts", "prompts").err
     (call,) = service.calls
     assert (call.system, call.prompt[:19], call.body["top_p"]) == (
         "Soyez bref, s’il vous plaît.",

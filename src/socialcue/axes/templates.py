@@ -18,7 +18,7 @@ _ENVIRONMENT.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
 
 @cache
 def bundled() -> dict[str, str]:
-    """Each axis keeps its own in its folder."""
+    """Read the bundled templates by name. Each axis keeps its own in its folder."""
     files = sorted(Path(__file__).parent.rglob("*.txt"), key=lambda file: file.name)
     return {file.stem: file.read_text(encoding="utf-8") for file in files}
 
@@ -54,7 +54,7 @@ def resolve(replacements: Mapping[str, str]) -> dict[str, str]:
 def render(text: str, **values: object) -> str:
     try:
         return _compiled(text).render(values).strip()
-    except TemplateError as error:
+    except Exception as error:  # A user's expression can raise anything.
         raise InputError(f"The prompt that starts {text[:40]!r} cannot be filled in: {error}.") from None
 
 
