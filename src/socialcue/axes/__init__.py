@@ -14,7 +14,7 @@ AXES: dict[str, Axis] = {}
 METRICS: dict[str, Metric] = {}
 ITEM_TYPES: dict[str, type[Item]] = {}
 OUTCOME_TYPES: dict[str, type[Outcome]] = {}
-"""Both by the `axis` field of the items. An axis that shares another's items extends its outcome."""
+"""These two go by an item's `axis` field. An axis that shares another's items extends its outcome."""
 
 
 def register(axis: Axis) -> None:

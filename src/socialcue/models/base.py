@@ -36,6 +36,10 @@ class Request:
     transcript: str | None = None
 
 
+def needs_of(clip: Clip, request: Request) -> Needs:
+    return Needs(clip.has_sound, clip.has_picture, clip.duration_s, clip.fps, request.params, clip.size)
+
+
 @dataclass(frozen=True)
 class PaperInput:
     """How SocialOmni's authors sampled a clip for the models of a route."""
@@ -98,6 +102,7 @@ def reply_of(
     reason: str | None = None,
     tool_arguments: str = "",
 ) -> Reply:
+    """Make a reply of what a model wrote, with its thinking set apart, and the reason if it is unusable."""
     text, marked = split_thinking(text)
     thinking = f"{thinking}\n{marked}".strip()
     if not text and is_just_an_answer(tool_arguments):

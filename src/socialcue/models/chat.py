@@ -36,7 +36,7 @@ class MessageContent:
 
 def most_frames(dialect: Dialect, params: ClipParams) -> int | None:
     """Give the most frames to send, or None for a service that takes a video."""
-    return params.max_frames or dialect.max_frames if dialect.picture == "frames" else None
+    return (params.max_frames or dialect.max_frames) if dialect.picture == "frames" else None
 
 
 def content_of(clip: Clip | None, dialect: Dialect, params: ClipParams) -> MessageContent:
@@ -157,7 +157,7 @@ class ChatModel(RemoteModel[JsonBody]):
 
     def connect(self, http: httpx2.AsyncClient) -> None:
         url = self.url.removesuffix("/chat/completions")
-        self._address = f"{url if urlsplit(url).path else f'{url}/v1'}/chat/completions"
+        self._address = f"{url}{'' if urlsplit(url).path else '/v1'}/chat/completions"
         self._headers = {"accept": "application/json", **openai_headers(url, self.credentials)}
 
     async def exchange(self, body: JsonBody) -> Reply:

@@ -41,6 +41,7 @@ class Dialect:
 
 
 VLLM_FLAGS = "--trust-request-mm-kwargs"
+VLLM_MAX_FRAMES = 160
 
 _DIALECTS = {
     "openai": Dialect(
@@ -84,7 +85,7 @@ _DIALECTS = {
         "such as MiniCPM-o, add --param sound_apart=true.",
         sound="track",
         longest_sound_s=600,
-        max_frames=160,
+        max_frames=VLLM_MAX_FRAMES,
         # vLLM-Omni would also speak the reply.
         defaults={"modalities": ["text"]},
         rules=(

@@ -23,11 +23,11 @@ from socialcue.media.encode import (
     mux,
     write_mp4,
 )
+from socialcue.routes.base import Needs
+from socialcue.routes.params import ClipParams
 
 if TYPE_CHECKING:
     from PIL.Image import Image
-from socialcue.routes.base import Needs
-from socialcue.routes.params import ClipParams
 
 _STEPS = ((640, 5.0), (480, 2.0), (320, 2.0), (192, 1.0))
 """The longer side and the frame rate, tried in turn until a video fits."""

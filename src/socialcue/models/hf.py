@@ -20,7 +20,7 @@ from socialcue.core.responses import Usage
 from socialcue.files.text import read_text
 from socialcue.media.sound import SPEECH_RATE, Samples
 from socialcue.models import fitting, qwen
-from socialcue.models.base import Model, PaperInput, Request, reply_of
+from socialcue.models.base import Model, PaperInput, Request, needs_of, reply_of
 from socialcue.routes.base import Needs
 from socialcue.routes.params import ClipParams, for_service
 
@@ -95,7 +95,7 @@ class TransformersModel(Model[ProcessorInput]):
         frames: list[tuple[float, Image]] = []
         most, most_pixels = self._most_frames(request.params), None
         if clip.has_picture and self._is_qwen_omni:
-            needs = Needs(clip.has_sound, True, clip.duration_s, clip.fps, request.params, clip.size)
+            needs = needs_of(clip, request)
             sampling = qwen.Sampling.of(needs, fitting.frame_count(clip.duration_s, clip.fps) + 1, most)
             most = sampling.frames
             if sampling.is_shrunk:
@@ -200,8 +200,8 @@ class TransformersModel(Model[ProcessorInput]):
             if self._is_phi:
                 # Its processor drops the template that is saved with it.
                 self._processor.chat_template = self._processor.tokenizer.chat_template
-                for name in _PHI_ADAPTERS:
-                    self._net.load_adapter(self._source, name, adapter_kwargs={"subfolder": f"{name}-lora"})
+                for each in _PHI_ADAPTERS:
+                    self._net.load_adapter(self._source, each, adapter_kwargs={"subfolder": f"{each}-lora"})
         except (ImportError, OSError, ValueError) as error:
             raise ServiceError(
                 f"Cannot load {self.spec.label}: {' '.join(str(error).split()):.300} {_OWN_CODE}"

@@ -16,16 +16,15 @@ from socialcue.core.responses import Usage
 from socialcue.media import boxes, picture
 from socialcue.media.clip import Clip
 from socialcue.models import fitting, qwen
-from socialcue.models.base import PaperInput, Request
+from socialcue.models.base import PaperInput, Request, needs_of
 from socialcue.models.chat import ChatModel, MessageContent, content_of
-from socialcue.models.dialects import VLLM_FLAGS
+from socialcue.models.dialects import VLLM_FLAGS, VLLM_MAX_FRAMES
 from socialcue.models.remote import EncodedRequest, JsonBody
 from socialcue.routes.base import Needs
 from socialcue.routes.keys import openai_headers
 from socialcue.routes.params import ClipParams
 from socialcue.routes.vendor import tls
 
-_MOST_FRAMES = 160
 _DECODED_BYTES = 600_000_000
 """The server refuses a request whose frames and sound decode to over 715 MB."""
 _SMALLER_SIDE = 1152
@@ -45,30 +44,27 @@ class VllmModel(ChatModel):
     def check(self, needs: Needs) -> None:
         super().check(needs)
         if needs.sound or needs.picture:
-            qwen.check_context(self.spec.label, needs, _MOST_FRAMES)
+            qwen.check_context(self.spec.label, needs, VLLM_MAX_FRAMES)
 
     def caveats(self, needs: Needs) -> Iterator[str]:
         if needs.picture and not _sends_settings(needs.params):
             yield "The server was not told the clips' frame rate, so their sound and picture do not line up."
-        elif needs.picture and needs.keeps_rate and qwen.Sampling.at_most(needs, _MOST_FRAMES).is_shrunk:
+        elif needs.picture and needs.keeps_rate and qwen.Sampling.at_most(needs, VLLM_MAX_FRAMES).is_shrunk:
             yield (
                 "The longest clips keep the paper's frame rate with a smaller picture, to fit the context. "
                 "If the model has a longer one, give it with --param context_tokens=N."
             )
 
     def estimate(self, needs: Needs) -> Usage:
-        sampling = qwen.Sampling.at_most(needs, _MOST_FRAMES)
+        sampling = qwen.Sampling.at_most(needs, VLLM_MAX_FRAMES)
         tokens = sampling.clip_tokens if needs.picture else sampling.sound_tokens
         return Usage(input_tokens=tokens, audio_tokens=sampling.sound_tokens)
 
     def encode(self, request: Request) -> EncodedRequest[JsonBody]:
-        """vLLM refuses a token limit that the context has no room for, and with none gives what is left."""
+        """Leave out a token limit that the context has no room for, since vLLM would refuse it."""
         clip, limit = request.clip, request.params.get("max_tokens")
         if clip and isinstance(limit, int):
-            needs = Needs(
-                clip.has_sound, clip.has_picture, clip.duration_s, clip.fps, request.params, clip.size
-            )
-            asked_tokens = (self.estimate(needs).input_tokens or 0) + _PROMPT_TOKENS
+            asked_tokens = (self.estimate(needs_of(clip, request)).input_tokens or 0) + _PROMPT_TOKENS
             if asked_tokens + limit > ClipParams.of(request.params).context_tokens:
                 request = replace(request, params={**request.params, "max_tokens": None})
         return super().encode(request)
@@ -78,8 +74,7 @@ class VllmModel(ChatModel):
         if clip is None or clip.size is None or not _sends_settings(request.params):
             return super().content(request)
         times = _frame_times(clip)
-        needs = Needs(clip.has_sound, True, clip.duration_s, clip.fps, request.params, clip.size)
-        sampling = qwen.Sampling.of(needs, len(times), _MOST_FRAMES)
+        sampling = qwen.Sampling.of(needs_of(clip, request), len(times), VLLM_MAX_FRAMES)
         frames, size, params = sampling.frames, clip.size, ClipParams.of(request.params)
         if 3 * frames * size[0] * size[1] > _DECODED_BYTES:
             side = min(_SMALLER_SIDE, int((_DECODED_BYTES / 3 / frames) ** 0.5))
@@ -114,7 +109,9 @@ class VllmModel(ChatModel):
         request = Request("who", "?", fitting.blank(duration_s, needs.fps or 1), params=needs.params)
         answer = await self._tokenised(request)
         drift_s = _drift_s(answer.get("token_strs") or (), duration_s)
-        frames = qwen.Sampling.at_most(replace(needs, longest_s=duration_s, size=None), _MOST_FRAMES).frames
+        frames = qwen.Sampling.at_most(
+            replace(needs, longest_s=duration_s, size=None), VLLM_MAX_FRAMES
+        ).frames
         is_apart = ClipParams.of(needs.params).sound_apart
         if not is_apart and drift_s > _INTERLEAVED_S + 4 * duration_s / frames:
             raise ProbeError(
@@ -123,7 +120,7 @@ class VllmModel(ChatModel):
                 "no frame rate or frame count in mm_processor_kwargs or media_io_kwargs."
             )
         context_tokens = answer.get("max_model_len")
-        if context_tokens and qwen.Sampling.at_most(needs, _MOST_FRAMES).context_tokens > context_tokens:
+        if context_tokens and qwen.Sampling.at_most(needs, VLLM_MAX_FRAMES).context_tokens > context_tokens:
             raise InputError(
                 f"{self.spec.label} at {self.host} has a context of {context_tokens:,} tokens, which the "
                 f"longest clips may not fit. Add --param context_tokens={context_tokens}, or start it with "
@@ -152,7 +149,7 @@ def _sends_settings(params: Any) -> bool:
 def _frame_times(clip: Clip) -> Sequence[float]:
     """Find the times of a clip's frames, from its header alone if its rate is constant."""
     count, picture_s = boxes.steady_frames(clip.mp4()) or (0, 0.0)
-    if count > _MOST_FRAMES and abs(picture_s - clip.duration_s) < _SAME_LENGTH_S:
+    if count > VLLM_MAX_FRAMES and abs(picture_s - clip.duration_s) < _SAME_LENGTH_S:
         return [index * picture_s / count for index in range(count)]
     return fitting.frame_times(clip)
 

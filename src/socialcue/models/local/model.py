@@ -69,7 +69,7 @@ class LocalModel(Model[tuple[Request, Samples]]):
 
 
 def _load_networks(request: Request) -> None:
-    """Ahead of the call, so that a download counts neither as its latency nor against its time limit."""
+    """Load what a request needs, so that a download counts neither as latency nor against its time limit."""
     params = LocalParams.of(request.params)
     load_whisper(params.whisper if request.task in ("who", "why") else params.turn_whisper)
     if request.task in ("who", "why"):
@@ -79,7 +79,7 @@ def _load_networks(request: Request) -> None:
 
 
 def answer(request: Request, samples: Samples) -> str:
-    """The same clip and text always get the same answer."""
+    """Answer a request. The same clip and text always get the same answer."""
     params = LocalParams.of(request.params)
     match request.task:
         case "who":

@@ -1,4 +1,4 @@
-"""What `--param` can change in the models that are built in."""
+"""What `--param` can change in the local model."""
 
 from typing import Annotated
 

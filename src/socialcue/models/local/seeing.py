@@ -27,7 +27,7 @@ def sight_fits(clip: Clip | None, span_s: Span | None, speakers: Iterable[str]) 
     In a later shot of one face, that face is taken for the one in the opening shot that looks most like it.
     """
     places = {speaker: place for speaker in speakers if (place := place_in(speaker))}
-    if not (places and span_s and clip and clip.size and _is_able()):
+    if not (places and span_s and clip and clip.size and _can_see_or_warn()):
         return {}
     media, size = io.BytesIO(clip.mp4()), watched_size(clip.size)
     spans = (0.0, min(_OPENING_S, clip.duration_s)), span_s
@@ -61,7 +61,7 @@ def _portrait(media: io.BytesIO, view: View, face: Face) -> NDArray[np.float32]:
 
 
 @cache
-def _is_able() -> bool:
+def _can_see_or_warn() -> bool:
     if not can_see():
         log.warning(
             "These items name people by their place, and local cannot see without the extra video, so it "
