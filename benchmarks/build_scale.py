@@ -7,15 +7,14 @@ Fails if the long build takes 500 MB, or more than 12 times as long as the short
 """
 
 import argparse
-import os
-import subprocess
 import sys
 import tempfile
-import time
 import wave
 from dataclasses import replace
 from itertools import cycle
 from pathlib import Path
+
+from commands import cost_of
 
 from socialcue.media.inspect import inspect
 from socialcue.media.sound import SPEECH_RATE, read_pcm
@@ -47,25 +46,6 @@ def write_long_recording(folder, path, duration_s):
     write_vtt(path.with_suffix(".vtt"), [turn for turn in turns if turn.end_s <= duration_s])
 
 
-def measure(recording, out):
-    """Seconds on the clock, seconds of CPU and peak megabytes of one build in a process of its own."""
-    command = [
-        sys.executable,
-        "-c",
-        "from socialcue.cli import main; main()",
-        "build",
-        recording,
-        "--out",
-        out,
-    ]
-    started_s = time.perf_counter()
-    _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
-    if status:
-        sys.exit(f"The build of {recording} failed.")
-    peak_mb = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
-    return time.perf_counter() - started_s, usage.ru_utime + usage.ru_stime, peak_mb
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
@@ -75,7 +55,7 @@ def main():
         for minutes in MINUTES:
             recording, out = Path(scratch, f"{minutes}.wav"), Path(scratch, f"suite-{minutes}")
             write_long_recording(folder, recording, minutes * 60)
-            wall_s, used_s, peak_mb = measure(recording, out)
+            wall_s, used_s, peak_mb = cost_of("build", recording, "--out", out)
             cpu_s.append(used_s)
             items = len(load_suite(out / "suite.json").items)
             print(

@@ -10,11 +10,11 @@ import argparse
 import json
 import os
 import re
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
+from commands import cost_of
 from rapidfuzz.distance import Levenshtein
 
 from socialcue.media.inspect import MEDIA_SUFFIXES
@@ -26,12 +26,7 @@ SAME_S = 0.2
 
 
 def cpu_s(source, calls, out):
-    command = [sys.executable, "-c", "from socialcue.cli import main; main()", "build", calls, "--out", out]
-    environment = os.environ | {"PYTHONPATH": str(source.resolve())}
-    _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL, env=environment).pid, 0)
-    if status:
-        sys.exit(f"The build with {source} failed.")
-    return usage.ru_utime + usage.ru_stime
+    return cost_of("build", calls, "--out", out, env=os.environ | {"PYTHONPATH": str(source.resolve())}).cpu_s
 
 
 def words(transcript):

@@ -8,9 +8,7 @@ Scoring alone is timed on a call of some hours and on one a tenth as long, once 
 """
 
 import argparse
-import os
 import shutil
-import subprocess
 import sys
 import time
 import wave
@@ -18,26 +16,23 @@ from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
+from commands import cost_of
+
+import socialcue
+from socialcue.media.sound import stream_pcm, to_samples
+from socialcue.nets.voice_activity import speech_probabilities
+
 MOST_CPU, MOST_MB, MOST_TIME, MOST_GROWTH = 1.5, 500, 11, 1.3
 MOST_SCORING = 11
 PHONE_RATE = 8000
 
 
 def observed(calls, out, *options):
-    """Seconds of CPU, seconds on the clock, and the peak in MB."""
-    command = [sys.executable, "-m", "socialcue", "observe", calls, "--target", "right", "--out", out]
-    started_s = time.perf_counter()
-    child = subprocess.Popen([*command, *options], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        sys.exit(f"observe failed on {calls}")
-    peak_mb = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return usage.ru_utime + usage.ru_stime, time.perf_counter() - started_s, peak_mb
+    return cost_of("observe", calls, "--target", "right", "--out", out, *options)
 
 
 def write_long(path, calls, minutes):
-    from socialcue.media.sound import stream_pcm
-
     with wave.open(str(path), "wb") as file:
         file.setparams((2, 2, PHONE_RATE, 0, "NONE", ""))
         for call in cycle(calls):
@@ -48,11 +43,6 @@ def write_long(path, calls, minutes):
 
 
 def silero_cpu_s(path):
-    import numpy as np
-
-    from socialcue.media.sound import stream_pcm, to_samples
-    from socialcue.nets.voice_activity import speech_probabilities
-
     speech_probabilities(np.zeros(512, np.float32))
     blocks, total_s = stream_pcm(path, channels=2), 0
     while minute := list(islice(blocks, 120)):
@@ -66,7 +56,6 @@ def silero_cpu_s(path):
 
 def scoring_cpu_s(path, out):
     """The least of three tries, in this process, so that neither start-up nor hearing hides the growth."""
-    import socialcue
 
     def once():
         started_s = time.process_time()
@@ -102,13 +91,12 @@ def main():
     with TemporaryDirectory() as name:
         scratch, count = Path(name), options.calls
         few, many = (copies(scratch / f"calls-{n}", options.files, n) for n in (count, 10 * count))
-        # A child's peak starts from its parent's size, so the heavy imports come as late as they can.
-        _, few_s, few_mb = observed(few, scratch / "few")
-        _, many_s, many_mb = observed(many, scratch / "many")
-        _, again_s, _ = observed(many, scratch / "many")
-        _, alone_s, _ = observed(many, scratch / "alone", "--concurrency", "1")
+        few_s, _, few_mb = observed(few, scratch / "few")
+        many_s, _, many_mb = observed(many, scratch / "many")
+        again_s = observed(many, scratch / "many").wall_s
+        alone_s = observed(many, scratch / "alone", "--concurrency", "1").wall_s
         write_long(scratch / "long.wav", options.files, options.minutes)
-        cpu_s, _, long_mb = observed(scratch / "long.wav", scratch / "long")
+        _, cpu_s, long_mb = observed(scratch / "long.wav", scratch / "long")
         ratio = cpu_s / silero_cpu_s(scratch / "long.wav")
         growth = scoring_growth(scratch, options.files, options.hours)
     print(f"Scoring {options.hours} hours against a tenth of that: {growth:.1f} times the CPU")

@@ -12,13 +12,13 @@ import json
 import logging
 import os
 import subprocess
-import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
+from commands import cost_of
 from service import SLOTS, serving
 
 import socialcue
@@ -211,18 +211,7 @@ def transcoding():
 
 
 def command(suite, spec, out):
-    """The seconds and the peak megabytes of the whole command."""
-    arguments = ["run", suite, "--model", spec, "--out", out, "--no-probe", "--concurrency", str(SLOTS)]
-    # A child inherits its parent's peak, so a small process stands between them.
-    watcher = (
-        "import resource, subprocess, sys, time; started = time.perf_counter();"
-        "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL);"
-        "print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1000)"
-    )
-    printed = subprocess.check_output(
-        [sys.executable, "-c", watcher, sys.executable, "-m", "socialcue", *arguments]
-    )
-    return tuple(map(float, printed.split()))
+    return cost_of("run", suite, "--model", spec, "--out", out, "--no-probe", "--concurrency", str(SLOTS))
 
 
 def scale():
@@ -232,10 +221,10 @@ def scale():
             count: (suite_of(f"s{count}", who_items(count, ["short.mp4"])), service.spec(), f"s{count}")
             for count in (1, 2000, 20_000)
         }
-        _, (small_s, small_mb), (large_s, large_mb) = (command(*run) for run in runs.values())
+        _, (small_s, _, small_mb), (large_s, _, large_mb) = (command(*run) for run in runs.values())
         service.take_log()
         os.environ["SOCIALCUE_CACHE"] = "empty-cache"
-        one_s, all_s = (min(command(*runs[count])[0] for _ in range(3)) for count in (1, 2000))
+        one_s, all_s = (min(command(*runs[count]).wall_s for _ in range(3)) for count in (1, 2000))
         calls, clips = len(service.take_log()), len(list(Path("empty-cache").glob("clips/*")))
     yield "20,000 items against 2,000, time", f"{large_s / small_s:.1f}", "11", ""
     yield (

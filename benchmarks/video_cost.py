@@ -8,7 +8,6 @@ videos are too small for a close shot.
 """
 
 import argparse
-import subprocess
 import sys
 import tempfile
 from dataclasses import replace
@@ -17,6 +16,7 @@ from operator import add
 from pathlib import Path
 
 import av
+from commands import cost_of
 
 from socialcue.transcripts import write_vtt
 
@@ -25,13 +25,6 @@ from tests.support.galleries import grid_people, in_turn, write_gallery
 
 LOOP_S = 12
 MOST_S, MOST_TIME, MOST_MEMORY = 30, 11, 1.5
-# A process inherits its parent's peak of memory, so a small one stands between this script and the build.
-LAUNCHER = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True)
-used = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(used.ru_utime + used.ru_stime, used.ru_maxrss)
-"""
 
 
 def looped(once, turns, minutes):
@@ -55,21 +48,7 @@ def looped(once, turns, minutes):
 
 def measure(video, twins):
     """Return the seconds of CPU and the peak megabytes of one build, in a process of its own."""
-    build = [
-        sys.executable,
-        "-m",
-        "socialcue",
-        "build",
-        video,
-        "--out",
-        video.with_suffix(""),
-        f"--twins={twins}",
-    ]
-    printed = subprocess.run(
-        [sys.executable, "-c", LAUNCHER, *build], stdout=subprocess.PIPE, check=True
-    ).stdout
-    cpu_s, peak = map(float, printed.splitlines()[-1].split())
-    peak_mb = peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+    _, cpu_s, peak_mb = cost_of("build", video, "--out", video.with_suffix(""), f"--twins={twins}")
     print(f"{video.stem} min: {cpu_s:.1f} s of CPU, {peak_mb:.0f} MB", flush=True)
     return cpu_s, peak_mb
 
