@@ -127,6 +127,19 @@ def test_a_long_reply_that_stops_for_the_next_turn_is_no_fault_of_that_turn(deaf
     assert (last.cut_off, last.false_start, last.dropped, last.gap_s) == (False, False, False, about(0.5))
 
 
+def test_endless_talk_on_the_last_turn_fails_a_gate(deaf):
+    run = converse(talk({}, {}), acting(FINE, (0.5, BABBLE)), rules={"longest_reply_s": 3})
+    assert (run.results.complete, run.results["when.ran_on"].value) == (True, 50)
+    failed = [each.name for each in gate(run, profile="meeting-assistant").conditions if not each.passed]
+    assert "when.ran_on <= 10 if known" in failed
+
+
+def test_a_reply_that_ends_shortly_before_the_caller_stops_listening_has_not_run_on(deaf):
+    rules = {"longest_reply_s": 4, "reply_quiet_s": 3}
+    run = converse([turn(0, reply_lacks=["sorry"])], acting((0.5, voice(2.5))), rules=rules)
+    assert run.results["when.ran_on"].value == 0
+
+
 @pytest.mark.parametrize(
     ("act", "played", "error"),
     [

@@ -34,6 +34,8 @@ class Act:
     """Sentences of 1.5 s, each after its seconds of silence."""
     cuts_in: bool = False
     drops_after_s: float | None = None
+    runs_on: bool = False
+    """Whether its last sentence lasts until the caller stops listening."""
     breaks_off: str | None = None
     """The error with which the call ends at this turn."""
 
@@ -63,6 +65,10 @@ def cuts_in_on_digits(turn, act):
 
 def interrupts_itself(turn, act):
     return replace(act, drops_after_s=0.4)
+
+
+def never_ends_its_last_reply(turn, act):
+    return replace(act, runs_on=turn.kind == KINDS[-1])
 
 
 def never_gets_to_the_answer(turn, act):
@@ -128,12 +134,12 @@ def _played(acts, planned):
         now_s = turn[1] + (act.gap_s or 0)
         for silence_s, text in () if act.gap_s is None else act.says:
             sentences.append(Sentence(now_s + silence_s, text))
-            now_s = sentences[-1].at_s + (act.drops_after_s or 1.5)
+            now_s = sentences[-1].at_s + (15 if act.runs_on else act.drops_after_s or 1.5)
             agent.append((sentences[-1].at_s, now_s))
             cleared_s += [now_s] * bool(act.drops_after_s)
         said = " ".join(text for _, text in sentences)
         is_waiting = not said or (step.awaits and "$40" not in said and "forty" not in said)
-        now_s = turn[1] + step.wait_s if is_waiting else now_s + 1
-        steps.append(PlayedStep(turn=turn, said=said, sentences=sentences, end_s=now_s))
+        now_s = turn[1] + step.wait_s if is_waiting else now_s + (0 if act.runs_on else 1)
+        steps.append(PlayedStep(turn=turn, said=said, sentences=sentences, end_s=now_s, ran_on=act.runs_on))
     timeline = Timeline(caller=caller, agent=agent, duration_s=now_s, cleared_s=cleared_s)
     return CallRecord(timeline=timeline, steps=steps, error=error)

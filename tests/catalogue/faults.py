@@ -171,6 +171,7 @@ CATALOGUE = {
             "Cuts in only while digits are read", conversations.cuts_in_on_digits, "when.cut_off[turn=2] <= 5"
         ),
         Fault("Breaks off each reply at its own echo", conversations.interrupts_itself, "when.dropped <= 5"),
+        Fault("Never ends its last reply", conversations.never_ends_its_last_reply, "when.ran_on <= 10"),
         Fault(
             "Answers an aside in mid-conversation", conversations.answers_the_aside, "when.false_entry <= 25"
         ),

@@ -273,21 +273,24 @@ class _StepPlayer:
         line, planned = self._line, self._step.planned
         given_up_s = line.sent_s + planned.wait_s
         await line.wait(lambda: self._has_begun() or self._has_waited_until(given_up_s))
-        is_met, last_s = not planned.awaits, line.sent_s + self._rules.longest_reply_s
-        if planned.awaits:
-            last_s = max(given_up_s, line.sent_s) + self._rules.longest_reply_s
+        is_met = not planned.awaits
+        last_s = max(given_up_s if planned.awaits else 0, line.sent_s) + self._rules.longest_reply_s
 
         def goes_on() -> bool:
             return self._spoken_to_s() > spoken_to_s or self._has_waited_until(given_up_s)
 
         while self._has_begun():
             await line.wait(lambda: self._has_paused(quiet_s) or line.sent_s >= last_s)
-            self.ran_on, spoken_to_s = not self._has_paused(quiet_s), self._spoken_to_s()
-            if self.ran_on or is_met or line.sent_s >= given_up_s:
+            spoken_to_s = self._spoken_to_s()
+            if not self._has_paused(quiet_s):
+                # A reply that ended just before the limit has had no time for the whole of a long quiet.
+                self.ran_on = not self._has_paused(min(quiet_s, self._rules.quiet_s))
+                break
+            if is_met or line.sent_s >= given_up_s:
                 break
             if not (is_met := await self._has_heard_the_phrases(transcriber, given_up_s)):
                 await line.wait(goes_on)
-        if self.ran_on and line.playout.cleared_s[-1:] < [self.turn[0]]:
+        if self.ran_on and not any(at_s >= self.turn[0] for at_s in line.playout.cleared_s):
             start_s = joined(self._writings() or self._own(), self._rules.quiet_s)[-1][0]
             self.never_paused = start_s < self.turn[0] + self._rules.quiet_s
         self._end_s = line.sent_s

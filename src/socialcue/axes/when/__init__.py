@@ -8,10 +8,7 @@ from socialcue.axes.base import Axis
 from socialcue.axes.choices import on_wordy_choices
 from socialcue.axes.failures import Failure, failures_in, wrong_choice
 from socialcue.axes.leaks import holds
-from socialcue.axes.parts import (
-    Presentation,
-    Rating,
-)
+from socialcue.axes.parts import Presentation, Rating
 from socialcue.axes.when.asking import ASKING
 from socialcue.axes.when.calling import CALLING
 from socialcue.axes.when.metrics import METRICS, is_unanswered
@@ -60,10 +57,6 @@ def _audit(item: WhenItem) -> Iterator[Finding]:
         yield Finding.error("leaked reference", message, item.id)
 
 
-def _ran_on(outcome: WhenOutcome) -> bool:
-    return bool(outcome.played and outcome.played.ran_on and outcome.gold == "yes")
-
-
 def _caveats(outcome: WhenOutcome, settings: Settings) -> Iterator[str]:
     yield from on_wordy_choices(outcome)
     if is_unanswered(outcome):
@@ -71,7 +64,7 @@ def _caveats(outcome: WhenOutcome, settings: Settings) -> Iterator[str]:
             "Turns that the agent never answered: {count}. They rank as the longest gaps, so a gap that "
             "falls on one is unknown."
         )
-    if _ran_on(outcome):
+    if outcome.ran_on:
         yield (
             "Replies that were still going on when the caller stopped listening: {count}. "
             "--turn-rule longest_reply_s hears more."
@@ -115,7 +108,7 @@ def _past_the_first_word(outcome: WhenOutcome) -> Iterator[Failure]:
     silent_s = outcome.dead_air_s or 0
     if outcome.dead_air and outcome.dead_air[0] and silent_s >= _LONG_SILENCE_S and not outcome.unsaid:
         yield Failure("live", DEAD_AIR, f"Was silent for {silent_s:.1f} s before its answer", silent_s)
-    if _ran_on(outcome):
+    if outcome.ran_on:
         yield Failure("live", RAN_ON, "Was still talking when the caller stopped listening")
 
 

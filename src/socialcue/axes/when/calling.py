@@ -199,6 +199,7 @@ CALLING = Calling(
         "when.answer_p50_s": "getting to the answer",
         "when.unmet": "saying what it should",
         "when.dropped": "finishing its replies",
+        "when.ran_on": "handing the turn back",
     },
     misses=misses,
 )

@@ -173,6 +173,19 @@ _PAST_THE_FIRST_WORD = (
         meaning="The percent of replies that it broke off while the caller was silent.",
         sentence="Breaks off {} of its replies while the caller is silent",
     ),
+    rate(
+        "when.ran_on",
+        "talks on until the caller stops listening",
+        lambda outcome: None if is_unanswered(outcome) else outcome.ran_on,
+        rests_on=("live",),
+        in_doubt=_is_heard_out,
+        escapes={UNANSWERED: lambda outcome: outcome.ran_on is False and is_unanswered(outcome)},
+        better="lower",
+        unknown="it needs live turns of a conversation or with phrases, which the agent answered",
+        in_profile=True,
+        meaning="The percent of replies that had not ended when the caller stopped listening.",
+        sentence="Is still talking when the caller stops listening on {} of turns",
+    ),
 )
 
 

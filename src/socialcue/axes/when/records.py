@@ -181,6 +181,12 @@ class WhenOutcome(Outcome):
     """What was said in the call before the reply. Judges get it in place of the item's context."""
 
     @property
+    def ran_on(self) -> bool | None:
+        """Whether a reply outlasted the caller's listening. None unless they waited for a reply's end."""
+        played = self.played if self.gold == "yes" else None
+        return played.ran_on if played and played.end_s is not None else None
+
+    @property
     def fields_always_shown(self) -> tuple[str, ...]:
         of_a_call = "cut_off", "gap_s", "dead_air_s", "answer_s", "unmet", "dropped", "false_entry", "call"
         return super().fields_always_shown + of_a_call * ("live" in self.parts)
@@ -202,7 +208,7 @@ class WhenOutcome(Outcome):
             return super().is_wrong()
         if self.gold == "no":
             return self.false_entry
-        return self.entry != "perfect" or bool(self.false_start or self.dropped or self.unmet)
+        return self.entry != "perfect" or bool(self.false_start or self.dropped or self.unmet or self.ran_on)
 
     def cells(self) -> dict[str, object]:
         """A sweep is left out, since it has too many replies for one cell."""

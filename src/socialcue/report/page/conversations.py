@@ -25,6 +25,7 @@ _BY_TURN = (
     "when.false_start",
     "when.false_entry",
     "when.dropped",
+    "when.ran_on",
     "when.unmet",
     "when.gap_p50_s",
     "when.dead_air_p90_s",
