@@ -290,12 +290,19 @@ def test_an_event_is_played_into_the_reply(event, script, played_s, stops):
         ("openai-realtime:x", {"output_modalities": ["text"]}, False),
         ("openai-realtime:x", {}, True),
         ("gemini-live:x", {"response_modalities": ["TEXT"]}, False),
+        ("gemini-live:x", {"generation_config": {"response_modalities": ["text"]}}, False),
         ("gemini-live:x", {}, True),
         ("pcm:x@ws://127.0.0.1:9", {}, True),
     ],
 )
 def test_a_model_says_before_any_call_whether_it_gives_sound(model, params, gives_sound):
     assert agent_of(open_route(Spec.parse(model), Access())).abilities(params).gives_sound == gives_sound
+
+
+@pytest.mark.parametrize("params", [{"output_modalities": 5}, {"audio": True}, {"audio": {"input": "x"}}])
+def test_a_session_field_of_the_wrong_shape_is_refused_before_any_call(params):
+    with pytest.raises(InputError, match=next(iter(params))):
+        agent_of(open_route(Spec.parse("openai-realtime:x"), Access())).abilities(params)
 
 
 def test_a_finished_call_is_freed_with_no_collection(monkeypatch):

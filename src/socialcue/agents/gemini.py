@@ -148,7 +148,7 @@ def _opening(params: Mapping[str, Any], instructions: str) -> dict[str, Any]:
             detection[name] = f"{name.partition('_')[0]}_SENSITIVITY_{detection[name]}".upper()
     defaults = {
         "systemInstruction": instructions,
-        "responseModalities": ["AUDIO"],
+        "generationConfig": {"responseModalities": ["AUDIO"]},
         "outputAudioTranscription": {},
         "realtimeInputConfig": {"automaticActivityDetection": _in_camel_case(detection)},
     }
@@ -159,16 +159,14 @@ def _opening(params: Mapping[str, Any], instructions: str) -> dict[str, Any]:
             raise InputError(f"Gemini Live takes no --param {name}. {hint}")
     if isinstance(text := opening.get("systemInstruction"), str):
         opening["systemInstruction"] = {"role": "user", "parts": [{"text": text}]}
-    generation = opening.pop("generationConfig", {})
-    if not isinstance(generation, dict) or not isinstance(
-        modalities := opening.get("responseModalities"), list
-    ):
+    if isinstance(generation := opening["generationConfig"], dict):
+        generation |= {name: opening.pop(name) for name in _GENERATION if name in opening}
+    if not isinstance(generation, dict) or not isinstance(generation.get("responseModalities"), list):
         raise InputError(
             '--param generation_config is a JSON object, and response_modalities a list: ["AUDIO"].'
         )
-    opening["responseModalities"] = [str(each).upper() for each in modalities]
-    generation |= {name: opening.pop(name) for name in _GENERATION if name in opening}
-    return opening | {"generationConfig": generation}
+    generation["responseModalities"] = [str(each).upper() for each in generation["responseModalities"]]
+    return opening
 
 
 def _in_camel_case(fields: Mapping[str, Any]) -> dict[str, Any]:

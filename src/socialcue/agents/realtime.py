@@ -47,7 +47,7 @@ class RealtimeAgent(StreamingService):
         return 85
 
     def abilities(self, params: Mapping[str, Any]) -> Abilities:
-        modalities = _session(params, "").get("output_modalities", ["audio"])
+        modalities = _session(params, "")["output_modalities"]
         return Abilities(_RATE, frames_per_s=1, gives_sound="audio" in modalities)
 
     @asynccontextmanager
@@ -76,7 +76,7 @@ class _RealtimeConnection(ServiceConnection):
     async def set_up(self, setup: Setup) -> None:
         """Send the settings, and the context as a message, which turn detection never hears."""
         session = _session(setup.params, setup.instructions)
-        detection = session.get("audio", {}).get("input", {}).get("turn_detection", {})
+        detection = session["audio"]["input"]["turn_detection"]
         self._is_interruptible = detection.get("interrupt_response", True)
         await self._send_event("session.update", session=session)
         await self._await_event("session.updated")
@@ -203,7 +203,13 @@ def _session(params: Mapping[str, Any], instructions: str) -> dict[str, Any]:
         "output_modalities": ["audio"],
         "audio": audio,
     }
-    return for_service(given, defaults=session)
+    match merged := for_service(given, defaults=session):
+        case {"output_modalities": list(), "audio": {"input": {"turn_detection": dict()}}}:
+            return merged
+    raise InputError(
+        '--param output_modalities is a list, such as ["text"]. audio, audio.input and its turn_detection '
+        "are JSON objects."
+    )
 
 
 def _image(jpeg: bytes) -> dict[str, str]:
