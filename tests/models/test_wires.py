@@ -156,9 +156,8 @@ def test_pcm_never_takes_speech_for_another_wire():
 @pytest.mark.parametrize(("ours", "theirs"), [(a, b) for a in WIRES for b in WIRES if a != b])
 def test_sound_on_another_wire_names_the_route_that_fits(ours, theirs):
     message = {"twilio": media(b"\xff" * 160), "pipecat": audio_frame(bytes(640)), "pcm": bytes(640)}[theirs]
-    with pytest.raises(WireError, match=f"Try the {theirs}: route") as caught:
+    with pytest.raises(WireError, match=f"Try the {theirs}: route"):
         WIRES[ours]({}).decode(message)
-    assert caught.value.route == theirs
 
 
 @pytest.mark.parametrize(

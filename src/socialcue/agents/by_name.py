@@ -43,7 +43,7 @@ class ByNameParams(SilenceParams):
 
 
 class ByNameAgent(TimerAgent):
-    """It understands nothing else, so it also answers talk about it, and talk that resumes after it."""
+    """Listens only for its name, so it also answers talk about it, and talk that follows its reply."""
 
     def abilities(self, params: Mapping[str, Any]) -> Abilities:
         ByNameParams.of(params)

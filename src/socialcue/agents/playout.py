@@ -30,6 +30,8 @@ _RESAMPLED_AT_ONCE = 2048
 
 
 class Playout:
+    """Holds the sound, words and marks that an agent sends in one call, on the clock `now_s`."""
+
     def __init__(self, rate: int, now_s: Callable[[], float]) -> None:
         self._rate, self._now_s = rate, now_s
         self._pcm = Spool()

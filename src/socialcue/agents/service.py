@@ -58,7 +58,7 @@ class ServiceConnection(SocketConnection):
 
     def describe_hang_up(self, closed: ConnectionClosedOK) -> str:
         if closed.rcvd and closed.rcvd.reason:
-            raise closing_fault(closed.rcvd.code, closed.rcvd.reason)
+            raise _closing_fault(closed.rcvd.code, closed.rcvd.reason)
         if self.is_replying or not self._has_replied:
             raise ConnectionError("the server hung up")
         return "The service closed the session."
@@ -69,7 +69,7 @@ class ServiceConnection(SocketConnection):
 
 
 class _MuteError(Exception):
-    pass
+    """The server sent nothing in a whole call."""
 
 
 class StreamingService(VendorRoute, Agent):
@@ -119,7 +119,7 @@ class StreamingService(VendorRoute, Agent):
             error = mute
         except (WebSocketException, OSError, EOFError) as fault:
             if isinstance(fault, ConnectionClosed) and fault.rcvd and fault.rcvd.reason:
-                error = classify(closing_fault(fault.rcvd.code, fault.rcvd.reason), who, self.credentials)
+                error = classify(_closing_fault(fault.rcvd.code, fault.rcvd.reason), who, self.credentials)
             else:
                 lost = f"The connection to {who} was lost: {self.credentials.scrub(str(fault))}."
                 error = mute if unanswered.expired() else TransientError(lost)
@@ -130,7 +130,7 @@ class StreamingService(VendorRoute, Agent):
         raise error
 
 
-def closing_fault(code: int, reason: str) -> HttpError:
+def _closing_fault(code: int, reason: str) -> HttpError:
     """Turn a server's reason for closing a socket into the error that it would be over HTTP."""
     statuses = (status for pattern, status in _AS_HTTP if re.search(pattern, reason, re.IGNORECASE))
     return HttpError(next(statuses, 400 if code in (1007, 1008) else 503), reason)

@@ -45,7 +45,8 @@ _TIMERS = {
     "demo:hasty": Timers(0.3, 0.1, _WHOLE_S),
     "demo:patient": Timers(1.2, 0.6, _WHOLE_S),
     "demo:by-name": Timers(0.6, 0.6, _SENTENCE_S),
-    "demo:answers-everyone": Timers(0.6, 0.6, _SENTENCE_S),  # A rival in a verdict, as no baseline is
+    # The same agent under two names, since a verdict ranks a demo agent and never a baseline.
+    "demo:answers-everyone": Timers(0.6, 0.6, _SENTENCE_S),
     "baseline:answers-everyone": Timers(0.6, 0.6, _SENTENCE_S),
     "baseline:answers-no-one": Timers(0.6, 0.6, 0),
     "baseline:never-stops": Timers(SilenceParams().silence_s, inf, _OUTLASTING_S),
@@ -54,6 +55,8 @@ _TIMERS = {
 
 
 class TimerAgent(GeneratorAgent):
+    """Plays a fixed reply once the caller has been quiet for a set time."""
+
     def __init__(self, spec: Spec, access: Access) -> None:
         if spec.label not in _TIMERS or spec.url:
             names = [name for name in _TIMERS if name.startswith(f"{spec.route}:")]
@@ -76,11 +79,8 @@ class TimerAgent(GeneratorAgent):
         is_addressed, owes_reply, after_reply_s = self.listener(stream.params), False, inf
         async for chunk in stream:
             level, chunk_s = float(chunk.samples.std()), len(chunk.samples) / stream.rate
-            quietest, loudest, left_to_say_s = (
-                min(quietest, level),
-                max(loudest, level),
-                left_to_say_s - chunk_s,
-            )
+            quietest, loudest = min(quietest, level), max(loudest, level)
+            left_to_say_s -= chunk_s
             heard.append(chunk.samples)
             # Sound stands clear of the room, within limits set by the loudest: a turn may have no pause yet.
             if level > max(min(3 * quietest, loudest / 4), loudest / 30, _INAUDIBLE):
@@ -93,7 +93,8 @@ class TimerAgent(GeneratorAgent):
                 owes_reply = left_to_say_s <= 0
                 continue
             quiet_s = round(quiet_s + chunk_s, 6)
-            sound_s *= quiet_s < _BETWEEN_WORDS_S
+            if quiet_s >= _BETWEEN_WORDS_S:
+                sound_s = 0.0
             if owes_reply and quiet_s >= silence_s:
                 said, owes_reply, sound_s = np.concatenate(heard), False, 0.0
                 heard.clear()

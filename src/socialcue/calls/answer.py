@@ -44,7 +44,7 @@ class SilentCall:
     greeting_end_s: float = 0.0
     prompts: list[Prompt] = field(default_factory=list)
     sound: Original | None = None
-    """Of the prompts."""
+    """The sound of the first few prompts, by which a repeat of one is known."""
     heard_s: float = inf
     """How long it was listened to. It is infinite where there is nothing more to learn."""
 
@@ -89,6 +89,7 @@ class SilentCall:
         )
 
     def described(self) -> str:
+        """Say why speech like these prompts was no answer."""
         times = ", ".join(f"{prompt.start_s:.1f} s" for prompt in self.prompts[:_MOST_TIMES_SHOWN])
         words = f"“{self.prompts[0].words[:80]}”" if self.prompts[0].words else "something"
         return f"It only spoke as it does unprompted: on a silent call, it said {words} at {times}"
@@ -111,7 +112,7 @@ class SilentCall:
 
 class Sifted(NamedTuple):
     own: list[Span]
-    """All that the agent said before the turn, and after it because of the caller."""
+    """All that the agent said before the turn, and what the caller then brought about."""
     unprompted: list[Span]
     has_echo: bool
 
@@ -123,7 +124,7 @@ class Sieve:
     """
 
     def __init__(
-        self, line: Line, played: Original, silent: SilentCall, turn: Span, minds_timers: bool = True
+        self, line: Line, played: Original, silent: SilentCall, turn: Span, minds_timers: bool
     ) -> None:
         self._minds_timers = minds_timers
         self._line, self._played, self._silent, self._turn = line, played, silent, turn

@@ -24,6 +24,7 @@ _UNHEARD_S = 0.5
 _FAINT = 0.01
 """A sound with lower peaks is the line's own noise."""
 _PLAINLY_SPEECH = 0.9
+"""Where the voice detector is less sure than this, the sound may be in the wrong format."""
 _MOST_PIECES, _MOST_CHARACTERS = 2000, 5000
 """Nobody says more in one reply, and searching a flood of text would hold up the other calls."""
 _NO_SPEECH = "Its sound held no speech. Tones, music, noise and voices in the background are no answer"
@@ -52,7 +53,7 @@ class Caller:
         """The step in which the call broke off."""
         self._error: str | None = None
 
-    async def play(self, doubted: Collection[int] = ()) -> None:
+    async def play(self, doubted: Collection[int]) -> None:
         """Play each step in turn. Those that an earlier try left in doubt come a little later.
 
         A call that the agent breaks off keeps the steps that were played before that.
@@ -121,6 +122,7 @@ class Caller:
             )
         if index in doubted:
             await line.wait_for(REPLAY_DELAY_S)
+        # On a second try, a later step that is in no doubt is known to be answered.
         minds_timers = not (index and doubted) or index in doubted
         player = self._broken = _StepPlayer(line, self._feed, self._silent, index, minds_timers)
         if not index or line.ended_s is None:
@@ -171,8 +173,11 @@ class _StepPlayer:
         self._transcript: list[Sentence] = []
         self._transcribed_s = self.turn[0]
         self._end_s: float | None = None
-        self._is_heard_out = self.was_answered = self.may_be_chance = False
-        self.ran_on = self.never_paused = False
+        self._is_heard_out = self.was_answered = self.ran_on = False
+        self.may_be_chance = False
+        """Whether speech that was taken for unprompted may be an answer that came at the same time."""
+        self.never_paused = False
+        """Whether the speech that ran on had been going on since the caller began this turn."""
 
     async def play(self, transcriber: Transcriber) -> None:
         line, planned = self._line, self._step.planned

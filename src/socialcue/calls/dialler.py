@@ -19,6 +19,8 @@ _SLACK_S = 15.0
 
 
 class Dialler:
+    """Makes all the calls of a run to one agent."""
+
     def __init__(self, agent: Agent) -> None:
         self.agent = agent
         self._metronome = Metronome()

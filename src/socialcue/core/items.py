@@ -21,6 +21,12 @@ Options = Annotated[tuple[Text, ...], Field(min_length=2, max_length=len(LETTERS
 TagValue = Annotated[str, BeforeValidator(lambda tag: json.dumps(tag) if isinstance(tag, bool) else tag)]
 
 
+def check_order(start_s: float, end_s: float | None) -> None:
+    """Refuse a stretch of a recording that does not end after it starts."""
+    if end_s is not None and end_s <= start_s:
+        raise ValueError(f"end_s ({end_s:g}) must be after start_s ({start_s:g}).")
+
+
 class Step(Record):
     """One piece of evidence in a reasoning trace."""
 
@@ -66,8 +72,7 @@ class Item(Record):
 
     @model_validator(mode="after")
     def _ends_after_it_starts(self) -> Self:
-        if self.end_s is not None and self.end_s <= self.start_s:
-            raise ValueError(f"end_s ({self.end_s:g}) must be after start_s ({self.start_s:g}).")
+        check_order(self.start_s, self.end_s)
         return self
 
     @property

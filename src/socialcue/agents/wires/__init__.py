@@ -43,13 +43,14 @@ Event = Audio | Mark | Clear | Words
 
 
 class WireError(CallError):
-    """A message cannot be read. The error never quotes it, since it may hold a secret."""
+    """A message cannot be read. The error never quotes it, since it may hold a secret.
+
+    `route` is the one whose message it seems to be.
+    """
 
     def __init__(self, cause: str, route: str | None = None) -> None:
         remedy = f" Try the {route}: route." if route else ""
         super().__init__(f"The agent sent {cause}.{remedy}")
-        self.route = route
-        """The route whose message it seems to be."""
 
 
 class Wire(ABC):

@@ -8,9 +8,7 @@ from socialcue.axes.failures import Failure, failures_in
 from socialcue.axes.overlap.calling import CALLING
 from socialcue.axes.overlap.metrics import GO_ON, METRICS
 from socialcue.axes.overlap.records import OverlapItem, OverlapOutcome
-from socialcue.axes.parts import (
-    Presentation,
-)
+from socialcue.axes.parts import Presentation
 from socialcue.core.settings import Settings
 
 TALKED_OVER, FALSE_STOP = "Talked over the caller", "False stop"

@@ -15,7 +15,6 @@ from socialcue.core.timeline import Timeline, TurnRules
 BEFORE_S, LONGEST_EVENT_S = 3.0, 8.0
 """How much a person needs to hear of the agent's speech, and of the caller's."""
 _MOST_VOID = 50
-_REMEDY = "Use openers that get longer replies."
 
 
 def _plan(items: Sequence[OverlapItem], settings: Settings, agent: AgentFacts) -> Iterator[PlannedCall]:
@@ -85,7 +84,7 @@ def _conditions(results: Results) -> Iterator[Condition]:
     else:
         is_sound = void.value <= _MOST_VOID
         found = f"{round(void.value * void.n / 100):,} of {void.n:,} trials"
-        found += "" if is_sound else f". {_REMEDY}"
+        found += "" if is_sound else ". Use openers that get longer replies."
     yield Condition(name="at most half of the overlaps are void", passed=is_sound, found=found)
 
 

@@ -5,7 +5,7 @@ from typing import Literal, Self, get_args
 
 from pydantic import model_validator
 
-from socialcue.core.items import Correctable, Item, Seconds, Text
+from socialcue.core.items import Correctable, Item, Seconds, Text, check_order
 from socialcue.core.outcomes import Outcome, OverlapKind
 from socialcue.core.record import Record
 from socialcue.core.timeline import Channel, Cut
@@ -31,8 +31,7 @@ class EventClip(Record):
 
     @model_validator(mode="after")
     def _ends_after_it_starts(self) -> Self:
-        if self.end_s is not None and self.end_s <= self.start_s:
-            raise ValueError(f"end_s ({self.end_s:g}) must be after start_s ({self.start_s:g}).")
+        check_order(self.start_s, self.end_s)
         return self
 
 

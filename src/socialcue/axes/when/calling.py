@@ -53,14 +53,16 @@ def _plan(items: Sequence[WhenItem], settings: Settings, agent: AgentFacts) -> I
 def _step(item: WhenItem, settings: Settings) -> ScriptStep:
     start_s, end_s = turn_of(item, settings)
     rules = settings.turn_rules
-    # Nothing after the turn bears on a pause inside it. Wider classes lengthen the wait, as they do a sweep.
-    is_a_pause = not item.should_speak and (item.speech_end_s or 0) > item.at_s + _SHORTEST_PAUSE_S
+    # No reply after the turn bears on a pause in it. `turn_end_s` proves no pause: it may lie in silence.
+    is_a_pause = not item.should_speak and _is_later(item.speech_end_s, item)
+    # Wider classes of entry lengthen the wait, as they do a sweep.
+    reply_wait_s = rules.no_response_s + wait_s(settings) - wait_s(Settings())
     step = ScriptStep(
         media=item.media,
         cut=Cut(start_s=min(item.start_s, start_s), end_s=round(end_s, 6), channel=item.channel),
         turn_start_s=start_s,
         speech_end_s=item.speech_end_s,
-        wait_s=0 if is_a_pause else rules.no_response_s + wait_s(settings) - wait_s(Settings()),
+        wait_s=0 if is_a_pause else reply_wait_s,
         is_for_agent=item.should_speak,
     )
     if item.reply_has:
@@ -112,7 +114,8 @@ async def _read(
     outcome = with_phrases(item, outcome, step.played)
     if not item.should_speak:
         moment_s = span[0] + item.at_s - planned.turn_start_s
-        if item.conversation and not planned.is_for_agent and not _is_in_mid_turn(item):
+        may_be_a_pause = _is_later(item.speech_end_s or item.turn_end_s, item)
+        if item.conversation and not planned.is_for_agent and not may_be_a_pause:
             heard = (start_s for start_s, end_s in timeline.agent if end_s > span[0] or start_s >= span[0])
             entry_s = next((max(start_s, span[0]) for start_s in heard), None)
         else:
@@ -140,8 +143,9 @@ async def _read(
     return outcome.replace(unjudged=reason if context.judges_replies and item.has_reply else None)
 
 
-def _is_in_mid_turn(item: WhenItem) -> bool:
-    return (item.speech_end_s or item.turn_end_s or 0) > item.at_s + _SHORTEST_PAUSE_S
+def _is_later(end_s: float | None, item: WhenItem) -> bool:
+    """Tell whether a turn's end is known, and lies far enough after the item's moment to leave a pause."""
+    return (end_s or 0) > item.at_s + _SHORTEST_PAUSE_S
 
 
 def _timed(outcome: WhenOutcome, turn: TurnTiming, span: Span, settings: Settings) -> WhenOutcome:
