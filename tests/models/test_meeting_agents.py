@@ -65,6 +65,13 @@ def test_it_takes_one_prompt_follow_up_that_names_nobody(monkeypatch, text, afte
     assert [asyncio.run(listener(*turn)) for turn in turns] == [False, True, is_answered, False]
 
 
+def test_the_rest_of_a_request_that_it_cut_into_does_not_use_up_the_follow_up(monkeypatch):
+    monkeypatch.setattr("socialcue.agents.by_name._words", lambda heard, _: heard)
+    listener = ByNameAgent(Spec.parse("demo:by-name"), Access()).listener({})
+    turns = [("Nova,", 9), ("write a title.", 0), ("Make it shorter.", 1), ("I like it.", 1)]
+    assert [asyncio.run(listener(*turn)) for turn in turns] == [True, True, True, False]
+
+
 def test_a_live_baseline_has_a_row_beside_the_agent():
     models = ("--model", "demo:hasty", "--model", "baseline:answers-no-one")
     save_suite(MEETING.replace(items=MEETING.items[1:3]), "two")

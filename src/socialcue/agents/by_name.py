@@ -56,6 +56,8 @@ class ByNameAgent(TimerAgent):
             nonlocal was_named
             if not (text := await asyncio.to_thread(_words, heard, own)):
                 return False
+            if was_named and after_reply_s <= 0:
+                return True  # It cut in, and this is the rest of the request.
             # One follow-up only: if each allowed another, it would answer the whole of a meeting.
             is_follow_up = was_named and after_reply_s <= _FOLLOW_UP_S and not calls_someone(text)
             was_named = holds_name(text, own.name)

@@ -14,10 +14,11 @@ _MODEL, _AXES = "local", ("who", "when", "how", "why")
 _PROFILE = "meeting-assistant"
 _SHOWN = ("when.false_entry", "when.no_response", "when.cut_off", "when.gap_p50_s")
 
-_MEETING = """\
-Three people meet, and half of their turns are for an assistant called Nova.
-One agent answers everyone, and the other listens for its name. A false entry
-answers a turn that was for someone else. Rates are in %, and lower is better."""
+_MEETING = (
+    "Three people meet, and half of their turns are for an assistant called Nova. "
+    "One agent answers everyone, and the other listens for its name. A false entry "
+    "answers a turn that was for someone else. Rates are in %, and lower is better."
+)
 _NEXT = """\
 How it replies gets a score only from a language model, named with --judge.
 
