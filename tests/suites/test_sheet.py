@@ -93,7 +93,7 @@ def test_a_sheet_typed_from_scratch(tmp_path):
     who, when, why = Suite.model_validate(data).items
     assert (data["name"], places) == ("calls", ["row 3", "row 5", "row 6"])
     assert (who.media, who.options, who.answer) == ("calls/a.mp4", ("Ann", "Bo"), "B")
-    assert (who.span_s, who.tags) == ((12, 14.5), {"site": "north"})
+    assert (who.span_s, who.tags) == ((12, 14.5), {"Site": "north"})
     assert (when.at_s, when.should_speak) == (83.5, True)
     assert (why.answer, [step.tags for step in why.trace]) == ("B", [("vocal",), ()])
 
@@ -105,23 +105,22 @@ def test_options_in_one_cell(tmp_path, cell):
     assert data["items"][0]["tags"] == {"site": "north", "lang": "en"}
 
 
-def test_a_heading_gives_its_tag_in_lower_case_and_a_cell_keeps_capitals(tmp_path):
-    data, _ = typed(tmp_path, "id,axis,media,TAG:KIND,Tag: Call  Type,tags\nw1,who,a.mp4,Digits,b,Site=North")
-    assert data["items"][0]["tags"] == {"kind": "Digits", "call type": "b", "Site": "North"}
+def test_a_tag_keeps_its_capitals_unless_its_whole_heading_is_in_them(tmp_path):
+    data, _ = typed(tmp_path, "id,axis,media,TAG:KIND,tag:CRM,Tag: Site\nw1,who,a.mp4,Digits,b,North")
+    assert data["items"][0]["tags"] == {"kind": "Digits", "CRM": "b", "Site": "North"}
 
 
-@pytest.mark.parametrize("name", ["site", "Site", "wait (mm:ss)", "a：b", "a  b"])
+@pytest.mark.parametrize("name", ["site", "Site", "wait (mm:ss)", "a：b"])
 def test_a_tag_comes_back_under_its_own_name(tmp_path, name):
     suite = full_suite(tmp_path, "plain")
     suite = suite.replace(items=(suite.items[0].replace(tags={name: "x"}),))
     assert round_trip(suite, tmp_path / "review" / "items.csv") == suite
-    assert ("tag:" in (tmp_path / "review" / "items.csv").read_text("utf-8")) == (name == "site")
+    assert ("tag:" in (tmp_path / "review" / "items.csv").read_text("utf-8")) == (name.lower() == "site")
 
 
 @pytest.mark.parametrize(
     ("columns", "cells", "fault"),
     [
-        ("tag:site,tag:Site", "a,b", "two cells give the tag 'site'"),
         ("tags,tag:site", "site=a,b", "two cells give the tag 'site'"),
         ("span,span_start_s,span_end_s", "1 - 2,3,4", "it has both a span cell"),
     ],

@@ -105,7 +105,11 @@ def write_table(path: Path, rows: Sequence[Mapping[str, object]]) -> None:
 
 @lru_cache(maxsize=1024)
 def column_name(heading: str) -> str:
-    """Normalise a heading: "Start (s)" is start_s, "End (mm:ss)" end, and "Judge: GPT-4o" judge:GPT-4o."""
+    """Normalise a heading: "Start (s)" is start_s, "End (mm:ss)" end, and "Judge: GPT-4o" judge:GPT-4o.
+
+    A name after a colon keeps its case, unless the whole heading is in capitals.
+    """
+    heading = heading.lower() if heading.isupper() else heading
     kind, colon, name = _CLOCK_FORMAT.sub("", heading).replace("：", ":").partition(":")
     words = re.findall(r"[^\W_]+", folded(kind))
     return "_".join(words) + (colon + name.strip() if name.strip() else "")

@@ -8,6 +8,7 @@ from typing import Any
 
 from socialcue.core.console import log
 from socialcue.core.errors import InputError, ProbeError, StoppedError
+from socialcue.core.masking import masked
 from socialcue.core.outcomes import Outcome
 from socialcue.core.record import fingerprint
 from socialcue.core.settings import Execution, Settings
@@ -61,7 +62,7 @@ def probe_warnings(model: Model[Any], needs: Sequence[Needs], settings: Settings
 
 def _mark_of(model: Model[Any], name: str, kind: Needs) -> str:
     """Name a check in the store. Parameters can switch a stream off, so they are part of the name."""
-    return fingerprint([str(model.spec), name, kind.sound, kind.picture, kind.params])
+    return fingerprint([str(model.spec), name, kind.sound, kind.picture, masked(dict(kind.params))])
 
 
 _ABILITIES = {

@@ -108,11 +108,6 @@ def _is_known(column: str) -> bool:
     return column in _COLUMNS or column.startswith("tag:")
 
 
-def _tag_name(column: str) -> str:
-    """Name the tag that a column holds. As in any heading, capitals do not count."""
-    return " ".join(column.removeprefix("tag:").lower().split())
-
-
 def _field_of(column: str) -> str:
     return _PARTS[column][1] if column in _PARTS else column
 
@@ -127,7 +122,7 @@ def _read_item(row: Row, folder: Path) -> tuple[dict[str, Any], list[str]]:
             except ValueError as error:
                 faults.append(f"{column}: {error}")
     for column in [column for column in item if ":" in column]:
-        name, value = _tag_name(column), item.pop(column)
+        name, value = column.removeprefix("tag:"), item.pop(column)
         if item.setdefault("tags", {}).setdefault(name, value) != value:
             faults.append(f"two cells give the tag {name!r} different values. Empty one.")
     for column in [column for column in item if _field_of(column) == "media"]:
@@ -220,7 +215,7 @@ def _survives_a_cell(text: str) -> bool:
 
 
 def _survives_a_heading(tag: str) -> bool:
-    return _survives_a_cell(tag) and _tag_name(column_name(f"tag:{tag}")) == tag
+    return _survives_a_cell(tag) and column_name(f"tag:{tag}") == f"tag:{tag}"
 
 
 def _read_text(cell: str) -> str:

@@ -11,7 +11,6 @@ from socialcue.axes.failures import FAILED, Failure
 from socialcue.core.calls import PlayedStep
 from socialcue.core.items import LETTERS, ChoiceItem, Item
 from socialcue.core.outcomes import JUDGES, Exchange, Outcome
-from socialcue.core.spec import DEPLOYED_ROUTES
 from socialcue.core.timeline import Timeline
 from socialcue.report import wording
 from socialcue.report.page.section import Section, TimelineChart
@@ -168,7 +167,7 @@ def _verdicts(failure: ListedFailure) -> Iterator[tuple[str, str]]:
 def _dialogue(failure: ListedFailure) -> dict[str, Any]:
     outcome, item, exchange = failure.outcome, failure.item, failure.exchange
     shown = item.model_dump(include=_ITEM_TEXTS)
-    if failure.run.record.manifest.model.partition(":")[0] not in DEPLOYED_ROUTES:  # They get only sound.
+    if not failure.run.record.manifest.is_deployed:  # Such an agent gets only sound.
         shown["prompt"] = outcome.prompts.get(failure.found.part)
     if exchange and failure.timeline:
         said = failure.played.said if failure.played else exchange.text
