@@ -11,7 +11,7 @@ from pydantic import AfterValidator, Field, ValidationError, model_validator
 
 from socialcue.axes.when.records import Phrases
 from socialcue.core.errors import InputError, suggestion
-from socialcue.core.items import TURN, Seconds, Text
+from socialcue.core.items import TURN, Seconds, Text, check_order
 from socialcue.core.record import Record
 from socialcue.core.timeline import Channel
 from socialcue.suites.stage.document import Location, ScriptProblem, YamlDocument, explained, one_of
@@ -112,8 +112,7 @@ class ScriptTurn(Record):
         )
         if stray := given & its_own:
             raise ValueError(f"{min(stray)!r} goes only with {needed!r}. Remove it.")
-        if self.end_s is not None and self.end_s <= self.start_s:
-            raise ValueError(f"end_s ({self.end_s:g}) must be after start_s ({self.start_s:g}).")
+        check_order(self.start_s, self.end_s)
         if self.expect == "silence" and (self.reply or self.reply_has):
             key = "reply" if self.reply else "reply_has"
             raise ValueError(f"{key!r} needs a reply, but this turn expects silence. Remove one of them.")
