@@ -158,7 +158,8 @@ def test_a_file_that_does_not_fit_is_named_with_the_remedy():
     write_items([who(number, tags={"note": "x" * 2000}) for number in range(40)])
     assert socialcue(*RANDOM).status == 0
     ended = subprocess.run(
-        [sys.executable, "-m", "socialcue", "export", "run", "--out", "table.csv"],
+        # Without -B the limit would cut bytecode files short, and break every later import of them.
+        [sys.executable, "-B", "-m", "socialcue", "export", "run", "--out", "table.csv"],
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, 10_000)),
         capture_output=True,
         text=True,
