@@ -10,6 +10,7 @@ import pytest
 from socialcue import load_suite
 from socialcue.report.export import citations
 from socialcue.report.output import check_result_path
+from socialcue.suites.output import write_sealed
 from tests.support.overlaps import trials
 from tests.support.runs import run_items, socialcue, who, write_items
 
@@ -116,7 +117,7 @@ def test_two_reviews_are_merged_and_their_conflicts_named():
     first = review("Ann", o0="reject", o1="aside", o2="aside", o3="keep", o4="reject")
     assert socialcue("export", "calls-reviewed.json", "--out", "suite").status == 0
     second = review("Bo", o2="noise", o3="reject", o4="keep", o5="reject", o6="noise", o0="reject")
-    assert (first.status, first.err, second.status) == (0, "", 0)
+    assert (first.status, first.err, second.status) == (0, "The review leaves 6 of the suite's 8 items.\n", 0)
     merged = load_suite("suite")
     assert {item.id: (item.kind, item.tags["labels"]) for item in merged.items} == {
         "o1": ("aside", "reviewed"),
@@ -128,3 +129,47 @@ def test_two_reviews_are_merged_and_their_conflicts_named():
     assert merged.origin["rejected o0"] == "Ann could not hear it; Bo could not hear it"
     assert {"reviewed by Ann", "reviewed by Bo", "conflict o2"} <= set(merged.origin)
     assert is_refused("export original --out suite", "suite/suite.json")
+
+
+def built(name, question):
+    """Write `suite` as build would, with four items."""
+    items = [who(number, question=question) | {"id": f"{name}-{number}"} for number in range(4)]
+    suite = load_suite(write_items(items, "made", name=name))
+    write_sealed(suite, Path("suite"))
+    return load_suite("suite")
+
+
+def save_review(suite):
+    origin = suite.origin | {"reviewed by Ann": "1 of 4 items", f"rejected {suite.items[0].id}": ""}
+    Path("reviewed.json").write_text(
+        json.dumps(suite.replace(items=suite.items[1:], origin=origin).to_data())
+    )
+
+
+def test_a_review_of_an_earlier_build_keeps_what_was_corrected_since():
+    save_review(built("talk", "Bimble?"))
+    built("talk", "Bin blue?")
+    assert socialcue("export", "reviewed.json", "--out", "suite").status == 0
+    assert [item.question for item in load_suite("suite").items] == ["Bin blue?"] * 3
+
+
+def test_a_review_does_not_replace_another_suite():
+    save_review(built("last-week", "Who?"))
+    before = built("this-week", "Who?")
+    printed = socialcue("export", "reviewed.json", "--out", "suite")
+    assert (printed.status, "review of another suite" in printed.err, load_suite("suite")) == (
+        2,
+        True,
+        before,
+    )
+
+
+def test_a_run_on_an_unrelated_suite_does_not_replace_the_scores():
+    def ran(name, *numbers):
+        suite = write_items([who(number) for number in numbers], name)
+        return socialcue("run", suite, "--model", "baseline:random", "--out", "run")
+
+    assert (ran("first", 0, 1).status, ran("corrected", 1, 2).status) == (0, 0)
+    before, printed = Path("run/results.json").read_text(), ran("other", 7)
+    assert (printed.status, Path("run/results.json").read_text()) == (2, before)
+    assert "shares no item with other" in printed.err

@@ -40,9 +40,18 @@ def write_exported(suite: Suite, source: Path | None, out: Path) -> Path:
         raise InputError(f"A suite is written as .csv, as .xlsx or into a folder, not as {out.name}.")
     path = out if is_sheet or out.name == SUITE_FILE else out / SUITE_FILE
     earlier = None if is_sheet else _as_written(path)
-    if earlier and not _is_sealed(earlier) and is_review_of(suite, earlier):
-        # A merge leaves no receipt, since the file then holds work that its source does not.
-        return write_suite(with_review(earlier, suite), path.parent)
+    if earlier and is_review_of(suite, earlier):
+        # A review holds all of the very build that it was made from. A later build may hold corrections.
+        holds_all = _is_sealed(earlier) and suite.origin.get(_CHECKSUM_KEY) == _checksum(earlier)
+        suite = suite if holds_all else with_review(earlier, suite)
+        log.info("The review leaves %d of the suite's %d items.", len(suite.items), len(earlier.items))
+        if not holds_all:
+            # A merge leaves no receipt, since the file then holds work that its source does not.
+            return write_suite(suite, path.parent)
+    elif _is_sealed(earlier) and _review_notes(suite):
+        raise InputError(
+            f"This is a review of another suite than {path}. Give the folder that was reviewed, or a new one."
+        )
     is_own = False
     with suppress(OSError):
         is_own = _receipt(path, source).exists()

@@ -78,7 +78,9 @@ class ParsedSuite:
         """Return the suite, or raise one error that lists its problems and those in `more`."""
         if problems := [str(problem) for problem in (*self.problems, *more)]:
             count = "1 problem" if len(problems) == 1 else f"{len(problems)} problems"
-            raise InputError(listing(f"{self.path} has {count}:", problems))
+            remedy = "\nIf the recordings have moved, give their new folder with --media."
+            has_lost_media = any("does not exist" in problem for problem in problems)
+            raise InputError(listing(f"{self.path} has {count}:", problems) + remedy * has_lost_media)
         return self.suite
 
 

@@ -67,6 +67,7 @@ def plan_run(
     if not isinstance(route, Model) and "timing" not in settings.model_fields_set:
         settings = settings.replace(timing="live")
     suite = parsed.suite if parsed.suite.items else parsed.checked()
+    _refuse_another_suite(history, suite)
     settings, protocol = under_protocol(route, suite, settings, resumed)
     axes, left_out = _axes(parsed, route, settings)
     items = [protocol.applied_to(item) if protocol else item for item in select(suite, axes, settings)]
@@ -130,6 +131,18 @@ def plan_run(
     if manifest.flaws:
         _refuse_new_replies(plan)
     return plan
+
+
+def _refuse_another_suite(history: History, suite: Suite) -> None:
+    """Refuse to replace a run's scores with those of a suite that has another name and other items."""
+    if history.stored is None or history.stored.suite == suite.name:
+        return
+    with reading(history.folder) as store:
+        if store.has_replies() and {item.id for item in suite.items}.isdisjoint(e.id for e in store.items()):
+            raise InputError(
+                f"{history.folder} holds a run on {history.stored.suite}, which shares no item with "
+                f"{suite.name}. Give another --out."
+            )
 
 
 def _refuse_new_replies(plan: Plan) -> None:
