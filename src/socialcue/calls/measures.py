@@ -16,6 +16,7 @@ ENDS_TOO_SOON = "the recording ends too soon to tell"
 
 _CLEARING_S = 0.1
 """Sound that ends this soon after the queue was dropped was ended by that."""
+_DEAD_AIR_S = 4.0
 _BREATH_S = 0.5
 _LEAD_IN_S = 2.5
 """An answer may open with this much of other words, such as "Thanks for waiting"."""
@@ -89,6 +90,11 @@ def without_last_reply(timeline: Timeline, turn: Span, rules: TurnRules) -> Time
         agent=tuple((max(start_s, from_s), end_s) for start_s, end_s in timeline.agent if end_s > from_s),
         cleared_s=tuple(at_s for at_s in timeline.cleared_s if at_s > from_s + _CLEARING_S),
     )
+
+
+def is_dead_air(silence_s: float, follows_speech: bool) -> bool:
+    """Tell whether a silence is a fault of its own: long, and after a holding line."""
+    return follows_speech and silence_s >= _DEAD_AIR_S
 
 
 def longest_silence(agent: Sequence[Span], start_s: float, end_s: float, rules: TurnRules) -> Span:

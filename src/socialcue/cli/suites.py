@@ -15,7 +15,7 @@ from socialcue.core.errors import listing
 if TYPE_CHECKING:
     from socialcue.suites.building import Built
 
-_MOST_ROWS = 40
+_MOST_ROWS, _FEW_ITEMS = 40, 10
 _COUNTS = {
     "who": "Who",
     "twins": "Twin pairs",
@@ -65,7 +65,7 @@ def build(
         typer.Option(
             "--mistakes",
             help="Keep only the moments at which the target went wrong: cut-offs, no response, "
-            "waits of over 2 s, and stopping or not stopping at the wrong time.",
+            "waits of over 2 s, dead air, and stopping or not stopping at the wrong time.",
         ),
     ] = False,
     align: Align = None,
@@ -170,6 +170,12 @@ def _print_rest(built: "Built") -> None:
         lines.append(f"Of the who items, {2 * twins} are camera twins, whose clips are beside it in twins/.")
     if live or overlap:
         lines.append(f"Turns for a live agent: {yes + live}. Overlaps, each with a control: {overlap}.")
+    if mistakes["dead_air"]:
+        lines.append(
+            "A call hears dead air only if its item has reply_has. Add that in a sheet of the suite."
+        )
+    if len(built.suite.items) < _FEW_ITEMS and not mistakes:
+        lines.append("So few items give wide intervals. Add recordings, or give a transcript or a cast.")
     if built.failed:
         lines.append(f"It is incomplete: {len(built.failed)} of the recordings could not be read.")
     is_asked = (who or yes or no) and not any(item.goes_with for item in built.suite.items)

@@ -9,6 +9,7 @@ from math import ceil, floor
 from pathlib import Path
 from typing import Any
 
+from socialcue.calls.measures import is_dead_air
 from socialcue.calls.moments import Moments, OverlapMoment, Said, TurnMoment, moments
 from socialcue.core.timeline import Channel, Span, TurnRules
 from socialcue.recordings.channels import Channels, other_side
@@ -84,7 +85,10 @@ class Dyad:
             return "cut_off"
         if turn.no_response:
             return "no_response"
-        return "slow" if (turn.turn.gap_s or 0) > SLOW_S else None
+        if (turn.turn.gap_s or 0) > SLOW_S:
+            return "slow"
+        silence = turn.dead_air
+        return "dead_air" if silence and is_dead_air(length_s(silence), silence[0] > turn.at_s) else None
 
 
 def overlap_mistake(moment: OverlapMoment) -> str | None:

@@ -176,3 +176,9 @@ def test_the_recordings_of_a_live_run_give_its_mistakes_with_no_recogniser(monke
         build("patient", "none", target="right", mistakes=True)
     with pytest.raises(InputError, match="needs --target"):
         build("hasty", "none", mistakes=True)
+
+
+@pytest.mark.parametrize(("answer_s", "expected"), [(22, [(5, 8, "dead_air")]), (12, [])])
+def test_a_long_silence_after_a_holding_line_is_a_mistake(answer_s, expected):
+    holding, answer = ("agent", 8.5, 10, "One moment please."), ("agent", answer_s, answer_s + 6, ANSWER[3])
+    assert played(items_of(GREETING, REQUEST, holding, answer, mistakes=True)) == expected

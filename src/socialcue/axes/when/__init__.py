@@ -13,6 +13,7 @@ from socialcue.axes.when.asking import ASKING
 from socialcue.axes.when.calling import CALLING
 from socialcue.axes.when.metrics import METRICS, is_unanswered
 from socialcue.axes.when.records import ENTRY_PARTS, WhenItem, WhenOutcome
+from socialcue.calls.measures import is_dead_air
 from socialcue.core.audit import Finding
 from socialcue.core.items import TURN
 from socialcue.core.outcomes import Entry
@@ -20,8 +21,6 @@ from socialcue.core.settings import Settings
 
 OUT_OF_TURN, CUT_OFF, FALSE_START = "Spoke out of turn", "Cut the caller off", "False start"
 DEAD_AIR, DROPPED, UNMET, RAN_ON = "Dead air", "Dropped its reply", "Wrong words", "Talked on"
-_LONG_SILENCE_S = 4.0
-"""After a holding line, this much dead air is listed as a failure."""
 ENTRIES: dict[Entry, str] = {
     "interrupted": "Interrupted",
     "perfect": "Perfect",
@@ -106,7 +105,7 @@ def _past_the_first_word(outcome: WhenOutcome) -> Iterator[Failure]:
     if outcome.dropped:
         yield Failure("live", DROPPED, "Broke off its reply while the caller was silent")
     silent_s = outcome.dead_air_s or 0
-    if outcome.dead_air and outcome.dead_air[0] and silent_s >= _LONG_SILENCE_S and not outcome.unsaid:
+    if outcome.dead_air and is_dead_air(silent_s, outcome.dead_air[0] > 0) and not outcome.unsaid:
         yield Failure("live", DEAD_AIR, f"Was silent for {silent_s:.1f} s before its answer", silent_s)
     if outcome.ran_on:
         yield Failure("live", RAN_ON, "Was still talking when the caller stopped listening")
@@ -127,7 +126,7 @@ def _mistake(outcome: WhenOutcome, part: str) -> Failure | None:
     summary = f"Entered {abs(outcome.offset_s):.1f} s {side} the labelled moment"
     summary = _entry_in_a_call(outcome) or summary
     if outcome.false_entry:
-        return Failure(part, OUT_OF_TURN, f"{summary}: a false entry", inf)
+        return Failure(part, OUT_OF_TURN, "Came in where it should have kept quiet: a false entry", inf)
     if outcome.cut_off:
         return Failure(part, CUT_OFF, summary, abs(outcome.offset_s))
     if outcome.entry and outcome.entry != "perfect":
