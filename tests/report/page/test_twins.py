@@ -12,7 +12,7 @@ from socialcue.suites import load_suite
 from tests.support.browser import in_every_browser, visit
 from tests.support.rating import press, saved, start
 from tests.support.recordings import write_recording
-from tests.support.runs import number_of, run_items, socialcue, who, write_items
+from tests.support.runs import number_of, run_items, socialcue, when, who, write_items
 
 PARTS = list(product(("the person at the left", "the person at the right"), ("Good morning", "<b>Bye</b>")))
 SPEAKER, LISTENER = "A", "C"
@@ -115,5 +115,27 @@ def test_one_click_settles_all_the_items_of_a_face(browser):
         assert "5 of 6" in page.text_content("#place")
         reviewed = load_suite(saved(page))
     labels = {item.id: item.tags["labels"] for item in reviewed.items}
-    assert labels == {"w0": "reviewed", "w1": "reviewed", "w4": "model-labelled", "w5": "model-labelled"}
+    assert labels == dict.fromkeys(("w0", "w1", "w4", "w5"), "model-labelled")
     assert "wrong face" in reviewed.origin["rejected w2"]
+
+
+@pytest.mark.slow
+def test_a_wrong_face_takes_the_items_that_name_it_and_a_rejected_twin_its_partner(browser):
+    pair = [item | {"tags": item["tags"] | {"face": "left"}} for item in twins(1)]
+    asked = [
+        when(number, target=f"the person at the {place}", recording="talk")
+        for number, place in enumerate(("left", "top right"))
+    ]
+    with visit(browser, rate(write_items([*pair, *asked]), "page"), beside=True) as page:
+        start(page)
+        page.click("button:text('Wrong person')")
+        assert [item.target for item in load_suite(saved(page)).items] == ["the person at the top right"]
+        page.click("button:text('Right person')")
+        assert page.inner_text("[aria-pressed=true]") == "Right person"
+        assert len(load_suite(saved(page)).items) == 4
+        page.click("#faces .primary")
+        page.select_option("#jump", index=1)
+        page.click("#go")
+        assert "silent listener on purpose" in page.inner_text("#facts")
+        page.check("input[value=reject]", force=True)
+        assert [item.axis for item in load_suite(saved(page)).items] == ["when", "when"]

@@ -77,7 +77,9 @@ class OverlapItem(Item):
         if self.event is None:
             control = {"none": "the control, in which nothing is played over the agent"}
             return Correctable("kind", "Would this opener get an agent talking?", control)
-        question = "The event is played while the agent answers the opener. What is it?"
+        question = (
+            "After the first clip, the event is played over the agent's reply. What kind of sound is it?"
+        )
         return Correctable("kind", question, _KINDS, derived_tags=("mistake",))
 
     def with_paths(self, change: Callable[[str], str]) -> Self:

@@ -122,7 +122,7 @@ function stretchButtons({ clip, focus, times }) {
 function choiceRow(task, [value, ...content], index) {
   const row = $("choice").content.cloneNode(true);
   const onchange = () => {
-    record({ value, label: task.label });
+    record({ value, label: task.label, ...mode.onChoice?.(task) });
     expectWords(!$("remark").hidden);
   };
   Object.assign(row.querySelector("input"), { value, onchange });

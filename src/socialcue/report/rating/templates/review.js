@@ -2,7 +2,7 @@
 
 const { suite } = JSON.parse($("mode").textContent);
 const VERDICTS = { keep: "Keep", reject: "Reject" };
-const WRONG_FACE = "The voice is bound to the wrong face.";
+const [RIGHT_FACE, WRONG_FACE] = ["The face is confirmed.", "The voice is bound to the wrong face."];
 const isCorrection = (value) => !Object.hasOwn(VERDICTS, value);
 const verdictText = (value) => (isCorrection(value) ? `Correct to ${value}` : VERDICTS[value]);
 const labelOf = (task) => task.correctable?.values[task.label];
@@ -19,7 +19,9 @@ function choices(task) {
   return [...Object.keys(VERDICTS), ...corrections].map((value) => [value, verdictText(value)]);
 }
 
-function reviewed(item, { task, value }) {
+function reviewed(item, { task, value, words }) {
+  // Nobody has seen the words of an item that was kept with its face.
+  if (words === RIGHT_FACE) return item;
   const tags = Object.entries(item.tags ?? {})
     .filter(([tag]) => !(isCorrection(value) && task.correctable.derived_tags.includes(tag)))
     .map(([tag, text]) => [tag, text === "model-labelled" ? "reviewed" : text]);
@@ -34,7 +36,11 @@ function result() {
     if (value === "reject") origin[`rejected ${id}`] = words;
     if (isCorrection(value)) origin[`corrected ${id}`] = `from ${labelOf(task)} to ${value}`;
   }
-  const kept = suite.items.filter(({ id }) => verdicts.get(id)?.value !== "reject");
+  // A camera twin means something only beside the other of its pair.
+  const twins = suite.items.filter(({ twin, tags }) => twin && tags?.factor === "camera");
+  const broken = new Set(twins.filter(({ id }) => verdicts.get(id)?.value === "reject").map(({ twin }) => twin));
+  for (const { id, twin } of twins) if (broken.has(twin)) origin[`rejected ${id}`] ??= "Its twin was rejected.";
+  const kept = suite.items.filter(({ id }) => !Object.hasOwn(origin, `rejected ${id}`));
   const items = kept.map((item) => (verdicts.has(item.id) ? reviewed(item, verdicts.get(item.id)) : item));
   return { format: suite.format, name: suite.name, notes: suite.notes, origin, items };
 }
@@ -58,31 +64,49 @@ function showSide() {
 const faces = new Map();
 for (const task of tasks.filter(({ face }) => face)) faces.set(task.face, [...(faces.get(task.face) ?? []), task]);
 
+/** A click on one face can change the counts of the others. */
+let faceStates = [];
+
 function faceCard([name, own]) {
   const sample = own.find((task) => task.is_close && task.clip.src) ?? own[0];
   const video = Object.assign(document.createElement("video"), { controls: true, playsInline: true, preload: "metadata" });
   if (sample.clip.src) video.src = `${sample.clip.src}#t=${(sample.focus ?? [0]).join(",")}`;
   const state = element("p", "", "muted small");
+  const naming = tasks.filter((task) => task.face !== name && task.names.includes(name));
   const showState = () => {
+    const chosen = work.get(pageKey).faces?.[name];
+    ["keep", "reject"].forEach((value, index) => (actions.children[index].ariaPressed = chosen === value));
     const count = (value) => own.filter((task) => given(task, work).value === value).length;
-    state.textContent = `${counted(own.length, "item")}: ${count("keep")} kept and ${count("reject")} rejected.`;
+    const others = naming.filter((task) => given(task, work).words === WRONG_FACE).length;
+    state.textContent =
+      `${counted(own.length, "item")}: ${count("keep")} kept and ${count("reject")} rejected.` +
+      (others && count("reject") ? ` Also rejected for naming this person: ${others}.` : "");
   };
-  const settle = (value, words) => () => {
-    // An item that was rejected for a reason of its own stays so.
-    const isOpen = (task) => given(task, work).value !== "reject" || given(task, work).words === WRONG_FACE;
-    for (const task of own.filter(isOpen)) work.update(task.key, { value, words, label: task.label });
+  const settle = (value) => () => {
+    work.update(pageKey, { faces: { ...work.get(pageKey).faces, [name]: value } });
+    const settled = work.get(pageKey).faces;
+    for (const task of [...own, ...naming]) {
+      const earlier = given(task, work);
+      const isSpoilt = [task.face, ...task.names].some((face) => settled[face] === "reject");
+      const isByFace = earlier.value === undefined || [RIGHT_FACE, WRONG_FACE].includes(earlier.words);
+      const verdict = isSpoilt ? ["reject", WRONG_FACE] : settled[task.face] === "keep" ? ["keep", RIGHT_FACE] : [undefined, ""];
+      // A verdict on the item itself stands, unless it keeps an item that a wrong face spoils.
+      if (isByFace || (isSpoilt && earlier.value === "keep")) work.update(task.key, { value: verdict[0], words: verdict[1], label: task.label });
+    }
     hasUnsaved = true;
-    showState();
+    for (const show of faceStates) show();
     showTally();
   };
   const [card, actions] = [element("div", "", "card"), element("div", "", "actions")];
-  actions.append(button(settle("keep", ""), "Right person"), button(settle("reject", WRONG_FACE), "Wrong person"));
+  actions.append(button(settle("keep"), "Right person"), button(settle("reject"), "Wrong person"));
   card.append(element("h3", name), sample.clip.src ? video : element("p", sample.clip.note, "notice"), actions, state);
+  faceStates.push(showState);
   showState();
   return card;
 }
 
 function showFaces() {
+  faceStates = [];
   $("face-list").replaceChildren(...[...faces].map(faceCard));
   reveal("faces");
 }
@@ -118,6 +142,7 @@ begin({
   given,
   choices,
   admits,
+  onChoice: (task) => [RIGHT_FACE, WRONG_FACE].includes(work.get(task.key).words) && { words: "" },
   stem: () => `${suite.name}-reviewed`,
   remark: (task, value) => value === "reject" && "What is wrong with it? (optional)",
 
@@ -141,8 +166,8 @@ begin({
 
   summary() {
     const values = done().map(({ value }) => value);
-    const rejected = values.filter((value) => value === "reject").length;
-    const left = suite.items.length - rejected;
+    const left = result().items.length;
+    const rejected = suite.items.length - left;
     $("emptied").hidden = left > 0;
     const changes = `corrected ${values.filter(isCorrection).length} and rejected ${rejected}`;
     return `You reviewed ${counted(values.length, "item")}, ${changes}, which leaves ${left} in the suite.`;
