@@ -88,3 +88,9 @@ def test_every_tag_is_sliced():
         "a": (20, 2),
         "b": (90, 1),
     }
+
+
+def test_a_mean_of_items_that_all_agree_is_not_certain():
+    score = mean("score", "", lambda outcome: outcome.score)
+    few, many = (measure(score, outcomes([75] * count)) for count in (3, 100))
+    assert few.low < 25 < 70 < many.low < 75 < many.high < 77 < 90 < few.high

@@ -105,6 +105,10 @@ def estimate(metric: Metric, rows: Numbers, recordings: Groups) -> Estimate:
         low, high = _rate_interval(metric, value, rows, units, variance)
     elif np.isnan(variance):
         return Estimate(value=value, n=len(rows))
+    elif variance < 1e-18 and np.isfinite(metric.bounds).all():
+        # Items that all agree show no spread. Wilson's bound says how many unseen ones may lie at either end.
+        unseen = 1 / (1 + (units.max() + 1) / _quantile(units.max(), 0.975) ** 2)
+        low, high = (value + unseen * (end - value) for end in metric.bounds)
     else:
         half = _quantile(units.max(), 0.975) * variance**0.5
         low, high = max(value - half, metric.bounds[0]), min(value + half, metric.bounds[1])

@@ -42,8 +42,7 @@ def sentences(run: NamedRun) -> Iterator[str]:
     if (measure(share, wrong).low or 0) > 50:
         yield f"Most of its wrong answers {_ERRORS[commonest]}."
     gap = run.score("who.consistency_gap")
-    # An interval of no width comes from a handful of items that all agree, and supports nothing.
-    if gap and (gap.low or 0) > 0 and gap.low != gap.high and not more_rows(run):
+    if gap and (gap.low or 0) > 0 and not more_rows(run):
         yield f"It loses {gap.value:.1f} points{bracketed(gap)} when the speaker is off screen."
 
 
