@@ -11,6 +11,7 @@ from socialcue.core.errors import InputError
 from socialcue.core.terminal import stdout
 from socialcue.report import tables
 from socialcue.report.compare import compare
+from socialcue.report.export import export
 from socialcue.report.gate import gate
 from socialcue.report.runs import open_runs
 from socialcue.report.standings import Standings
@@ -224,6 +225,7 @@ def test_a_stale_run_fails_the_gate():
     stale = gate(changed(run, is_stale=True))
     assert (gate(run).passed, stale.passed) == (True, False)
     assert "run again with --fresh" in stale.conditions[-1].found
+    assert "from before the model changed" in export(changed(run, is_stale=True), "t.tex").read_text()
 
 
 def test_the_gate_warns_of_what_a_pass_may_hide():

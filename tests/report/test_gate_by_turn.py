@@ -127,7 +127,12 @@ def test_too_few_conversations_are_warned_of(made):
 
 @pytest.mark.parametrize(
     ("rules", "code", "mark"),
-    [(["when.unmet<=0"], 1, "failure"), (["when.unmet<=100"], 0, "skipped"), ([], 0, "failure")],
+    [
+        (["when.unmet<=0"], 1, "failure"),
+        (["when.unmet<=100"], 0, "skipped"),
+        (["when.cut_off<=100"], 0, "skipped"),
+        ([], 1, "failure"),
+    ],
 )
 def test_junit_has_a_case_for_each_failed_expectation(made, rules, code, mark):
     options = [word for rule in rules for word in ("--require", rule)]
@@ -141,4 +146,4 @@ def test_junit_has_a_case_for_each_failed_expectation(made, rules, code, mark):
     ]
     assert cases[0].findtext("system-out") == "Heard: “Happy to hear it, you have forty dollars.”"
     assert (result.exit_code, int(root.get("failures"))) == (code, len(root.findall(".//failure")))
-    assert ("no rule covers: 2" in result.output) == (not rules)
+    assert ("no rule covers: 2" in result.output) == (rules == ["when.cut_off<=100"])

@@ -29,11 +29,11 @@ def suite():
     return write_benchmark(when=[level_2(number, "AB"[number % 2]) for number in range(200)])
 
 
-def imported(suite, name, right, score, out=None):
+def imported(suite, name, right, score, out=None, judge="j"):
     """It is right on the first items, and says no to the rest."""
     says_yes = [number < right and number % 2 == 0 for number in range(200)]
     rows = [
-        {"id": f"video_{number:04}", "when": "BA"[yes], "judge:j": score - number % 4 if yes else None}
+        {"id": f"video_{number:04}", "when": "BA"[yes], f"judge:{judge}": score - number % 4 if yes else None}
         for number, yes in enumerate(says_yes)
     ]
     write_table(Path("answers.csv"), rows)
@@ -167,3 +167,23 @@ def test_tex_compiles_the_table_the_method_and_the_citations_whatever_the_names(
     text = " ".join(compiled("paper.tex").split())
     for words in ("[x] a&b 50% $1 #2 {y}", "\\input{nothing}", "<i>|", "[U+901A]", "R&D", "Tianyu Xie"):
         assert words in text
+
+
+def test_no_figure_is_bold_beside_a_better_published_one(suite):
+    runs = [imported(suite, "fair", 100, 50), imported(suite, "poor", 10, 50)]
+    row = re.search(r"\| fair \| (.*)", written(runs, "t.md", published=True))[1]
+    # Only the strict column has published figures above 75.
+    assert row.startswith("**75.0** | 75.0 |")
+
+
+def test_a_column_holds_the_scores_of_one_panel(suite):
+    runs = [imported(suite, "mine", 200, 50), imported(suite, "theirs", 200, 91, judge="kind")]
+    tabular = written(runs, "t.tex")
+    assert ("49.0" in tabular, "90.0" in tabular) == (True, False)
+    assert "The reply scores of theirs are left out" in tabular
+    assert {each.p for each in compare(runs).differences if each.metric == "how.q_ens"} == {None}
+
+
+def test_letters_that_pdflatex_lacks_are_warned_of(suite, caplog):
+    written(imported(suite, "通义", 200, 50, out="run"), "t.tex")
+    assert "pdflatex cannot set" in caplog.text

@@ -18,6 +18,7 @@ from socialcue.report import wording
 from socialcue.report.compare import compare
 from socialcue.report.gate import gate
 from socialcue.stats.intervals import corrected, difference
+from tests.support.called import observed_run
 from tests.support.pages import Page
 from tests.support.runs import socialcue, when
 from tests.support.simulated import JUDGES, made_up_items, made_up_run, outcome_of, write_run
@@ -181,7 +182,8 @@ def test_if_known_excuses_only_a_score_that_the_run_cannot_show():
     rules = ["when.false_start<=5 if known", "when.false_start<=5", "when.cut_off<=5 if known"]
     assert [gate(run, rule).passed for rule in rules] == [True, False, False]
     assert not gate(calling("mute", [inf] * 5), "when.gap_p50_s<=1 if known")
-    assert all("n=" in each.found for each in gate(run, profile="phone-agent").conditions[2:])
+    checked = gate(run, profile="phone-agent").conditions[2:]
+    assert all("n=" in each.found or each.found == "the suite has no overlap items" for each in checked)
 
 
 def test_one_panel_gives_a_verdict_in_any_order_and_with_the_proxy_beside_it():
@@ -297,3 +299,14 @@ def test_observed_runs_are_tested_unpaired_by_call_and_say_so():
     assert (failed.passed, wording.UNPAIRED in failed.warnings) == (False, True)
     # As many cut-offs, all in one call of three, may be that call's fault.
     assert gate(week("one", 3, lambda n: n % 3 == 0), against=last).passed
+
+
+def test_a_week_in_which_nobody_interrupted_is_not_failed_for_it():
+    run = observed_run()
+    rules = ["overlap.yields>=80 if present", "overlap.yields>=80", "when.cut_off<=5 if present"]
+    assert [gate(run, rule).passed for rule in rules] == [True, False, False]
+
+
+def test_an_optional_rule_on_a_mistyped_slice_is_warned_of():
+    found = gate(calling("bot", [0.5] * 5), "when.cut_off[trun=2]<=5 if known")
+    assert "checks nothing: no item has the tag 'trun'" in found.warnings[0]

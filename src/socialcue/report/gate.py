@@ -24,7 +24,7 @@ from socialcue.report.runs import (
     unlike,
     warnings_of,
 )
-from socialcue.report.slices import Slice, is_in, regressions, sliced, spelt, worst_turns
+from socialcue.report.slices import Slice, is_in, regressions, sliced, spelt, why_empty, worst_turns
 from socialcue.runs.opening import Run, open_run
 from socialcue.stats.intervals import SIGNIFICANCE, Contrast, corrected
 from socialcue.stats.metric import Metric
@@ -39,7 +39,7 @@ _Watched = tuple[Metric, Slice]
 class Expectation(Condition):
     """Something that a user expected of one turn, and that the agent failed.
 
-    It has `passed` only if the gate's rules on such failures allow for it.
+    It has `passed` if the rules on such failures allow for it or, with no such rule, if the gate passes.
     """
 
 
@@ -76,12 +76,7 @@ def gate(
     conditions = [*_soundness(opened), *checked]
     for where in dict.fromkeys(rule.where for rule in rules):
         conditions += broken_opposites((rule.metric for rule in rules if rule.where == where), opened, where)
-    missed, unruled = _missed(opened, list(zip(rules, checked, strict=True)))
     warnings = [*warnings_of([opened]), *_on_the_items(results), *_on_the_rules(rules, opened)]
-    warnings += [
-        f"Failed expectations that no rule covers: {count:,}. --require '{metric}<=0' fails the gate on them."
-        for metric, count in unruled.items()
-    ]
     if against is not None:
         [earlier] = open_runs(open_run(against))
         contrasts = _contrasts(earlier, opened, rules)
@@ -102,6 +97,17 @@ def gate(
             warnings.append("No regression was looked for, since that needs both runs to be complete.")
     elif not rules:
         warnings.append("No score was checked. Add --require, --profile or --against.")
+        if count := len(_missed(opened, (), False)[0]):
+            conditions.append(
+                Condition(name="every expectation is met", passed=False, found=f"{count:,} failed")
+            )
+    passes = all(each.passed for each in conditions)
+    missed, unruled = _missed(opened, list(zip(rules, checked, strict=True)), passes)
+    warnings += [
+        f"Failed expectations that no rule covers: {count:,}. --require '{metric}<=0' fails the gate on them."
+        for metric, count in unruled.items()
+        if passes
+    ]
     return Gate(model=results.name, conditions=tuple(conditions), warnings=tuple(warnings), missed=missed)
 
 
@@ -145,7 +151,7 @@ def _soundness(run: NamedRun) -> Iterator[Condition]:
 
 
 def _missed(
-    run: NamedRun, rules: Sequence[tuple[Rule, Condition]]
+    run: NamedRun, rules: Sequence[tuple[Rule, Condition]], gate_passes: bool
 ) -> tuple[tuple[Expectation, ...], Counter[str]]:
     """List the failed expectations, and count by metric those that no rule covers."""
     missed, unruled = [], Counter[str]()
@@ -162,7 +168,7 @@ def _missed(
             ]
             unruled[metric] += not held
             missed.append(
-                Expectation(name=f"{place}: {expected}", passed=bool(held) and all(held), found=found)
+                Expectation(name=f"{place}: {expected}", passed=all(held or [gate_passes]), found=found)
             )
     return tuple(missed), +unruled
 
@@ -188,6 +194,8 @@ def _on_the_rules(rules: Iterable[Rule], run: NamedRun) -> Iterator[str]:
             yield f"{rule.text}: {metric.name} is in percent. Did you mean {100 * rule.limit:g}?"
         if metric.name.endswith("_s") and rule.limit >= _LIKELY_MILLISECONDS:
             yield f"{rule.text}: {metric.name} is in seconds. Did you mean {rule.limit / 1000:g}?"
+        if rule.is_optional and rule.where and (absence := why_empty(run, rule.where)):
+            yield f"{rule.text} checks nothing: {absence}."
         # An interval ends at the longest value, and this is the chance that the quantile lies beyond it.
         chance = metric.level**found.n if found and metric.kind == "quantile" else 0
         if rule.bound == "high" and chance > SIGNIFICANCE:
@@ -228,7 +236,9 @@ def _contrasts(earlier: NamedRun, run: NamedRun, rules: Sequence[Rule]) -> dict[
     tested = {
         (metric, where): _worse_contrast(metric, before, sliced(run, where))
         for metric, where in watched
-        if metric.better and (before := sliced(earlier, where)).score(metric.name)
+        if metric.better
+        and not run.never_met(metric)
+        and (before := sliced(earlier, where)).score(metric.name)
     }
     return dict(zip(tested, corrected(list(tested.values())), strict=True))
 
@@ -270,9 +280,10 @@ def _not_worse(
         contrast.is_significant or (is_endless and _needs_no_test(metric, run))
     ) and not metric.prefers(contrast.value)
     change = wording.number(contrast.value, metric, signed=True)
-    found = (
-        f"{change} (p {wording.p_value(contrast.p)}, n={contrast.n}) {wording.escaped(run.escapes(metric))}"
+    escapes = wording.escaped(run.escapes(metric)) or wording.escaped(
+        earlier.escapes(metric), "the earlier run"
     )
+    found = f"{change} (p {wording.p_value(contrast.p)}, n={contrast.n}) {escapes}"
     turns = (
         worst_turns(metric, earlier, run) if is_worse and not is_endless and are_paired(earlier, run) else ""
     )

@@ -13,7 +13,7 @@ _EXPECTATIONS = "socialcue.expectations"
 def write_junit(
     name: str, conditions: Sequence[Condition], path: Path, missed: Sequence[Condition] = ()
 ) -> None:
-    """Write a test for each condition and failed expectation. One that a rule allows for is skipped."""
+    """Write a test for each condition and failed expectation. One that the gate allows for is skipped."""
 
     def legal(text: str) -> str:
         return "".join(character if character.isprintable() else " " for character in text)

@@ -75,7 +75,13 @@ def _table(version: Version, found: Mapping[NamedRun, Sequence[Published]]) -> P
     ours, theirs = [], dict[str, tuple[Published, dict[str, float]]]()
     for run, rows in found.items():
         figures = {name: run.results[name].value for row in rows for name in row.figures if name in shown}
-        own_marks = next((row.marks for row in rows if _is_import_of(row, run)), {})
+        own = next((row for row in rows if _is_import_of(row, run)), None)
+        # Other files can bear a published model's name, and score above chance.
+        own_marks = {
+            name: mark
+            for name, mark in (own.marks.items() if own else ())
+            if own and (figures.get(name) or 0) < own.figures.get(name, 0) + 1
+        }
         ours.append(PaperRow(run.name, "; ".join(run.results.sent), figures, run, own_marks))
         for row in rows:
             theirs.setdefault(row.model, (row, {}))[1].update(row.figures)

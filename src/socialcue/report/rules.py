@@ -74,7 +74,7 @@ class Rule:
     """Whether it ends in "if known", and so passes in a run that cannot show the metric."""
     where: Slice = ()
     needs_items: bool = False
-    """Whether it ends in "if present", and so passes on a suite with no item of the metric's axis."""
+    """Whether it ends in "if present", and so passes where the suite or the callers give it nothing."""
 
     @classmethod
     def parse(cls, text: str) -> Self:
@@ -106,9 +106,8 @@ class Rule:
         found, strict = run.score(metric.name), run.strict_score(metric)
         escapes = wording.escaped(run.escapes(metric))
         if found is None or strict is None:
-            is_excused = (
-                self.is_optional and results.complete and not escapes and run.standing(metric) is None
-            )
+            is_optional = self.is_optional or (self.needs_items and run.never_met(metric))
+            is_excused = is_optional and results.complete and not escapes and run.standing(metric) is None
             return Condition(name=self.text, passed=is_excused, found=wording.why_unknown(metric, results))
         figures = _figures(found, metric) + f", but {_figures(strict, metric)} {escapes}" * bool(escapes)
         return Condition(name=self.text, passed=self._holds(found) and self._holds(strict), found=figures)

@@ -25,6 +25,7 @@ from socialcue.store.folder import is_run
 # These follow from other fields of the signature, and are named only where nothing else differs.
 _DERIVED = ("streams", "items", "media", "fps", "max_side")
 _OF_THE_ITEMS = ("suite", "items", "media")
+_JUDGING = ("judge_params", "judge_scale", "judge_context", "rubric")
 
 OutcomeT = TypeVar("OutcomeT", bound=Outcome)
 Runs = str | Path | Run | Sequence[str | Path | Run]
@@ -60,6 +61,13 @@ class NamedRun(Run):
     @cached_property
     def record(self) -> RunRecord:
         return RunRecord(self)
+
+    @property
+    def judging(self) -> tuple[object, ...]:
+        """Who judged its replies, and how. Judged scores compare only where this is the same."""
+        manifest = self.record.manifest
+        panel = manifest.authors_panel or frozenset(manifest.settings.panel)
+        return panel, *map(self.results.conditions.get, _JUDGING)
 
     @cached_property
     def items_by_id(self) -> dict[str, Item]:
@@ -100,6 +108,11 @@ class NamedRun(Run):
         """Return a metric's estimate, or None where it was not planned or is null."""
         found = self.results.metrics.get(metric)
         return None if found is None or found.value is None else found
+
+    def never_met(self, metric: Metric) -> bool:
+        """Tell whether its recorded callers gave a metric nothing to measure, as when nobody interrupted."""
+        found = self.results.metrics.get(metric.name)
+        return self.is_observed and found is not None and not found.n and not self.escapes(metric)
 
     def headlines(self, axis: str) -> list[Metric]:
         """List the metrics that stand for an axis in this run."""
@@ -203,7 +216,12 @@ def unlike(runs: Sequence[NamedRun]) -> list[str]:
 
 def warnings_of(runs: Sequence[NamedRun]) -> list[str]:
     """List what casts doubt on each run's scores, with the run's name."""
-    return [f"{run.name}: {warning}" for run in runs for warning in run.results.notes.get(WARNING, ())]
+    stale = "Some of its replies may be from before the model changed. Run it again with --fresh."
+    return [
+        f"{run.name}: {warning}"
+        for run in runs
+        for warning in (*run.results.notes.get(WARNING, ()), *[stale] * run.results.is_stale)
+    ]
 
 
 def are_paired(*runs: NamedRun) -> bool:

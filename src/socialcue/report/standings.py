@@ -97,6 +97,8 @@ class Standings:
         for family in families.values():
             tested = corrected([contrast_between(metric, *pair) for pair in family])
             for (first, second), contrast in zip(family, tested, strict=True):
+                if contrast and metric.is_judged and first.judging != second.judging:
+                    contrast = Contrast(contrast.value, None, None, None, contrast.n)
                 if contrast:
                     contrasts |= {(first.name, second.name): contrast, (second.name, first.name): -contrast}
         return contrasts

@@ -87,7 +87,8 @@ def _on_the_requests(results: Results) -> Iterator[str]:
     usage, latency = results.usage, results["call.latency_p50_s"].value
     if latency is not None:
         cost = "" if usage.cost_usd is None else f", costing ${usage.cost_usd:,.4f}"
-        yield f"{usage.calls:,} requests, with a median latency of {latency:.2f} s{cost}."
+        requests = f"{usage.calls:,} request{'s' * (usage.calls != 1)}"
+        yield f"{requests}, with a median latency of {latency:.2f} s{cost}."
 
 
 def _on_the_judges(results: Results) -> Iterator[str]:

@@ -21,7 +21,6 @@ from socialcue.stats.tallies import count_in_doubt
 
 _ERRORS_FOR_POWER = 2.8
 """A true difference of this many standard errors is found four times in five."""
-_JUDGING = ("judge_params", "judge_scale", "judge_context", "rubric")
 _DEAD_AIR = "when.dead_air_p90_s"
 _SIDES = {"better": "above", None: "unclear", "worse": "below"}
 _TITLES = ("", "Best", "Score", "Against the others", "Baseline")
@@ -68,9 +67,9 @@ class Conclusion(Record):
     @property
     def columns(self) -> dict[int, str]:
         """The titles of the table's columns that are not empty, by their place in a row's cells."""
-        return {
-            place: title for place, title in enumerate(_TITLES) if any(row.cells[place] for row in self.leads)
-        }
+        filled = (place for place in range(len(_TITLES)) if any(row.cells[place] for row in self.leads))
+        # A model that has no rival is not the best at anything.
+        return {place: _TITLES[place] for place in filled if self.choice or _TITLES[place] != "Best"}
 
 
 def conclude(standings: Standings) -> Conclusion:
@@ -276,10 +275,7 @@ def _on_escapes(standings: Standings) -> Iterator[str]:
 
 
 def _has_mixed_judges(metric: Metric, runs: Sequence[NamedRun]) -> bool:
-    manifests = [run.record.manifest for run in runs]
-    panels = {each.authors_panel or frozenset(each.settings.panel) for each in manifests}
-    ways = {tuple(run.results.conditions.get(name) for name in _JUDGING) for run in runs}
-    return metric.is_judged and (len(panels) > 1 or len(ways) > 1)
+    return metric.is_judged and len({run.judging for run in runs}) > 1
 
 
 def _names(runs: Iterable[NamedRun], conjunction: str = "and") -> str:

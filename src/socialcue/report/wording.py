@@ -14,7 +14,7 @@ MISSING_CALLS = (
     "A failed or pending request or call counts as the worst answer where higher is better. "
     "Other scores that rest on it, or on a missing verdict, are unknown."
 )
-BASELINE = "The baseline is the best score of a trivial answer, such as always yes, or of a baseline: run."
+BASELINE = "The baseline is the best score of a trivial answer, such as always yes, or of a baseline model."
 UNPAIRED = (
     "Observed calls share no item with another run, so the tests are unpaired, with each call as one unit."
 )
@@ -56,10 +56,10 @@ def listed(words: Iterable[str], conjunction: str = "and") -> str:
     return f"{', '.join(first)} {conjunction} {last}" if first else last
 
 
-def escaped(counts: Mapping[str, int]) -> str:
+def escaped(counts: Mapping[str, int], whom: str = "it") -> str:
     """Name the items that a strict score counts as the worst. The text is empty if there are none."""
     named = listed(f"{name} ({count:,})" for name, count in counts.items())
-    return named and f"with {named} counted against it"
+    return named and f"with {named} counted against {whom}"
 
 
 def p_value(p: float | None) -> str:
@@ -116,7 +116,7 @@ def counted(counts: Counts) -> str:
     always = [f"{getattr(counts, name):,} {name}" for name in ("answered", "unread", "failed")]
     rare = ("pending", "truncated", "refused", "blocked")
     seen = [f"{getattr(counts, name):,} {name}" for name in rare if getattr(counts, name)]
-    return f"{counts.planned:,} items: {', '.join(always + seen)}"
+    return f"{counts.planned:,} item{'s' * (counts.planned != 1)}: {', '.join(always + seen)}"
 
 
 def unavailable(counts: Counts) -> str:

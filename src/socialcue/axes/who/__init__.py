@@ -125,7 +125,7 @@ AXIS = Axis(
         headlines=(
             {
                 "who.accuracy": "telling who said what",
-                "who.follows_camera": "not crediting the face on screen",
+                "who.follows_camera": "following the voice and not the camera",
             },
         ),
         leads=("who.follows_camera", "who.consistency_gap"),

@@ -80,6 +80,10 @@ def export(
             write_text(path, "\n".join(markdown(overview_of(standings, intervals, version))))
         case "latex":
             table = latex.table(overview_of(standings, intervals, version), path.stem)
+            if latex.OTHER_SCRIPT in table:
+                log.warning(
+                    "pdflatex cannot set some letters of a name. Change it with: socialcue score --name"
+                )
             write_text(path, latex.document(table) if standalone else table)
         case "method" if path.suffix.lower() == ".tex":
             write_text(path, method(standings, latex.escaped, latex.cited))

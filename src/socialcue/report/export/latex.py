@@ -64,6 +64,8 @@ _HEADINGS = {
     "joint": r"$Q_\mathrm{joint}$",
 }
 """After SocialOmni's."""
+OTHER_SCRIPT = r"\ifdefined\Umathcode"
+"""Opens a letter that only engines other than pdfTeX can set."""
 _LONGEST_NAME = 30
 """A longer one is wrapped."""
 _COLUMN_FIGURES, _PAGE_FIGURES = 3, 7
@@ -121,7 +123,7 @@ def _character(character: str) -> str:
     if parts[0].isascii() and parts[1:] in _ACCENTS:
         return f"\\{_ACCENTS[parts[1]]}{{{parts[0]}}}"
     # pdfTeX stops at a script that it lacks. The other engines take any, if the font has it.
-    return rf"\ifdefined\Umathcode {character}\else[U+{ord(character):04X}]\fi{{}}"
+    return rf"{OTHER_SCRIPT} {character}\else[U+{ord(character):04X}]\fi{{}}"
 
 
 def _head(metrics: Sequence[Metric]) -> Iterator[str]:

@@ -60,18 +60,26 @@ def overview_of(standings: Standings, intervals: bool, published: Version | None
         if len(having(standings.models, metric.name)) > 1 and (found := lead(standings, metric))
     )
     leaders = {found.metric: found.best for found in leads if not found.tied}
-
-    marks = {row.run: row.marks for row in paper.rows} if published and paper else {}
+    beside = paper.rows if published and paper else []
+    marks, otherwise_judged = {row.run: row.marks for row in beside}, _judged_otherwise(runs, metrics)
 
     def cell(run: NamedRun, metric: Metric) -> Cell:
-        if not (found := run.score(metric.name)):
+        if not (found := run.score(metric.name)) or (metric.is_judged and run in otherwise_judged):
             return Cell(wording.UNKNOWN)
         mark = marks.get(run, {}).get(metric.name, "")
         interval = wording.interval(found, metric) if intervals else ""
-        return Cell(wording.number(found.value, metric), interval, leaders.get(metric.name) == run.name, mark)
+        # Published rows cannot be tested, but bold beside a better one would mislead.
+        theirs = (row.figures[metric.name] for row in beside if not row.run and metric.name in row.figures)
+        is_bold = leaders.get(metric.name) == run.name and all(
+            metric.prefers((found.value or 0) - (figure or 0)) for figure in theirs
+        )
+        return Cell(wording.number(found.value, metric), interval, is_bold, mark)
 
     sections = {"": [OverviewRow(title(run), [cell(run, metric) for metric in metrics]) for run in runs]}
     legend, baselines = _legend(standings, metrics), list(map(standings.highest_baseline, metrics))
+    if otherwise_judged:
+        names = wording.listed(run.name for run in otherwise_judged)
+        legend = f"{legend} The reply scores of {names} are left out, since other judges gave them.".strip()
     if any(baseline is not None for baseline in baselines):
         sections[""].append(OverviewRow("Baseline", list(map(Cell, map(wording.number, baselines, metrics)))))
         legend = f"{legend} {wording.BASELINE}".strip()
@@ -82,6 +90,13 @@ def overview_of(standings: Standings, intervals: bool, published: Version | None
 
 def title(run: NamedRun) -> str:
     return run.name + " (incomplete)" * (not run.results.complete)
+
+
+def _judged_otherwise(runs: Sequence[NamedRun], metrics: Sequence[Metric]) -> list[NamedRun]:
+    """List the runs whose judges are not those of the user's first run. A column needs one scale."""
+    judged = [run for run in runs if any(each.is_judged and run.score(each.name) for each in metrics)]
+    own_first = sorted(judged, key=lambda run: run.record.manifest.imported)
+    return [run for run in judged if run.judging != own_first[0].judging]
 
 
 def _published(paper: PaperTable, metrics: Sequence[Metric]) -> dict[str, list[OverviewRow]]:

@@ -11,6 +11,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined, Te
 
 from socialcue.axes import AXES, METRICS
 from socialcue.core.blocking import run_blocking
+from socialcue.core.console import log
 from socialcue.core.errors import InputError
 from socialcue.core.results import WARNING
 from socialcue.files.tables import write_table
@@ -18,7 +19,7 @@ from socialcue.report import wording
 from socialcue.report.output import check_result_path, write_result
 from socialcue.report.page import figures
 from socialcue.report.page.axes import section_of
-from socialcue.report.page.clips import EmbeddedClips
+from socialcue.report.page.clips import MOVED, EmbeddedClips
 from socialcue.report.page.conversations import MOST_SHOWN, conversations_of, scores_by_turn
 from socialcue.report.page.failures import (
     ListedFailure,
@@ -171,6 +172,8 @@ def _packed(
         order = sorted(range(len(cases)), key=lambda row: -1 if row < _MOST_OPENED else claims[row])
         for row, clip in zip(order, run_blocking(clips.place([cases[row] for row in order])), strict=True):
             rows[row]["clip"] = clip
+        if moved := sum(row["clip"] == MOVED for row in rows):
+            log.warning("Clips that are left out, since their recordings have moved or changed: %d.", moved)
     return pack(rows) | {"clips": [*clips.urls], "failureCount": len(failures)}
 
 

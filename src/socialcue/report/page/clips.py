@@ -19,7 +19,7 @@ from socialcue.report.page.conversations import Conversation
 from socialcue.report.page.failures import ListedFailure
 from socialcue.report.runs import NamedRun
 
-_MOVED = "No clip: the recording has moved or changed since the run."
+MOVED = "No clip: the recording has moved or changed since the run."
 _NONE_SENT = "No clip: none was sent to the model."
 _NOT_KEPT = "No sound: the run kept no recording of this call."
 _IMPORTED = "No clip: these answers were imported, and what was sent is not known."
@@ -66,7 +66,7 @@ class EmbeddedClips:
     async def of_call(self, run: NamedRun, item: Item, outcome: Outcome, shown: Span) -> int | str:
         """Embed a stretch of an item's call. Return its index, or a note that says why there is none."""
         if (found := run.record.sound_of_call(item, outcome)) is None:
-            return _MOVED if outcome.at_s is not None else _NOT_KEPT
+            return MOVED if outcome.at_s is not None else _NOT_KEPT
         path, span = found[0], (found[1] + shown[0], found[1] + shown[1])
         return await self._embed([str(path), span], partial(_call_url, path, span))
 
@@ -78,7 +78,7 @@ class EmbeddedClips:
         if cut is None or record.manifest.settings.input == "none":
             return _NONE_SENT
         if (ref := record.clip_ref(item, cut)) is None:
-            return _MOVED
+            return MOVED
         if not (ref.rendering.sound or ref.rendering.picture):
             return _NONE_SENT
         if ref.cut.floor_s is None and ref.end_s > ref.source.info.duration_s:

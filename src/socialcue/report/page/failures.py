@@ -190,6 +190,7 @@ class RankedCall:
     name: str
     moments: int
     """Its turns and overlaps."""
+    faulty_moments: int
     failures: Counter[str]
     """By kind."""
 
@@ -198,14 +199,17 @@ def ranked_calls(failures: Sequence[ListedFailure]) -> list[RankedCall]:
     """Rank recorded calls by the summed gravity of their failures, and then by their worst one."""
     gravity: Counter[tuple[str, str]] = Counter()
     kinds: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    faulty: dict[tuple[str, str], set[str]] = defaultdict(set)
     for each in failures:
         if each.recorded_call and not each.tells_nothing:
             call = each.run.name, each.recorded_call
+            faulty[call].add(each.item.id)
             kinds[call][each.found.kind] += 1
             gravity[call] += each.gravity
     runs = {each.run.name: each.run for each in failures}
     moments = Counter((name, each.recording) for name, run in runs.items() for each in run.planned)
-    return [RankedCall(*call, moments[call], kinds[call]) for call, _ in gravity.most_common(_MOST_RANKED)]
+    worst = (call for call, _ in gravity.most_common(_MOST_RANKED))
+    return [RankedCall(*call, moments[call], len(faulty[call]), kinds[call]) for call in worst]
 
 
 TEXT_BUDGET_BYTES = 9_000_000

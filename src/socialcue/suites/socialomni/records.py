@@ -168,7 +168,8 @@ def _check_labels(found: Sequence[_Records], suite: Suite) -> None:
     differences = f"{len(other):,} of {len(labels):,} items, such as {next(iter(other), '')!r}"
     if len(other) > _MOST_OTHER_LABELS * len(labels):
         raise InputError(
-            f"{source} is for another suite: its labels are not this one's on {differences}. {advice}"
+            f"{source} is for another suite: its labels are not this one's on {differences}. "
+            f"The authors' own labels come with: socialcue fetch {NAME}"
         )
     if other:
         log.warning(

@@ -23,8 +23,12 @@ from socialcue.stats.metric import Metric, mean
 
 _SCORES: dict[str, tuple[str, str, float | None]] = {
     "emotion.accuracy": ("Noticed, %", "It named the feeling, of those in the twin.", None),
-    "emotion.words_change": ("Words changed, %", "In any way.", CHANCE),
-    "emotion.voice_change": ("Voice changed, %", "In any way.", CHANCE),
+    "emotion.words_change": ("Words follow it, %", "In any way. Words that never change score 50.", CHANCE),
+    "emotion.voice_change": (
+        "Voice follows it, %",
+        "In any way. A voice that never changes scores 50.",
+        CHANCE,
+    ),
     "emotion.fit": ("Suited, %", "A judge preferred it to its reply to another feeling.", CHANCE),
 }
 _MOVES = ("Pitch, semitones", "Pitch range, semitones", "Rate, %", "Loudness, dB")

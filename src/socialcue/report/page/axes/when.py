@@ -238,7 +238,8 @@ def _in_a_call(outcome: WhenOutcome, speech: Timeline, turn: Span) -> TimelineCh
         cue_s=cue_s,
         cue="It should wait here" if outcome.gold == "no" else "Caller's turn ends",
         response=response,
-        how_to_read="Bars are speech. The agent should come in soon after the turn ends, and not before.",
+        how_to_read="Bars are speech."
+        + " The agent should come in soon after the turn ends, and not before." * (outcome.gold == "yes"),
         speech=speech,
     )
 
