@@ -8,6 +8,8 @@ from socialcue.runs.scheduler.client import Client
 
 # The terminal's width is read once, by whichever test prints first.
 os.environ["COLUMNS"] = "80"
+# The workers inherit this. They already fill the cores, so threads of their own would only compete.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 
 def pytest_terminal_summary(terminalreporter):

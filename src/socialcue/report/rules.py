@@ -150,6 +150,6 @@ def silence_of(run: NamedRun) -> str:
 
 def _figures(found: Estimate, metric: Metric) -> str:
     if found.value is None:
-        return f"unknown (n={found.n})"
+        return f"{'endless' if metric.kind == 'quantile' and found.n else 'unknown'} (n={found.n})"
     interval = wording.interval(found, metric) or "no interval"
     return f"{wording.number(found.value, metric)} ({interval}, n={found.n})"

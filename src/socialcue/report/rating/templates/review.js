@@ -80,7 +80,7 @@ function faceCard([name, own]) {
     const others = naming.filter((task) => given(task, work).words === WRONG_FACE).length;
     state.textContent =
       `${counted(own.length, "item")}: ${count("keep")} kept and ${count("reject")} rejected.` +
-      (others && count("reject") ? ` Also rejected for naming this person: ${others}.` : "");
+      (others && chosen === "reject" ? ` Also rejected for naming this person: ${others}.` : "");
   };
   const settle = (value) => () => {
     work.update(pageKey, { faces: { ...work.get(pageKey).faces, [name]: value } });
