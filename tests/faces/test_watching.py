@@ -13,7 +13,7 @@ from tests.support.sightings import LEFT, RIGHT, SIZE, views
 
 
 def test_faces_their_lips_and_a_swap_of_tiles_are_seen(tmp_path):
-    pytest.importorskip("ai_edge_litert")
+    pytest.importorskip("ai_edge_litert", reason="they need the extra video")
     two, path = [drawn("john"), drawn("kristin")], tmp_path / "gallery.mp4"
     first, second = write_gallery(path, lambda turn: two[:: -1 if turn else 1], two)
     watched = watch_between(path, (480, 200), 0, second.end_s)

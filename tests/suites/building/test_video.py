@@ -18,7 +18,7 @@ from tests.support.galleries import drawn, in_turn, places, write_gallery
 from tests.support.recordings import SHARED, needs_shared, tones, write_recording
 
 pytestmark = pytest.mark.slow
-pytest.importorskip("ai_edge_litert")
+pytest.importorskip("ai_edge_litert", reason="they need the extra video")
 
 
 @pytest.fixture

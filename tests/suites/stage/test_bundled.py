@@ -145,7 +145,7 @@ def test_the_demo_has_the_words_and_labels_of_its_scripts(unfilmed):
 
 @pytest.mark.slow
 def test_piper_gives_a_scene_its_bundled_times_again():
-    pytest.importorskip("piper")
+    pytest.importorskip("piper", reason="they need the extra stage")
     fresh = stage(BUNDLED / "scenes" / "daily-station.yaml", "out").items
     bundled = [item for item in items("demo") if item.recording == "daily-station"]
     # Another processor may round a sound's length to the next step.

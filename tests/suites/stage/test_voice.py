@@ -4,7 +4,7 @@ import pytest
 from socialcue.suites.stage.voice import speak
 
 pytestmark = pytest.mark.slow
-pytest.importorskip("piper")
+pytest.importorskip("piper", reason="they need the extra stage")
 
 WORDS = "I am running the team on Monday."
 
