@@ -6,6 +6,7 @@ from typing import Any
 
 from socialcue.core.blocking import run_blocking
 from socialcue.core.console import stdout
+from socialcue.core.paths import typed_path
 from socialcue.core.settings import Execution, Settings
 from socialcue.runs.clips import write_clips
 from socialcue.runs.dry_run import Destination, destinations
@@ -28,7 +29,7 @@ def run(
     name: str | None = None,
 ) -> Run:
     """Evaluate a model, storing each reply in `out` as it returns. Running it again resumes."""
-    parsed, folder = read_suite(suite), Path(out).expanduser()
+    parsed, folder = read_suite(suite), typed_path(out)
     [finished] = run_all(
         parsed, [Candidate(model, name)], folder, settings or Settings(), execution or Execution()
     )
@@ -43,13 +44,13 @@ def dry_run(
     execution: Execution | None = None,
 ) -> list[Destination]:
     """What `run` would still send, to whom and at what price. Nothing is sent or written."""
-    parsed, folder = read_suite(suite), Path(out).expanduser()
+    parsed, folder = read_suite(suite), typed_path(out)
     return dry_run_all(parsed, [Candidate(model)], folder, settings or Settings(), execution or Execution())
 
 
 def export_clips(suite: str | Path | Suite, out: str | Path, settings: Settings | None = None) -> Path:
     """Write a suite's exact cuts, with their prompts and answers, as a Hugging Face data set's folder."""
-    return write_clips(read_suite(suite), Path(out).expanduser(), settings or Settings())
+    return write_clips(read_suite(suite), typed_path(out), settings or Settings())
 
 
 def score(
@@ -73,7 +74,7 @@ def score(
         "judge_params": judge_params,
     }
     changes: dict[str, object] = {field: value for field, value in given.items() if value is not None}
-    folder = run.folder if isinstance(run, Run) else Path(run).expanduser()
+    folder = run.folder if isinstance(run, Run) else typed_path(run)
     named = None if judges is None else Settings(judges=judges).judges
     return run_blocking(rescore(folder, named, changes, execution or Execution(), name))
 

@@ -10,7 +10,7 @@ import pytest
 
 from socialcue import api, import_answers
 from socialcue.core.errors import InputError, ServiceError
-from socialcue.runs.opening import open_run
+from socialcue.runs.opening import RunRecord, open_run
 from socialcue.runs.upgrade import writing
 from tests.support.recordings import frame_number, strength, tones, write_recording
 from tests.support.runs import run_items, socialcue, values, when, who, write_items
@@ -365,6 +365,20 @@ def test_scoring_again_gives_the_same_files():
         open_run("run")
     api.score("run")
     assert [Path("run", name).read_text() for name in ("results.json", "items.jsonl")] == before
+
+
+def test_a_tilde_that_names_no_user_is_part_of_the_name():
+    run = run_items([who(0)], "baseline:random", "~no-such-user")
+    assert run == api.score("~no-such-user") == open_run("./~no-such-user")
+
+
+def test_a_value_varied_later_never_takes_the_folder_of_another():
+    with ChatService() as service:
+        command = ["run", write_items([who(0)]), "--model", service.spec(), "--no-probe", "--out", "runs"]
+        for penalties in ("1,2", "-1,-2", "-1,2"):
+            assert socialcue(*command, "--vary", f"presence_penalty={penalties}").status == 0
+    varied = [RunRecord(open_run(folder)).manifest.varied[1] for folder in Path("runs").glob("*/")]
+    assert (sorted(varied), len(service.calls)) == (["-1", "-2", "1", "2"], 4)
 
 
 def test_a_tilde_is_the_home_folder(monkeypatch):

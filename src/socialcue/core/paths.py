@@ -1,4 +1,4 @@
-"""Find the user's cache, and write files so that no reader sees half of one."""
+"""Read a typed path, find the user's cache, and write files so that no reader sees half of one."""
 
 import os
 import uuid
@@ -7,6 +7,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from platformdirs import user_cache_path
+
+
+def typed_path(text: str | Path) -> Path:
+    """Expand a leading tilde as a shell does, which leaves one that names no user, as in `~$items.xlsx`."""
+    return Path(os.path.expanduser(text))  # noqa: PTH111, as Path's own method raises there
 
 
 def cache_folder(name: str) -> Path:

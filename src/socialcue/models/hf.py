@@ -15,6 +15,7 @@ from PIL.Image import Image
 
 from socialcue.core.console import stderr
 from socialcue.core.errors import CallError, InputError, ServiceError, missing_extra
+from socialcue.core.paths import typed_path
 from socialcue.core.questions import Reply
 from socialcue.core.responses import Usage
 from socialcue.files.text import read_text
@@ -125,7 +126,7 @@ class TransformersModel(Model[ProcessorInput]):
 
     @cached_property
     def _source(self) -> str:
-        folder = Path(self.spec.name).expanduser()
+        folder = typed_path(self.spec.name)
         return str(folder) if folder.is_dir() else self.spec.name
 
     @cached_property

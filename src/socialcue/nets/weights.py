@@ -20,7 +20,7 @@ from filelock import FileLock
 
 from socialcue.core.console import log, progress
 from socialcue.core.errors import InputError, file_error, is_disk_full
-from socialcue.core.paths import cache_folder
+from socialcue.core.paths import cache_folder, typed_path
 
 _REVISIONS = {
     "Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9",
@@ -48,7 +48,7 @@ def weights(name: str, files: Sequence[str], convert: Callable[[Path, Path], Non
     `files` are the patterns to download, and `convert` fills a new folder from a folder of them. What already
     holds CTranslate2's `model.bin` needs no conversion.
     """
-    given = Path(name).expanduser()
+    given = typed_path(name)
     if given.is_dir() and (not convert or (given / "model.bin").exists()):
         return given
     folder = cache_folder("weights") / (_stamp(given) if given.is_dir() else name.replace("/", "--"))

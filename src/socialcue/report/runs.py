@@ -12,6 +12,7 @@ from socialcue.axes import AXES, METRICS
 from socialcue.core.errors import InputError
 from socialcue.core.items import Item
 from socialcue.core.outcomes import Outcome
+from socialcue.core.paths import typed_path
 from socialcue.core.record import fingerprint
 from socialcue.core.results import WARNING, Condition, Estimate
 from socialcue.report import wording
@@ -269,7 +270,7 @@ def _names(runs: Sequence[Run]) -> list[str]:
 
 
 def _inside(run: str | Path | Run) -> Sequence[str | Path | Run]:
-    if isinstance(run, Run) or is_run(folder := Path(run).expanduser()):
+    if isinstance(run, Run) or is_run(folder := typed_path(run)):
         return []
     return sorted(filter(is_run, folder.glob("*/")), key=lambda path: naturally(path.name))
 

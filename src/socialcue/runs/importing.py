@@ -11,6 +11,7 @@ from socialcue.core.blocking import run_blocking
 from socialcue.core.console import log, progress
 from socialcue.core.errors import InputError, listing
 from socialcue.core.items import Item
+from socialcue.core.paths import typed_path
 from socialcue.core.questions import JUDGE, Reply
 from socialcue.core.settings import IMPORTED, Settings
 from socialcue.runs import raters
@@ -58,7 +59,7 @@ def import_answers(
             f"These answers are of several models: {', '.join(imports)}. "
             "Pick one with name=, or call import_models."
         )
-    return _write_all(imports, checked, Path(out).expanduser())[0]
+    return _write_all(imports, checked, typed_path(out))[0]
 
 
 def import_models(
@@ -66,11 +67,11 @@ def import_models(
 ) -> list[Run]:
     """A run for each model in the files. If there are several, each gets a folder inside `out`."""
     checked = read_suite(suite).checked()
-    return _write_all(_read(files, checked, name), checked, Path(out).expanduser())
+    return _write_all(_read(files, checked, name), checked, typed_path(out))
 
 
 def _read(files: Files, suite: Suite, name: str | None) -> dict[str, list[AnswerSet]]:
-    paths = [Path(each).expanduser() for each in ([files] if isinstance(files, str | Path) else files)]
+    paths = [typed_path(each) for each in ([files] if isinstance(files, str | Path) else files)]
     models: dict[str, list[AnswerSet]] = defaultdict(list)
     paths = list(dict.fromkeys(file for path in paths for file in records.files_in(path)))
     theirs = list(filter(records.is_theirs, paths))

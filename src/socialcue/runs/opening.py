@@ -11,6 +11,7 @@ from socialcue.axes import OUTCOME_TYPES
 from socialcue.core.errors import InputError, check_format
 from socialcue.core.items import Item
 from socialcue.core.outcomes import Outcome
+from socialcue.core.paths import typed_path
 from socialcue.core.results import RUN_FORMAT, Results
 from socialcue.core.timeline import Cut
 from socialcue.media.clip import ClipRef, Rendering
@@ -87,7 +88,7 @@ def open_run(run: str | Path | Run) -> Run:
     """Open a run folder that `run` or `import_answers` wrote."""
     if isinstance(run, Run):
         return run
-    path = Path(run).expanduser()
+    path = typed_path(run)
     folder = path.parent if path.name == RESULTS_FILE else path
     if not (folder / RESULTS_FILE).is_file():
         raise _needs_scoring(folder / RESULTS_FILE) if (folder / STORE_FILE).is_file() else not_a_run(folder)

@@ -24,9 +24,14 @@ def folders_inside(out: Path, runs: Sequence[tuple[str, object]]) -> list[Path]:
     """Name a folder for each run. A hash of a run's identity tells apart those that share a name."""
     names = [re.sub(r"[^\w.]+", "-", name.lower()).strip("-.")[:100] for name, _ in runs]
     return [
-        out / (name if name and names.count(name) == 1 else f"{name}-{fingerprint(identity)[:6]}".lstrip("-"))
+        out / (name if name and names.count(name) == 1 else told_apart(name, identity))
         for name, (_, identity) in zip(names, runs, strict=True)
     ]
+
+
+def told_apart(name: str, identity: object) -> str:
+    """Add a hash of a run's identity to the name of its folder."""
+    return f"{name}-{fingerprint(identity)[:6]}".lstrip("-")
 
 
 def is_run(folder: Path) -> bool:

@@ -1,6 +1,5 @@
 """Find, read, save and download suites, whatever their format."""
 
-import os
 from collections.abc import Iterable
 from dataclasses import replace
 from importlib import import_module
@@ -9,6 +8,7 @@ from pathlib import Path
 from types import ModuleType
 
 from socialcue.core.errors import InputError, suggestion
+from socialcue.core.paths import typed_path
 from socialcue.files.text import read_json
 from socialcue.suites.suite import (
     SUITE_FILE,
@@ -89,9 +89,9 @@ def save_suite(suite: str | Path | Suite, out: str | Path) -> Path:
     from socialcue.suites.output import write_exported
 
     if isinstance(suite, Suite):
-        return write_exported(suite, None, Path(out).expanduser())
+        return write_exported(suite, None, typed_path(out))
     parsed = read_suite(suite)
-    return write_exported(parsed.checked(), parsed.path.resolve(), Path(out).expanduser())
+    return write_exported(parsed.checked(), parsed.path.resolve(), typed_path(out))
 
 
 def fetch(
@@ -108,7 +108,7 @@ def fetch(
         raise InputError(f"{benchmark} has no levels. Leave out --level.")
     if first is not None and first < 1:
         raise InputError(f"--first must be at least 1, not {first}.")
-    folder = benchmark_folder(benchmark) if out is None else Path(out).expanduser()
+    folder = benchmark_folder(benchmark) if out is None else typed_path(out)
     if folder.is_file():
         raise InputError(f"{folder} is a file. --out takes a folder.")
     options = {} if level is None else {"level": level}
@@ -121,8 +121,7 @@ def _benchmark(name: str) -> ModuleType:
 
 
 def _locate(suite: str | Path) -> Path:
-    # Path's own method raises for a name such as ~$items.xlsx, which Excel leaves beside an open sheet.
-    path, name = Path(os.path.expanduser(suite)), str(suite)  # noqa: PTH111
+    path, name = typed_path(suite), str(suite)
     if (path / SUITE_FILE).is_file():
         return path / SUITE_FILE
     if name in _BUNDLED_SUITES:

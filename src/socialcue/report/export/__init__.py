@@ -8,7 +8,7 @@ from socialcue.axes import METRICS
 from socialcue.core.console import log
 from socialcue.core.errors import InputError
 from socialcue.core.outcomes import Outcome
-from socialcue.core.paths import write_text
+from socialcue.core.paths import typed_path, write_text
 from socialcue.core.results import WARNING
 from socialcue.files.tables import write_table
 from socialcue.report import wording
@@ -51,7 +51,7 @@ def export(
     `published` adds SocialOmni's leaderboard, or as "v3" or "v1" the rows of that version of its paper.
     """
     opened = open_runs(runs)
-    path = Path(out).expanduser()
+    path = typed_path(out)
     check_result_path(path)
     format = format or _BY_SUFFIX.get(path.suffix.lower())
     if format not in get_args(Format):

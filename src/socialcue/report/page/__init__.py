@@ -13,6 +13,7 @@ from socialcue.axes import AXES, METRICS
 from socialcue.core.blocking import run_blocking
 from socialcue.core.console import log
 from socialcue.core.errors import InputError
+from socialcue.core.paths import typed_path
 from socialcue.core.results import WARNING
 from socialcue.files.tables import write_table
 from socialcue.report import wording
@@ -57,7 +58,7 @@ def write_report(
     and dialogue, and writes the key to its aliases beside it, as NAME.key.csv.
     """
     opened = list({run.folder.resolve(): run for run in open_runs(runs)}.values())
-    path = Path(out).expanduser()
+    path = typed_path(out)
     if path.is_dir() or path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{path} is not an HTML file's name. Give one such as: --out report.html")
     if not clip_budget_mb >= 0:

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from socialcue.core.errors import InputError
+from socialcue.core.paths import typed_path
 from socialcue.core.settings import Settings
 from socialcue.report.rating.blind import blind_page
 from socialcue.report.rating.review import review_page
@@ -34,7 +35,7 @@ def rate(
         raise InputError("--hard takes the items that most models failed, so it needs runs, not a suite.")
     else:
         page = review_page(source, sampling)
-    return write_site(page, Path(out).expanduser())
+    return write_site(page, typed_path(out))
 
 
 def _suite_or_runs(sources: Runs | Suite) -> Suite | list[NamedRun]:
@@ -43,6 +44,6 @@ def _suite_or_runs(sources: Runs | Suite) -> Suite | list[NamedRun]:
     given = [sources] if isinstance(sources, str | Path | Run) else sources
     if not given:
         raise InputError("A rating page needs at least one run folder, or a suite.")
-    if len(given) == 1 and not isinstance(given[0], Run) and not holds_runs(Path(given[0]).expanduser()):
+    if len(given) == 1 and not isinstance(given[0], Run) and not holds_runs(typed_path(given[0])):
         return load_suite(given[0])
     return open_runs(given)

@@ -9,6 +9,7 @@ from socialcue.core.blocking import run_blocking
 from socialcue.core.console import log
 from socialcue.core.errors import InputError, listing
 from socialcue.core.items import Item
+from socialcue.core.paths import typed_path
 from socialcue.core.record import fingerprint
 from socialcue.core.settings import Execution, Settings
 from socialcue.core.timeline import TurnRules
@@ -49,10 +50,10 @@ def observe(
     files of each party that differ in length `start` or `end` together. `metadata` is a table with a row for
     each file, whose other columns become tags. Files that cannot be read are listed in `results.unreadable`.
     """
-    source, folder = Path(calls).expanduser().absolute(), Path(out).expanduser()
-    table = Path(metadata).expanduser() if metadata else None
+    source, folder = typed_path(calls).absolute(), typed_path(out)
+    table = typed_path(metadata) if metadata else None
     named = [transcripts] if isinstance(transcripts, str | Path) else transcripts
-    given = [Path(path).expanduser().absolute() for path in named]
+    given = [typed_path(path).absolute() for path in named]
     ignored = {path.resolve() for path in (table, *(folder / JOINED).rglob("*")) if path}
     files, unused = find_recordings(source, given, ignored, target, wants_picture=False)
     if unused:

@@ -17,7 +17,8 @@ from socialcue.routes.base import Route
 from socialcue.runs.planning.generations import histories
 from socialcue.runs.planning.plan import Plan, plan_run
 from socialcue.runs.subjects import open_routes, route_around
-from socialcue.store.folder import folders_inside, is_run
+from socialcue.runs.upgrade import reading
+from socialcue.store.folder import folders_inside, is_run, told_apart
 from socialcue.suites.suite import ParsedSuite
 
 ModelLike = str | Callable[..., Any]
@@ -103,7 +104,11 @@ def _folders(candidates: Sequence[Candidate], models: Sequence[Route], out: Path
         raise InputError("The same model is named twice.")
     names = ["-".join([spec.label, *(varied or ())]) for spec, varied in runs]
     identities = [[str(spec), *varied] if varied else str(spec) for spec, varied in runs]
-    inside = folders_inside(out, list(zip(names, identities, strict=True)))
+    usual = folders_inside(out, list(zip(names, identities, strict=True)))
+    inside = [
+        out / told_apart(folder.name, identity) if _holds_another_value(folder, each) else folder
+        for folder, identity, each in zip(usual, identities, candidates, strict=True)
+    ]
     is_single = len(runs) == 1 and not candidates[0].varied
     # Either mistake would pay again for replies that are stored.
     if not is_single and is_run(out):
@@ -113,3 +118,12 @@ def _folders(candidates: Sequence[Candidate], models: Sequence[Route], out: Path
     if is_single and is_run(inside[0]) and not is_run(out):
         raise InputError(f"{out} holds several models' runs. To resume this one, give --out {inside[0]}.")
     return [out] if is_single else inside
+
+
+def _holds_another_value(folder: Path, candidate: Candidate) -> bool:
+    """Tell whether an earlier command varied a value that gives the same folder name, as 6 and -6 do."""
+    if not (candidate.varied and is_run(folder)):
+        return False
+    with reading(folder) as store:
+        stored = store.manifest()
+    return stored is not None and stored.varied not in (None, candidate.varied)

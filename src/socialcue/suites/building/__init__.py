@@ -16,6 +16,7 @@ from socialcue.axes.when.records import WhenItem
 from socialcue.axes.who.records import WhoItem
 from socialcue.core.console import log
 from socialcue.core.errors import InputError, listing, suggestion
+from socialcue.core.paths import typed_path
 from socialcue.core.timeline import Channel
 from socialcue.faces.places import person_at
 from socialcue.faces.views import View
@@ -116,7 +117,7 @@ def build(
     `align` says whether files of each party that differ in length `start` or `end` together.
     `twins` is the most pairs of camera twins to make of each recording.
     """
-    source, out = Path(source), Path(out).expanduser()
+    source, out = Path(source), typed_path(out)
     given = [Path(transcripts)] if isinstance(transcripts, str | Path) else list(map(Path, transcripts))
     if (mistakes or conversations) and not target:
         flag = "--mistakes" if mistakes else "--conversations"

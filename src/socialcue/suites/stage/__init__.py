@@ -7,7 +7,7 @@ from pathlib import Path
 from socialcue.core.console import progress
 from socialcue.core.errors import InputError, listing, write_errors
 from socialcue.core.items import Item
-from socialcue.core.paths import replacing
+from socialcue.core.paths import replacing, typed_path
 from socialcue.suites.output import check_replaceable, write_sealed
 from socialcue.suites.stage.animation import FPS, frames, write_clip
 from socialcue.suites.stage.conversations import ConversationScript, has_conversations, read_conversations
@@ -37,7 +37,7 @@ def stage(source: str | Path, out: str | Path, *, seed: int = 0, name: str | Non
     the assistant's name, in a script of conversations.
     """
     source = MEETING_SCRIPT if str(source) == "meeting" else Path(source)
-    folder = Path(out).expanduser().resolve()
+    folder = typed_path(out).resolve()
     if source.is_file() and has_conversations(document := YamlDocument(source)):
         return _stage_conversations(read_conversations(document, name), folder)
     scripts = read_scripts(source)

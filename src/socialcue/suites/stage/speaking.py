@@ -1,6 +1,5 @@
 """Speak a script's conversations into a recording each, and make a when item of each turn."""
 
-import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -14,7 +13,7 @@ from socialcue.axes.when.turns import with_turn_tags
 from socialcue.core import limits
 from socialcue.core.console import progress
 from socialcue.core.errors import InputError
-from socialcue.core.paths import cache_folder, replacing
+from socialcue.core.paths import cache_folder, replacing, typed_path
 from socialcue.media.inspect import identify
 from socialcue.media.sound import SPEECH_RATE, Samples, read_samples, to_pcm, wav_bytes
 from socialcue.suites.stage.conversations import (
@@ -80,7 +79,7 @@ def _recordings(script: ConversationScript) -> dict[tuple[int, int], _Said]:
     for number, conversation in enumerate(script.content.conversations):
         for index, turn in enumerate(conversation.turns):
             if turn.play:
-                name = os.path.expanduser(turn.play.replace("\\", "/"))  # noqa: PTH111, as it never raises
+                name = typed_path(turn.play.replace("\\", "/"))
                 try:
                     played[number, index] = _Said(_recorded(script.media / name, turn), turn.words)
                 except InputError as error:
