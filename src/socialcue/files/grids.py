@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from fnmatch import fnmatch
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 from zipfile import BadZipFile, ZipFile
@@ -56,7 +56,8 @@ class Workbook:
         with self._opening():
             closed = _closed_up(ZipFile(io.BytesIO(data)), path) if data.startswith(_ZIP) else None
             book = CalamineWorkbook.from_filelike(io.BytesIO(closed or data))
-        self._is_closed_up, self._sheet = bool(closed), cache(book.get_sheet_by_name)
+        self._is_closed_up = bool(closed)
+        self._sheet = cache(partial(book.get_sheet_by_name, load_merged_cells=False))
         sheets = book.sheets_metadata
         self.visible_sheets = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
 
